@@ -1,0 +1,1 @@
+//! TPC-H data, queries and official answers, for tests and benchmarks.

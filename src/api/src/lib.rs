@@ -1,0 +1,1 @@
+//! The SparkApplication resource, with its names, labels and resource arithmetic.

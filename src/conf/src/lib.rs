@@ -1,0 +1,1 @@
+//! SparkConf, typed configuration entries and properties files.

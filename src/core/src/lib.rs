@@ -1,0 +1,1 @@
+//! SparkContext, SparkEnv, executors and the cluster manager interface.

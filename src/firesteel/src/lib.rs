@@ -1,0 +1,1 @@
+//! Spark applications on Kubernetes, on a native engine.

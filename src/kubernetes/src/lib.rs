@@ -1,0 +1,1 @@
+//! The cluster manager that runs executors as Kubernetes pods.

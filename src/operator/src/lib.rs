@@ -1,0 +1,1 @@
+//! The controller that turns a SparkApplication into a driver pod.

@@ -1,0 +1,1 @@
+//! Spark's DAG and task schedulers, as synchronous state machines.

@@ -1,0 +1,1 @@
+//! Spark SQL: parser, analyzer, functions, data sources and stage planner.
