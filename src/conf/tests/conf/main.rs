@@ -1,1 +1,5 @@
 //! Tests of `firesteel-conf`.
+
+mod entries;
+mod properties;
+mod units;
