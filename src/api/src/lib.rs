@@ -1,1 +1,4 @@
-//! The SparkApplication resource, with its names, labels and resource arithmetic.
+//! The `SparkApplication` resource, with its names, labels and resource arithmetic.
+
+pub mod labels;
+pub mod names;

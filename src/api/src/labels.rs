@@ -1,0 +1,27 @@
+//! The labels and annotations on an application's pods. Kubeflow's and Spark's keep their names,
+//! because Airflow, Kueue and users' own scripts select by them.
+
+/// The name of the `SparkApplication` that an object belongs to.
+pub const APP_NAME: &str = "sparkoperator.k8s.io/app-name";
+/// `"true"` on every driver and executor pod. The operator watches only these.
+pub const LAUNCHED_BY_OPERATOR: &str = "sparkoperator.k8s.io/launched-by-spark-operator";
+/// `"true"` on the operator's objects other than pods.
+pub const CREATED_BY_OPERATOR: &str = "sparkoperator.k8s.io/created-by-spark-operator";
+/// The attempt that an object belongs to. It equals `status.submissionID`.
+pub const SUBMISSION_ID: &str = "sparkoperator.k8s.io/submission-id";
+
+/// [`ROLE_DRIVER`] or [`ROLE_EXECUTOR`].
+pub const SPARK_ROLE: &str = "spark-role";
+/// The value of [`SPARK_ROLE`] on a driver pod.
+pub const ROLE_DRIVER: &str = "driver";
+/// The value of [`SPARK_ROLE`] on an executor pod.
+pub const ROLE_EXECUTOR: &str = "executor";
+/// The application id, `spark.app.id`.
+pub const SPARK_APP_SELECTOR: &str = "spark-app-selector";
+/// The application's name, `spark.app.name`.
+pub const SPARK_APP_NAME: &str = "spark-app-name";
+/// An executor's id. The driver sets it.
+pub const SPARK_EXECUTOR_ID: &str = "spark-exec-id";
+
+/// Labels of an application that begin so stay off its pods, or Kueue would queue each pod again.
+pub const KUEUE_PREFIX: &str = "kueue.x-k8s.io/";
