@@ -1,0 +1,38 @@
+# docker build --target operator --tag firesteel-operator:0.1.0 .
+# docker build --target engine --tag firesteel:0.1.0 .
+#
+# To package a binary that was compiled elsewhere, replace its stage with the folder that holds it:
+#   --build-context engine-binary=DIR    or    --build-context operator-binary=DIR
+
+ARG BUILD_IMAGE=docker.io/library/rust:1.95-bookworm
+ARG OPERATOR_BASE_IMAGE=docker.io/library/debian:bookworm-slim
+ARG ENGINE_BASE_IMAGE=docker.io/library/debian:bookworm-slim
+
+FROM ${BUILD_IMAGE} AS source
+WORKDIR /source
+COPY . .
+
+FROM source AS operator-binary
+ARG PROFILE=release
+RUN --mount=type=cache,target=/usr/local/cargo/registry,sharing=locked \
+    --mount=type=cache,target=/source/target,sharing=locked \
+    cargo build --locked --workspace --profile "$PROFILE" --bin firesteel-operator \
+    && strip -o /firesteel-operator "target/$(echo "$PROFILE" | sed 's/^dev$/debug/')/firesteel-operator"
+
+FROM source AS engine-binary
+ARG PROFILE=release
+RUN --mount=type=cache,target=/usr/local/cargo/registry,sharing=locked \
+    --mount=type=cache,target=/source/target,sharing=locked \
+    cargo build --locked --workspace --profile "$PROFILE" --bin firesteel \
+    && strip -o /firesteel "target/$(echo "$PROFILE" | sed 's/^dev$/debug/')/firesteel"
+
+# Users are numeric so that the kubelet can enforce runAsNonRoot. 185 is the user of Apache Spark's images.
+FROM ${OPERATOR_BASE_IMAGE} AS operator
+COPY --from=operator-binary /firesteel-operator /usr/local/bin/firesteel-operator
+USER 185
+ENTRYPOINT ["firesteel-operator"]
+
+FROM ${ENGINE_BASE_IMAGE} AS engine
+COPY --from=engine-binary /firesteel /usr/local/bin/firesteel
+USER 185
+ENTRYPOINT ["firesteel"]

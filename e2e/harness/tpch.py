@@ -1,0 +1,59 @@
+"""TPC-H data, queries and answers, from the `firesteel-tpch` tool."""
+
+import csv
+import io
+import shutil
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from e2e.harness.paths import CACHE, binary
+from e2e.harness.process import run
+
+QUERIES = range(1, 23)
+TABLES = 8
+
+
+@dataclass(frozen=True)
+class Tpch:
+    """The tool, as built in a cargo profile."""
+
+    profile: str
+
+    def generate(self, folder: Path, scale: float) -> None:
+        """Writes the tables into `folder`."""
+        self._run("generate", folder, f"--scale={scale}")
+
+    def scale_factor_1(self) -> Path:
+        """The folder of the tables at scale factor 1, which are written once and kept."""
+        folder = CACHE / "tpch-sf1"
+        if not folder.exists():
+            partial = folder.with_suffix(".part")
+            shutil.rmtree(partial, ignore_errors=True)
+            self.generate(partial, 1)
+            partial.rename(folder)
+        return folder
+
+    def script(self, folder: Path, scale: float = 1, queries: Iterable[int] = QUERIES) -> str:
+        """A script that makes a view of each table in `folder`, then runs `queries`."""
+        return self._run("script", folder, f"--scale={scale}", _numbers(queries))
+
+    def check(self, results: str, queries: Iterable[int] = QUERIES) -> None:
+        """Raises CommandError unless `results`, CSV with empty lines between them, are the official answers."""
+        self._run("check", _numbers(queries), stdin=results)
+
+    def _run(self, *args: str | Path, stdin: str = "") -> str:
+        return run(binary("firesteel-tpch", self.profile), *args, stdin=stdin).stdout
+
+
+def as_csv(tables: Iterable[Iterable[Sequence[str]]]) -> str:
+    """Tables in the form that `Tpch.check` takes."""
+    text = io.StringIO()
+    for table in tables:
+        csv.writer(text, lineterminator="\n").writerows(table)
+        text.write("\n")
+    return text.getvalue()
+
+
+def _numbers(queries: Iterable[int]) -> str:
+    return "--queries=" + ",".join(map(str, queries))
