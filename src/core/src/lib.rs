@@ -1,1 +1,54 @@
-//! SparkContext, SparkEnv, executors and the cluster manager interface.
+//! `SparkContext`, `SparkEnv`, executors and the cluster manager interface.
+//!
+//! ```text
+//! SparkContext --jobs--> event loop (DagScheduler, TaskScheduler) --tasks--> SchedulerBackend --> Executor
+//!                            |                                                                      |
+//!                     LiveListenerBus --> AppStatusStore                   Rdd::compute, shuffle, broadcast
+//! ```
+//!
+//! Start at [`SparkContext`] and [`Rdd`]. The driver and each executor have a `SparkEnv` of services, which talk to
+//! their peers over [`rpc`]. Tasks run on plain threads, and everything that a task calls may block but needs no
+//! runtime. To add a kind of cluster, implement [`ExternalClusterManager`] and [`ExecutorProvider`].
+
+mod backend;
+mod broadcast;
+mod closure;
+mod commit;
+pub mod conf;
+mod driver;
+mod env;
+mod error;
+mod executor;
+pub mod executor_env;
+mod heartbeat;
+mod listener;
+mod memory;
+mod metrics;
+mod plugin;
+mod rdd;
+pub mod rpc;
+mod serializer;
+mod shuffle;
+mod stage;
+pub mod status;
+pub mod storage;
+mod threads;
+
+pub use backend::{
+    BackendContext, CoarseGrainedSchedulerBackend, DeployMode, DriverHandle, ExecutorProvider, ExternalClusterManager,
+    MasterError, SchedulerBackend, max_executor_failures,
+};
+pub use broadcast::Broadcast;
+pub use driver::{MapStageJob, SparkContext, SparkContextBuilder};
+pub use error::{BoxError, JobError, StartError, TaskError};
+pub use executor::{ExecutorCommand, ExecutorError, TaskContext, run_executor, run_executor_if_launched};
+pub use firesteel_scheduler::{
+    Determinism, ExecutorId, ExecutorLossReason, FetchFailure, MapOutputStatistics, ShuffleId, TaskFailure,
+    TaskScheduler,
+};
+pub use listener::{ListenerEvent, SparkListener};
+pub use memory::TaskMemory;
+pub use metrics::{Counter, MetricsSnapshot, MetricsSystem};
+pub use plugin::DriverPlugin;
+pub use rdd::{Chunk, Chunks, Dependency, Partitioner, Rdd};
+pub use shuffle::{ShuffleDependency, ShuffleHandle, ShuffleWriter};

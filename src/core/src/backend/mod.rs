@@ -1,0 +1,159 @@
+//! Scheduler backends, which own executors, and the cluster managers that make them.
+
+mod coarse_grained;
+mod local;
+mod local_cluster;
+mod master;
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use firesteel_conf::{ConfError, SparkConf, keys};
+use firesteel_scheduler::conf::TASK_MAX_FAILURES;
+use firesteel_scheduler::{ExecutorId, ExecutorLossReason, TaskScheduler};
+
+pub use self::coarse_grained::{CoarseGrainedSchedulerBackend, DriverHandle, ExecutorProvider};
+use self::local::LocalSchedulerBackend;
+use self::local_cluster::LocalCluster;
+pub(crate) use self::master::LocalMaster;
+pub use self::master::MasterError;
+use crate::driver::SchedulerRef;
+use crate::env::SparkEnv;
+use crate::heartbeat::HeartbeatReceiver;
+use crate::{BoxError, ExecutorCommand, conf};
+
+/// Owns the executors. A backend whose executors are processes is a [`CoarseGrainedSchedulerBackend`].
+pub trait SchedulerBackend: Send + Sync + 'static {
+    /// Requests executors, without waiting for them, and returns the application's id.
+    fn start(&self) -> Result<String, BoxError>;
+
+    /// The driver has finished starting, so executors may be given `conf` and tasks.
+    fn driver_is_ready(&self, conf: &SparkConf);
+
+    /// How many partitions keep the requested executors busy.
+    fn default_parallelism(&self) -> usize;
+
+    /// Delivers a command, unless the executor is gone. It must not block.
+    fn send(&self, executor: &ExecutorId, command: ExecutorCommand);
+
+    /// Removes an executor, ends it and replaces it. It must not block.
+    fn kill_executor(&self, executor: &ExecutorId, reason: ExecutorLossReason);
+
+    /// Ends all executors. It is called even if the backend never started.
+    fn stop(&self);
+}
+
+/// Makes the scheduler and the backend for master URLs that are not built in.
+pub trait ExternalClusterManager: Send + Sync + 'static {
+    /// Names the manager in errors.
+    fn name(&self) -> &str;
+
+    /// Whether `master` is for this manager. Exactly one must say so.
+    fn can_create(&self, master: &str) -> bool;
+
+    /// Makes the task scheduler.
+    fn create_task_scheduler(&self, context: &BackendContext) -> Result<TaskScheduler, BoxError> {
+        default_task_scheduler(context)
+    }
+
+    /// Makes the backend, usually with [`CoarseGrainedSchedulerBackend::create`]. It is started later.
+    fn create_scheduler_backend(&self, context: &BackendContext) -> Result<Arc<dyn SchedulerBackend>, BoxError>;
+
+    /// Does whatever needs both.
+    fn initialize(&self, _scheduler: &mut TaskScheduler, _backend: &Arc<dyn SchedulerBackend>) -> Result<(), BoxError> {
+        Ok(())
+    }
+}
+
+/// `spark.submit.deployMode`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeployMode {
+    /// The driver runs where it was submitted.
+    Client,
+    /// The driver was started on the cluster.
+    Cluster,
+}
+
+/// The parts of a starting driver that a backend is made from.
+#[derive(Clone)]
+pub struct BackendContext {
+    master: String,
+    deploy_mode: DeployMode,
+    env: Arc<SparkEnv>,
+    heartbeats: Arc<HeartbeatReceiver>,
+    scheduler: SchedulerRef,
+}
+
+impl BackendContext {
+    pub(crate) fn new(
+        master: &str,
+        env: &Arc<SparkEnv>,
+        heartbeats: &Arc<HeartbeatReceiver>,
+        scheduler: &SchedulerRef,
+    ) -> Result<Self, ConfError> {
+        let is_cluster = env.conf.get(&keys::DEPLOY_MODE)? == "cluster";
+        Ok(Self {
+            master: master.to_owned(),
+            deploy_mode: if is_cluster { DeployMode::Cluster } else { DeployMode::Client },
+            env: env.clone(),
+            heartbeats: heartbeats.clone(),
+            scheduler: scheduler.clone(),
+        })
+    }
+
+    /// The application's settings, as plugins have left them.
+    pub fn conf(&self) -> &SparkConf {
+        &self.env.conf
+    }
+
+    /// The master URL.
+    pub fn master(&self) -> &str {
+        &self.master
+    }
+
+    /// Where the driver runs.
+    pub fn deploy_mode(&self) -> DeployMode {
+        self.deploy_mode
+    }
+
+    fn application_id(&self, default: impl FnOnce() -> String) -> String {
+        self.conf().get_raw(keys::APP_ID.key()).map_or_else(default, str::to_owned)
+    }
+}
+
+/// How many executors may fail before their application does, when it asks for `instances` of them.
+pub fn max_executor_failures(conf: &SparkConf, instances: u32) -> Result<u32, ConfError> {
+    Ok(conf.get_optional(&conf::MAX_EXECUTOR_FAILURES)?.unwrap_or(instances.saturating_mul(2).max(3)))
+}
+
+/// Makes the task scheduler and the backend that the master URL asks for.
+pub(crate) fn create(
+    context: &BackendContext,
+    local: Option<LocalMaster>,
+    managers: &[Arc<dyn ExternalClusterManager>],
+) -> Result<(TaskScheduler, Arc<dyn SchedulerBackend>), BoxError> {
+    match local {
+        Some(LocalMaster::Threads { threads, max_failures }) => {
+            Ok((TaskScheduler::new(max_failures), Arc::new(LocalSchedulerBackend::new(context, threads))))
+        }
+        Some(LocalMaster::Cluster { executors, cores, .. }) => {
+            let provider = LocalCluster::new(context, executors, cores)?;
+            Ok((default_task_scheduler(context)?, CoarseGrainedSchedulerBackend::create(context, provider)))
+        }
+        None => {
+            let manager = master::find_manager(context.master(), managers)?;
+            let mut scheduler = manager.create_task_scheduler(context)?;
+            let backend = manager.create_scheduler_backend(context)?;
+            manager.initialize(&mut scheduler, &backend).inspect_err(|_| backend.stop())?;
+            Ok((scheduler, backend))
+        }
+    }
+}
+
+fn default_task_scheduler(context: &BackendContext) -> Result<TaskScheduler, BoxError> {
+    Ok(TaskScheduler::new(context.conf().get(&TASK_MAX_FAILURES)?))
+}
+
+fn local_application_id() -> String {
+    format!("local-{}", SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis())
+}

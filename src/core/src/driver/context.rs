@@ -1,0 +1,244 @@
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::{Arc, Weak};
+use std::{fmt, io};
+
+use firesteel_conf::SparkConf;
+use firesteel_scheduler::{JobId, MapOutputStatistics, ShuffleId};
+use parking_lot::Mutex;
+
+use super::event_loop::{JobKind, LoopMessage};
+use super::job::{JobWaiter, MapStageJob, foreign_shuffle};
+use super::startup::{self, Driver, Parts};
+use crate::stage::{PackedStage, check_result_size};
+use crate::status::AppStatusStore;
+use crate::{
+    Broadcast, Chunk, Dependency, DriverPlugin, ExternalClusterManager, JobError, MetricsSystem, Partitioner, Rdd,
+    ShuffleDependency, SparkListener, StartError,
+};
+
+/// The context that `get_or_create` returns.
+static ACTIVE: Mutex<Weak<Inner>> = Mutex::new(Weak::new());
+
+/// Gathers what a [`SparkContext`] starts with.
+#[must_use]
+pub struct SparkContextBuilder {
+    pub(super) conf: SparkConf,
+    pub(super) cluster_managers: Vec<Arc<dyn ExternalClusterManager>>,
+    pub(super) plugins: Vec<Arc<dyn DriverPlugin>>,
+    pub(super) listeners: Vec<Arc<dyn SparkListener>>,
+}
+
+impl SparkContextBuilder {
+    /// Offers `manager` the master URL, if that is not a built-in one.
+    pub fn cluster_manager(mut self, manager: impl ExternalClusterManager) -> Self {
+        self.cluster_managers.push(Arc::new(manager));
+        self
+    }
+
+    /// Adds a plugin. Plugins start in the order in which they are added.
+    pub fn plugin(mut self, plugin: impl DriverPlugin) -> Self {
+        self.plugins.push(Arc::new(plugin));
+        self
+    }
+
+    /// Adds a listener, which hears of every event from the first.
+    pub fn listener(mut self, listener: impl SparkListener) -> Self {
+        self.listeners.push(Arc::new(listener));
+        self
+    }
+
+    /// Starts a context that shares nothing with any other. It does not wait for executors.
+    pub fn create(self) -> Result<SparkContext, StartError> {
+        let (driver, parts) = startup::start(self)?;
+        Ok(SparkContext(Arc::new(Inner {
+            parts: Mutex::new(Some(parts)),
+            is_stopped: AtomicBool::new(false),
+            driver,
+            next_job: AtomicU32::new(0),
+            next_shuffle: AtomicU32::new(0),
+        })))
+    }
+
+    /// Returns the process's active context, and starts one if there is none.
+    pub fn get_or_create(self) -> Result<SparkContext, StartError> {
+        let mut active = ACTIVE.lock();
+        if let Some(context) = active.upgrade().map(SparkContext).filter(|context| !context.is_stopped()) {
+            let differs = |&(key, value): &(&str, &str)| context.conf().get_raw(key) != Some(value);
+            let ignored: Vec<_> = self.conf.iter().filter(differs).map(|(key, _)| key).collect();
+            if !ignored.is_empty() {
+                tracing::warn!(?ignored, "using the existing SparkContext, so new settings have no effect");
+            }
+            return Ok(context);
+        }
+        self.create().inspect(|context| *active = Arc::downgrade(&context.0))
+    }
+}
+
+/// An application's connection to its executors. Clones share it, and it stops when the last is dropped.
+///
+/// Jobs may be run from many threads at once. They block their caller, and need no async runtime.
+#[derive(Clone)]
+pub struct SparkContext(Arc<Inner>);
+
+struct Inner {
+    parts: Mutex<Option<Parts>>,
+    is_stopped: AtomicBool,
+    driver: Driver,
+    next_job: AtomicU32,
+    next_shuffle: AtomicU32,
+}
+
+impl SparkContext {
+    /// Begins a context with a copy of `conf`, which must set `spark.master` and `spark.app.name`.
+    pub fn builder(conf: &SparkConf) -> SparkContextBuilder {
+        SparkContextBuilder { conf: conf.clone(), cluster_managers: vec![], plugins: vec![], listeners: vec![] }
+    }
+
+    /// [`SparkContextBuilder::create`], for a built-in master.
+    pub fn new(conf: &SparkConf) -> Result<Self, StartError> {
+        Self::builder(conf).create()
+    }
+
+    /// [`SparkContextBuilder::get_or_create`], for a built-in master.
+    pub fn get_or_create(conf: &SparkConf) -> Result<Self, StartError> {
+        Self::builder(conf).get_or_create()
+    }
+
+    /// Fails the running jobs, ends the executors and removes all files.
+    ///
+    /// A second caller waits until that is done, so that it may then exit. Listeners must therefore not call this.
+    pub fn stop(&self) {
+        self.0.is_stopped.store(true, Ordering::Relaxed);
+        let mut parts = self.0.parts.lock();
+        drop(parts.take());
+    }
+
+    /// Whether [`Self::stop`] has been called.
+    pub fn is_stopped(&self) -> bool {
+        self.0.is_stopped.load(Ordering::Relaxed)
+    }
+
+    /// The application's settings, with what plugins changed and `spark.app.id`.
+    pub fn conf(&self) -> &SparkConf {
+        &self.0.driver.conf
+    }
+
+    /// The application's id.
+    pub fn application_id(&self) -> &str {
+        &self.0.driver.application_id
+    }
+
+    /// `spark.default.parallelism`, or else the cores of all executors requested, whether or not they are there yet.
+    pub fn default_parallelism(&self) -> usize {
+        self.0.driver.default_parallelism
+    }
+
+    /// Whether tasks run in this process.
+    pub fn is_local(&self) -> bool {
+        self.0.driver.is_local
+    }
+
+    /// The jobs, stages and executors so far.
+    pub fn status(&self) -> &AppStatusStore {
+        &self.0.driver.status
+    }
+
+    /// The driver's metrics.
+    pub fn metrics(&self) -> &MetricsSystem {
+        &self.0.driver.env.metrics
+    }
+
+    /// Adds a listener for the events from now on.
+    pub fn add_listener(&self, listener: impl SparkListener) -> io::Result<()> {
+        self.0.driver.listener_bus.add(Arc::new(listener))
+    }
+
+    /// Makes `chunks` readable by every task.
+    pub fn broadcast<C: Chunk>(&self, chunks: Vec<C>) -> Result<Broadcast<C>, JobError> {
+        let Driver { env, scheduler, .. } = &self.0.driver;
+        Ok(env.broadcast_manager.create(chunks, &env.memory_manager, scheduler)?)
+    }
+
+    /// Declares a shuffle of `rdd`. Its map stage runs when a job first needs it, and again if output is lost.
+    pub fn shuffle<R: Rdd, P: Partitioner<R::Chunk>>(
+        &self,
+        rdd: R,
+        partitioner: P,
+    ) -> Result<ShuffleDependency<R::Chunk>, JobError> {
+        let Driver { env, scheduler, .. } = &self.0.driver;
+        let id = ShuffleId(self.0.next_shuffle.fetch_add(1, Ordering::Relaxed));
+        let stage = PackedStage::shuffle_map(env, id, &rdd, &partitioner)?;
+        if let Some(foreign) = stage.dependencies.iter().find(|dependency| !dependency.0.belongs_to(scheduler)) {
+            return Err(foreign_shuffle(foreign));
+        }
+        Ok(ShuffleDependency::register(id, partitioner.num_partitions(), stage, (rdd, partitioner), scheduler))
+    }
+
+    /// Starts a shuffle's map stage, and returns while it runs.
+    pub fn submit_map_stage<C>(&self, shuffle: &ShuffleDependency<C>) -> MapStageJob {
+        let dependency = shuffle.dependency();
+        MapStageJob(self.submit(JobKind::MapStage(dependency.0.shuffle.clone()), vec![dependency]))
+    }
+
+    /// Runs a shuffle's map stage, and returns the sizes of its partitions.
+    pub fn run_map_stage<C>(&self, shuffle: &ShuffleDependency<C>) -> Result<MapOutputStatistics, JobError> {
+        self.submit_map_stage(shuffle).wait()
+    }
+
+    /// Computes `partitions` of `rdd`.
+    ///
+    /// `on_result` gets each partition's index and chunks once, on this thread, in the order in which they finish.
+    /// If it fails, the job is cancelled.
+    pub fn run_job<R: Rdd, E: From<JobError>>(
+        &self,
+        rdd: &R,
+        partitions: impl IntoIterator<Item = usize>,
+        on_result: impl FnMut(usize, Vec<R::Chunk>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let stage = PackedStage::result(&self.0.driver.env, rdd).map_err(JobError::from)?;
+        self.run_stage(stage, partitions.into_iter().collect(), on_result)
+    }
+
+    /// Computes all of `rdd`, and returns its chunks in the order of its partitions.
+    pub fn collect<R: Rdd>(&self, rdd: &R) -> Result<Vec<R::Chunk>, JobError> {
+        let stage = PackedStage::result(&self.0.driver.env, rdd)?;
+        let mut results = vec![Vec::new(); stage.code.partitions.len()];
+        self.run_stage(stage, (0..results.len()).collect(), |partition, chunks| {
+            results[partition] = chunks;
+            Ok::<_, JobError>(())
+        })?;
+        Ok(results.into_iter().flatten().collect())
+    }
+
+    /// Fails the jobs that are running now. Later ones run as usual.
+    pub fn cancel_all_jobs(&self, reason: &str) {
+        self.0.driver.scheduler.post(LoopMessage::AllJobsCancelled(reason.to_owned()));
+    }
+
+    fn run_stage<C: Chunk, E: From<JobError>>(
+        &self,
+        PackedStage { code, lineage, dependencies }: PackedStage,
+        partitions: Vec<usize>,
+        mut on_result: impl FnMut(usize, Vec<C>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let job = self.submit(JobKind::Result { code, lineage, partitions: partitions.clone() }, dependencies);
+        let mut size = 0;
+        job.wait(|index, chunks| {
+            size += chunks.size();
+            let decoded = check_result_size(size, self.0.driver.env.max_result_size).and_then(|()| chunks.decode());
+            on_result(partitions[index], decoded.map_err(JobError::from)?)
+        })
+        .map(drop)
+    }
+
+    fn submit(&self, kind: JobKind, dependencies: Vec<Dependency>) -> JobWaiter {
+        let job = JobId(self.0.next_job.fetch_add(1, Ordering::Relaxed));
+        JobWaiter::submit(&self.0.driver.scheduler, job, kind, dependencies)
+    }
+}
+
+impl fmt::Debug for SparkContext {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("SparkContext").field(&self.application_id()).finish()
+    }
+}

@@ -1,0 +1,284 @@
+//! The one thread that owns the schedulers. It feeds them events and carries out their actions, and decides nothing.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, mpsc};
+use std::thread::{self, JoinHandle};
+use std::time::Instant;
+use std::{io, mem};
+
+use firesteel_scheduler::{
+    Action, Event, ExecutorId, ExecutorLossReason, JobId, Lineage, Scheduler, Shuffle, ShuffleId, StageId, StageKind,
+    TaskDescription, TaskFailure, TaskOutput,
+};
+
+use super::job::JobUpdate;
+use crate::env::{DriverServices, SparkEnv};
+use crate::executor::{Command, StatusUpdate};
+use crate::stage::{ResultChunks, StageCode, TaskResult};
+use crate::storage::BlockManagerId;
+use crate::{ExecutorCommand, ListenerEvent, SchedulerBackend};
+
+/// Why jobs fail once the loop has ended.
+pub(super) const STOPPED: &str = "the SparkContext has been stopped";
+
+/// What a job is to do.
+pub(crate) enum JobKind {
+    Result { code: StageCode, lineage: Arc<Lineage>, partitions: Vec<usize> },
+    MapStage(Arc<Shuffle>),
+}
+
+/// What the rest of the driver tells the loop.
+pub(crate) enum LoopMessage {
+    JobSubmitted { job: JobId, kind: JobKind, updates: mpsc::Sender<JobUpdate> },
+    JobCancelled { job: JobId, reason: String },
+    AllJobsCancelled(String),
+    ShuffleCreated(ShuffleId, StageCode),
+    ShuffleDropped(ShuffleId),
+    BroadcastDropped(u64),
+    ExecutorAdded { executor: BlockManagerId, cores: u32 },
+    ExecutorDisconnected(ExecutorId),
+    ExecutorLost(ExecutorId, ExecutorLossReason),
+    TaskEnded(StatusUpdate),
+    ApplicationFailed(String),
+    Stop,
+}
+
+/// The way to the loop. Posting never blocks.
+#[derive(Clone)]
+pub(crate) struct SchedulerRef(Arc<mpsc::Sender<LoopMessage>>);
+
+impl SchedulerRef {
+    pub(super) fn channel() -> (Self, mpsc::Receiver<LoopMessage>) {
+        let (sender, receiver) = mpsc::channel();
+        (Self(Arc::new(sender)), receiver)
+    }
+
+    /// Once the loop has ended the message is dropped, and a job in it fails for want of a sender.
+    pub(crate) fn post(&self, message: LoopMessage) {
+        self.0.send(message).ok();
+    }
+
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+struct Code {
+    stage: StageCode,
+    /// The executors that hold the binary.
+    shipped_to: HashSet<ExecutorId>,
+}
+
+pub(super) struct EventLoop {
+    scheduler: Scheduler,
+    backend: Arc<dyn SchedulerBackend>,
+    env: Arc<SparkEnv>,
+    services: DriverServices,
+    code: HashMap<StageKind, Code>,
+    running_stages: HashMap<StageId, StageKind>,
+    jobs: HashMap<JobId, mpsc::Sender<JobUpdate>>,
+    /// Those that have been added and not lost.
+    executors: HashSet<ExecutorId>,
+    /// The result of the task whose end is being handled.
+    result: Option<ResultChunks>,
+}
+
+impl EventLoop {
+    pub(super) fn spawn(
+        scheduler: Scheduler,
+        backend: &Arc<dyn SchedulerBackend>,
+        env: &Arc<SparkEnv>,
+        services: &DriverServices,
+        inbox: mpsc::Receiver<LoopMessage>,
+    ) -> io::Result<JoinHandle<()>> {
+        let mut event_loop = Self {
+            scheduler,
+            backend: backend.clone(),
+            env: env.clone(),
+            services: services.clone(),
+            code: HashMap::new(),
+            running_stages: HashMap::new(),
+            jobs: HashMap::new(),
+            executors: HashSet::new(),
+            result: None,
+        };
+        thread::Builder::new().name("scheduler".to_owned()).spawn(move || event_loop.run(&inbox))
+    }
+
+    fn run(&mut self, inbox: &mpsc::Receiver<LoopMessage>) {
+        loop {
+            let message = match self.scheduler.next_deadline() {
+                Some(deadline) => inbox.recv_timeout(deadline.saturating_duration_since(Instant::now())),
+                None => inbox.recv().map_err(Into::into),
+            };
+            match message {
+                Ok(LoopMessage::Stop) | Err(mpsc::RecvTimeoutError::Disconnected) => {
+                    return self.receive(LoopMessage::Stop);
+                }
+                Ok(message) => self.receive(message),
+                Err(mpsc::RecvTimeoutError::Timeout) => self.handle(Event::DeadlineReached),
+            }
+        }
+    }
+
+    fn receive(&mut self, message: LoopMessage) {
+        match message {
+            LoopMessage::JobSubmitted { job, kind, updates } => {
+                self.jobs.insert(job, updates);
+                match kind {
+                    JobKind::Result { code, lineage, partitions } => {
+                        self.add_code(StageKind::Result(job), code);
+                        self.handle(Event::JobSubmitted { job, lineage, partitions });
+                    }
+                    JobKind::MapStage(shuffle) => self.handle(Event::MapStageSubmitted { job, shuffle }),
+                }
+            }
+            LoopMessage::JobCancelled { job, reason } => self.handle(Event::JobCancelled { job, reason }),
+            LoopMessage::AllJobsCancelled(reason) => self.handle(Event::AllJobsCancelled { reason }),
+            LoopMessage::ShuffleCreated(shuffle, code) => self.add_code(StageKind::ShuffleMap(shuffle), code),
+            LoopMessage::ShuffleDropped(shuffle) => {
+                // A job holds its shuffles until it has ended or has asked to be cancelled, so none needs this code.
+                self.code.remove(&StageKind::ShuffleMap(shuffle));
+                self.handle(Event::ShuffleReleased { shuffle });
+                self.send_to_all(&Command::RemoveShuffle(shuffle));
+            }
+            LoopMessage::BroadcastDropped(id) => {
+                self.env.broadcast_manager.remove(id);
+                self.send_to_all(&Command::RemoveBroadcast(id));
+            }
+            LoopMessage::ExecutorAdded { executor: BlockManagerId { executor_id: executor, address }, cores } => {
+                tracing::info!(%executor, %address, cores, "executor added");
+                self.executors.insert(executor.clone());
+                self.services.map_outputs.lock().addresses.insert(executor.clone(), address);
+                self.post(ListenerEvent::ExecutorAdded { executor: executor.clone(), address, cores });
+                self.handle(Event::ExecutorAdded { executor, slots: cores as usize });
+            }
+            LoopMessage::ExecutorDisconnected(executor) => {
+                self.handle(Event::ExecutorDisconnected { executor: executor.clone() });
+                self.withdraw_blocks(executor);
+            }
+            LoopMessage::ExecutorLost(executor, reason) => {
+                if self.executors.remove(&executor) {
+                    tracing::warn!(%executor, %reason, "executor lost");
+                    self.handle(Event::ExecutorLost { executor: executor.clone(), reason: reason.clone() });
+                    self.post(ListenerEvent::ExecutorRemoved { executor: executor.clone(), reason });
+                    self.withdraw_blocks(executor);
+                }
+            }
+            LoopMessage::TaskEnded(StatusUpdate { task, outcome }) => {
+                let outcome = outcome.map(|result| match result {
+                    TaskResult::Map(sizes) => TaskOutput::Map(sizes),
+                    TaskResult::Chunks(chunks) => {
+                        self.result = Some(chunks);
+                        TaskOutput::Result
+                    }
+                });
+                self.handle(Event::TaskEnded { task, outcome });
+                self.result = None;
+            }
+            LoopMessage::ApplicationFailed(reason) => {
+                tracing::error!(reason, "the application has failed");
+                self.handle(Event::Stopped { reason });
+            }
+            LoopMessage::Stop => self.handle(Event::Stopped { reason: STOPPED.to_owned() }),
+        }
+    }
+
+    fn handle(&mut self, event: Event) {
+        let actions = {
+            let (mut outputs, mut commits) = (self.services.map_outputs.lock(), self.services.commits.lock());
+            self.scheduler.handle(event, Instant::now(), &mut outputs.registry, &mut commits)
+        };
+        actions.into_iter().for_each(|action| self.act(action));
+    }
+
+    fn act(&mut self, action: Action) {
+        match action {
+            Action::LaunchTask(task) => self.launch(task),
+            Action::KillTask { task, executor, reason } => self.send(&executor, Command::KillTask { task, reason }),
+            Action::DeliverResult { job, index } => {
+                if let (Some(updates), Some(chunks)) = (self.jobs.get(&job), self.result.take()) {
+                    updates.send(JobUpdate::Result { index, chunks }).ok();
+                }
+            }
+            Action::JobStarted { job, stages } => self.post(ListenerEvent::JobStart { job, stages }),
+            Action::JobEnded { job, result } => {
+                self.code.remove(&StageKind::Result(job));
+                self.post(ListenerEvent::JobEnd { job, failure: result.as_ref().err().map(ToString::to_string) });
+                if let Some(updates) = self.jobs.remove(&job) {
+                    updates.send(JobUpdate::Ended(result)).ok();
+                }
+            }
+            Action::StageSubmitted { stage, attempt, num_tasks } => {
+                tracing::debug!(stage = %stage.id, attempt, name = stage.name, num_tasks, "stage submitted");
+                self.running_stages.insert(stage.id, stage.kind);
+                self.post(ListenerEvent::StageSubmitted { stage, attempt, num_tasks });
+            }
+            Action::StageCompleted { stage, failure } => {
+                tracing::debug!(%stage, failure, "stage completed");
+                self.recall_binary(stage.stage);
+                self.post(ListenerEvent::StageCompleted { stage, failure });
+            }
+            Action::TaskEnded { task, failure } => self.task_ended(task, failure),
+        }
+    }
+
+    fn launch(&mut self, task: TaskDescription) {
+        self.post(ListenerEvent::TaskStart { task: task.clone() });
+        let code = self.code.get_mut(&task.kind).expect("a stage's code is kept while a job includes it");
+        let executor = task.executor.clone();
+        let binary = code.shipped_to.insert(executor.clone()).then(|| code.stage.binary.clone());
+        let partition = code.stage.partitions[task.partition].clone();
+        self.send(&executor, Command::LaunchTask { task, partition, binary });
+    }
+
+    fn task_ended(&mut self, task: TaskDescription, failure: Option<TaskFailure>) {
+        match &failure {
+            None | Some(TaskFailure::Killed { .. } | TaskFailure::Resubmitted) => {}
+            // The job fails with this very message.
+            Some(TaskFailure::Exception { retryable: false, .. }) => {}
+            Some(failure) => {
+                let TaskDescription { stage, partition, attempt, executor, .. } = &task;
+                tracing::warn!(%stage, partition, attempt, %executor, %failure, "task failed");
+            }
+        }
+        // A killed task may have finished its output after its shuffle was removed.
+        if let StageKind::ShuffleMap(shuffle) = task.kind
+            && !self.code.contains_key(&task.kind)
+        {
+            self.send(&task.executor, Command::RemoveShuffle(shuffle));
+        }
+        self.post(ListenerEvent::TaskEnd { task, failure });
+    }
+
+    fn add_code(&mut self, kind: StageKind, stage: StageCode) {
+        self.code.insert(kind, Code { stage, shipped_to: HashSet::new() });
+    }
+
+    /// Has executors drop a stage's binary, with whatever its tasks have cached in it.
+    fn recall_binary(&mut self, stage: StageId) {
+        let Some(kind) = self.running_stages.remove(&stage) else { return };
+        let holders = self.code.get_mut(&kind).map(|code| mem::take(&mut code.shipped_to)).unwrap_or_default();
+        holders.iter().for_each(|executor| self.send(executor, Command::ForgetStage(kind)));
+    }
+
+    /// Stops other executors from waiting for the blocks of one that is gone.
+    fn withdraw_blocks(&self, executor_id: ExecutorId) {
+        let address = self.services.map_outputs.lock().addresses.remove(&executor_id);
+        if let Some(address) = address {
+            self.send_to_all(&Command::PeerLost(BlockManagerId { executor_id, address }));
+        }
+    }
+
+    fn send(&self, executor: &ExecutorId, command: Command) {
+        self.backend.send(executor, ExecutorCommand(command));
+    }
+
+    fn send_to_all(&self, command: &Command) {
+        self.executors.iter().for_each(|executor| self.send(executor, command.clone()));
+    }
+
+    fn post(&self, event: ListenerEvent) {
+        self.services.listener_bus.post(event);
+    }
+}

@@ -1,0 +1,10 @@
+//! The driver: `SparkContext`, its start-up, and the event loop that runs its jobs.
+
+mod context;
+mod event_loop;
+mod job;
+mod startup;
+
+pub use context::{SparkContext, SparkContextBuilder};
+pub(crate) use event_loop::{LoopMessage, SchedulerRef};
+pub use job::MapStageJob;

@@ -1,0 +1,172 @@
+//! The ten steps that start a driver. Each takes what earlier ones made, so a wrong order does not compile.
+
+use std::net::{IpAddr, Ipv4Addr};
+use std::sync::Arc;
+use std::time::Instant;
+
+use firesteel_conf::{ConfError, SparkConf, keys};
+use firesteel_scheduler::{DagScheduler, Scheduler};
+
+use super::SparkContextBuilder;
+use super::event_loop::{EventLoop, LoopMessage, SchedulerRef};
+use crate::backend::{self, BackendContext, LocalMaster};
+use crate::env::{BaseEnv, SparkEnv};
+use crate::heartbeat::HeartbeatReceiver;
+use crate::listener::LiveListenerBus;
+use crate::memory::MemoryManager;
+use crate::plugin::PluginContainer;
+use crate::rpc::{RpcEnv, SecurityManager};
+use crate::status::AppStatusStore;
+use crate::{BoxError, ListenerEvent, StartError, conf, executor_env, threads};
+
+/// A driver that has started.
+pub(super) struct Driver {
+    pub(super) conf: SparkConf,
+    pub(super) application_id: String,
+    pub(super) is_local: bool,
+    pub(super) default_parallelism: usize,
+    pub(super) env: Arc<SparkEnv>,
+    pub(super) scheduler: SchedulerRef,
+    pub(super) listener_bus: Arc<LiveListenerBus>,
+    pub(super) status: Arc<AppStatusStore>,
+}
+
+type Stop = Box<dyn FnOnce() + Send>;
+
+/// The parts that have started. Dropping this stops them in reverse order, after a failed step as at the end.
+#[derive(Default)]
+pub(super) struct Parts {
+    steps: u8,
+    started: Vec<(&'static str, Stop)>,
+}
+
+impl Parts {
+    fn step<T>(
+        &mut self,
+        name: &'static str,
+        run: impl FnOnce(&mut Self) -> Result<T, BoxError>,
+    ) -> Result<T, StartError> {
+        self.steps += 1;
+        let (step, began) = (self.steps, Instant::now());
+        let _span = tracing::info_span!("startup", step).entered();
+        let made = run(self).map_err(|cause| StartError { step, name, cause })?;
+        tracing::info!(duration = ?began.elapsed(), "started {name}");
+        Ok(made)
+    }
+
+    fn on_stop<P: Send + 'static>(&mut self, name: &'static str, part: P, stop: fn(P)) {
+        self.started.push((name, Box::new(move || stop(part))));
+    }
+}
+
+impl Drop for Parts {
+    fn drop(&mut self) {
+        while let Some((name, stop)) = self.started.pop() {
+            stop();
+            tracing::debug!("stopped {name}");
+        }
+    }
+}
+
+pub(super) fn start(builder: SparkContextBuilder) -> Result<(Driver, Parts), StartError> {
+    let SparkContextBuilder { mut conf, cluster_managers, plugins, listeners } = builder;
+    let mut parts = Parts::default();
+
+    let (master, local) = parts.step("SparkConf", |_| validate(&mut conf))?;
+    let is_local = matches!(local, Some(LocalMaster::Threads { .. }));
+
+    let (listener_bus, status) = parts.step("LiveListenerBus and AppStatusStore", |parts| {
+        let bus = LiveListenerBus::new(&conf)?;
+        parts.on_stop("LiveListenerBus", bus.clone(), |bus| bus.stop());
+        let status = Arc::new(AppStatusStore::new(&conf)?);
+        bus.add(status.clone())?;
+        listeners.into_iter().try_for_each(|listener| bus.add(listener))?;
+        Ok((bus, status))
+    })?;
+
+    let (base_env, services) = parts.step("SparkEnv", |parts| {
+        let ip = bind_address(&conf, local)?;
+        let rpc = RpcEnv::bind(ip, conf.get(&conf::DRIVER_PORT)?, SecurityManager::for_driver())?;
+        parts.on_stop("RpcEnv", rpc.clone(), |rpc| rpc.stop());
+        let (env, services) = BaseEnv::for_driver(&conf, &rpc, &listener_bus)?;
+        parts.on_stop("SparkEnv", env.clone(), |env| env.stop());
+        Ok((env, services))
+    })?;
+
+    let heartbeats = parts.step("HeartbeatReceiver", |parts| {
+        let receiver = HeartbeatReceiver::start(&conf, &base_env.rpc, &services.listener_bus)?;
+        parts.on_stop("HeartbeatReceiver", receiver.clone(), |receiver| receiver.stop());
+        Ok(receiver)
+    })?;
+
+    let plugins = parts.step("PluginContainer", |parts| {
+        let plugins = Arc::new(PluginContainer::new(&plugins, &mut conf)?);
+        parts.on_stop("PluginContainer", plugins.clone(), |plugins| plugins.stop());
+        conf::validate(&conf)?;
+        Ok(plugins)
+    })?;
+
+    let env = parts.step("ShuffleManager and MemoryManager", |_| {
+        SparkEnv::new(base_env, &conf, MemoryManager::driver_budget(&conf, is_local)?)
+    })?;
+
+    let (scheduler, inbox) = SchedulerRef::channel();
+    let (task_scheduler, backend) = parts.step("TaskScheduler and SchedulerBackend", |parts| {
+        let context = BackendContext::new(&master, &env, &heartbeats, &scheduler)?;
+        let (task_scheduler, backend) = backend::create(&context, local, &cluster_managers)?;
+        parts.on_stop("SchedulerBackend", backend.clone(), |backend| backend.stop());
+        Ok((task_scheduler, backend))
+    })?;
+
+    parts.step("DagScheduler", |parts| {
+        let schedulers = Scheduler::new(DagScheduler::new(&conf)?, task_scheduler);
+        let thread = EventLoop::spawn(schedulers, &backend, &env, &services, inbox)?;
+        parts.on_stop("DagScheduler", (scheduler.clone(), thread), |(scheduler, thread)| {
+            scheduler.post(LoopMessage::Stop);
+            threads::join(thread);
+        });
+        heartbeats.scheduler_is_set(backend.clone());
+        Ok(())
+    })?;
+
+    let application_id = parts.step("the request for executors", |_| backend.start())?;
+    conf.set(keys::APP_ID.key(), &application_id);
+
+    let default_parallelism = parts.step("BlockManager, metrics and events", |_| {
+        env.initialize(&application_id)?;
+        plugins.register_metrics(&application_id, &env.metrics);
+        let name = conf.get(&keys::APP_NAME)?;
+        listener_bus.post(ListenerEvent::ApplicationStart { name, id: application_id.clone() });
+        listener_bus.start()?;
+        backend.driver_is_ready(&conf);
+        Ok(conf.get_optional(&conf::DEFAULT_PARALLELISM)?.unwrap_or_else(|| backend.default_parallelism()))
+    })?;
+
+    Ok((Driver { conf, application_id, is_local, default_parallelism, env, scheduler, listener_bus, status }, parts))
+}
+
+/// Returns the master URL, and what it means if it is built in.
+fn validate(conf: &mut SparkConf) -> Result<(String, Option<LocalMaster>), BoxError> {
+    let master = conf.get(&keys::MASTER)?.trim().to_owned();
+    conf::validate(conf)?;
+    let local = LocalMaster::parse(&master)?;
+    if let Some(LocalMaster::Cluster { memory_mib, .. }) = local {
+        let key = keys::EXECUTOR_MEMORY.key();
+        conf.set_if_missing(key, format!("{memory_mib}m"));
+        if conf.get(&keys::EXECUTOR_MEMORY)? > u64::from(memory_mib) << 20 {
+            let reason = format!("it is more than the {memory_mib} MiB that {master} gives each executor");
+            return Err(ConfError::invalid(key, conf.get_raw(key).unwrap_or_default(), reason).into());
+        }
+    }
+    Ok((master, local))
+}
+
+/// Loopback, unless the executors are elsewhere and an address is given.
+fn bind_address(conf: &SparkConf, local: Option<LocalMaster>) -> Result<IpAddr, ConfError> {
+    let from_environment = executor_env::read(executor_env::DRIVER_BIND_ADDRESS);
+    let given = conf.get_raw(conf::DRIVER_BIND_ADDRESS.key()).or(from_environment.as_deref());
+    match given {
+        Some(address) if local.is_none() => conf::DRIVER_BIND_ADDRESS.parse(address),
+        _ => Ok(Ipv4Addr::LOCALHOST.into()),
+    }
+}

@@ -1,0 +1,195 @@
+//! The life of an executor process: register, obey the driver, and exit when told to or when the driver is gone.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::num::NonZero;
+use std::str::FromStr;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+use std::{io, thread};
+
+use firesteel_conf::{SparkConf, keys};
+use firesteel_scheduler::ExecutorId;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use super::Executor;
+use super::protocol::{Command, ExecutorCommand, RegisterExecutor, Registration};
+use crate::closure::BuildId;
+use crate::env::SparkEnv;
+use crate::heartbeat::Heartbeat;
+use crate::rpc::{Connection, RpcEnv, RpcError, SecurityManager};
+use crate::{BoxError, conf, executor_env};
+
+/// The waits double from 20 ms, and add up to about 10 s.
+const CONNECT_RETRIES: usize = 9;
+
+/// `spark.network.timeout` is not known before the reply to the registration, so this is its default.
+const REGISTRATION_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// Why an executor process ended without being told to.
+#[derive(Debug, thiserror::Error)]
+pub enum ExecutorError {
+    /// A variable of [`executor_env`] is missing or malformed.
+    #[error("the environment variable {name} {problem}")]
+    Environment { name: &'static str, problem: String },
+    /// One of its services could not start.
+    #[error("the executor cannot start: {0}")]
+    Start(BoxError),
+    /// The driver could not be reached, or refused it.
+    #[error("cannot register with the driver at {driver}: {cause}")]
+    Registration { driver: SocketAddr, cause: RpcError },
+    /// The driver hung up, or stopped answering heartbeats.
+    #[error("lost the driver: {0}")]
+    DriverLost(RpcError),
+    /// It was sent SIGTERM.
+    #[error("the executor was terminated")]
+    Terminated,
+}
+
+impl ExecutorError {
+    /// The status for the process to exit with.
+    pub fn exit_code(&self) -> u8 {
+        match self {
+            Self::DriverLost(RpcError::Timeout(_)) => 56,
+            Self::Terminated => 128 + 15,
+            _ => 1,
+        }
+    }
+
+    fn start(cause: impl Into<BoxError>) -> Self {
+        Self::Start(cause.into())
+    }
+}
+
+/// Runs this process as the executor that the variables of [`executor_env`] describe, until its driver stops it.
+///
+/// The process must be the same executable as the driver, and should exit when this returns.
+pub fn run_executor() -> Result<(), ExecutorError> {
+    let driver: SocketAddr = variable(executor_env::DRIVER_URL)?;
+    let ip = match executor_env::read(executor_env::EXECUTOR_POD_IP) {
+        Some(_) => variable(executor_env::EXECUTOR_POD_IP)?,
+        None => address_towards(driver).map_err(ExecutorError::start)?,
+    };
+    let security = SecurityManager::new(&variable::<String>(executor_env::AUTH_SECRET)?);
+    let rpc = RpcEnv::bind(ip, 0, security).map_err(ExecutorError::start)?;
+    let outcome = register_and_serve(&rpc, driver);
+    rpc.stop();
+    outcome
+}
+
+/// If a driver launched this process as an executor, runs it as one and exits. Otherwise returns at once.
+///
+/// A program that has no `executor` subcommand calls this first.
+pub fn run_executor_if_launched() {
+    if executor_env::read(executor_env::EXECUTOR_ID).is_some() {
+        let code = run_executor().inspect_err(|error| eprintln!("{error}")).map_or_else(|e| e.exit_code(), |()| 0);
+        std::process::exit(code.into());
+    }
+}
+
+/// What the main thread acts on: a command, or a reason to exit.
+type Inbox = mpsc::Sender<Result<Command, ExecutorError>>;
+
+fn register_and_serve(rpc: &Arc<RpcEnv>, driver: SocketAddr) -> Result<(), ExecutorError> {
+    let request = RegisterExecutor {
+        build: BuildId::of_this_process().map_err(ExecutorError::start)?,
+        application_id: variable(executor_env::APPLICATION_ID)?,
+        executor_id: ExecutorId::new(variable::<String>(executor_env::EXECUTOR_ID)?),
+        cores: variable::<NonZero<u32>>(executor_env::EXECUTOR_CORES)?.get(),
+        address: rpc.address(),
+    };
+    // Tasks may follow the reply at once, and wait here while the services start.
+    let (inbox, received) = mpsc::channel();
+    let sender = inbox.clone();
+    rpc.set_endpoint(move |command: ExecutorCommand, _| drop(sender.send(Ok(command.0))));
+    let terminated = watch_for_sigterm(rpc, inbox.clone()).map_err(ExecutorError::start)?;
+
+    let connection = rpc.connect_with_retries(driver, CONNECT_RETRIES);
+    let mut conf = match connection.ask(&request).wait(REGISTRATION_TIMEOUT, || terminated.is_cancelled()) {
+        Ok(Registration::Accepted(conf)) => conf,
+        Ok(Registration::DriverIsStopping) => return Ok(()),
+        Err(RpcError::Cancelled) => return Err(ExecutorError::Terminated),
+        Err(cause) => return Err(ExecutorError::Registration { driver, cause }),
+    };
+    let sender = inbox.clone();
+    connection.on_close(move |cause| drop(sender.send(Err(ExecutorError::DriverLost(cause.clone())))));
+    if let Some(dirs) = executor_env::read(executor_env::EXECUTOR_DIRS) {
+        conf.set(keys::LOCAL_DIR.key(), dirs);
+    }
+
+    let env = SparkEnv::for_executor(&request, &conf, rpc, &connection).map_err(ExecutorError::Start)?;
+    let to_driver = connection.clone();
+    let serve = || {
+        let _heartbeats = send_heartbeats(&env, &conf, connection, inbox).map_err(ExecutorError::Start)?;
+        let executor = Executor::start(&env, request.cores, move |update| to_driver.send(&update));
+        let executor = executor.map_err(ExecutorError::start)?;
+        tracing::info!(executor = %request.executor_id, cores = request.cores, %driver, "registered with the driver");
+        let outcome = loop {
+            match received.recv().unwrap_or(Ok(Command::Stop)) {
+                Ok(Command::Stop) => break Ok(()),
+                Ok(command) => executor.handle(command),
+                Err(error) => break Err(error),
+            }
+        };
+        // The driver is to see a lost executor, and not tasks that were killed or could not find their blocks.
+        rpc.stop();
+        executor.stop();
+        outcome
+    };
+    let outcome = serve();
+    env.stop();
+    outcome
+}
+
+/// The first process of a container ignores SIGTERM unless it handles it.
+fn watch_for_sigterm(rpc: &RpcEnv, inbox: Inbox) -> io::Result<CancellationToken> {
+    let _entered = rpc.runtime().enter();
+    let mut sigterm = signal(SignalKind::terminate())?;
+    let terminated = CancellationToken::new();
+    let token = terminated.clone();
+    tokio::spawn(async move {
+        sigterm.recv().await;
+        token.cancel();
+        inbox.send(Err(ExecutorError::Terminated)).ok();
+    });
+    Ok(terminated)
+}
+
+/// Heartbeats go on until the result is dropped.
+fn send_heartbeats(
+    env: &SparkEnv,
+    conf: &SparkConf,
+    driver: Arc<Connection>,
+    inbox: Inbox,
+) -> Result<mpsc::Sender<()>, BoxError> {
+    let (interval, timeout) = (conf.get(&conf::HEARTBEAT_INTERVAL)?, conf.get(&conf::NETWORK_TIMEOUT)?);
+    let (executor_id, metrics) = (env.executor_id.clone(), env.metrics.clone());
+    let (guard, dropped) = mpsc::channel();
+    thread::Builder::new().name("heartbeat".to_owned()).spawn(move || {
+        while dropped.recv_timeout(interval) == Err(mpsc::RecvTimeoutError::Timeout) {
+            let heartbeat = Heartbeat { executor_id: executor_id.clone(), metrics: metrics.snapshot() };
+            if let Err(cause) = driver.ask(&heartbeat).wait(timeout, || false) {
+                inbox.send(Err(ExecutorError::DriverLost(cause))).ok();
+                return;
+            }
+        }
+    })?;
+    Ok(guard)
+}
+
+fn variable<T: FromStr<Err: std::fmt::Display>>(name: &'static str) -> Result<T, ExecutorError> {
+    let invalid = |problem| ExecutorError::Environment { name, problem };
+    let text = executor_env::read(name).ok_or_else(|| invalid("must be set".to_owned()))?;
+    text.parse().map_err(|error| invalid(format!("has the invalid value {text:?}: {error}")))
+}
+
+/// The local address that the route to `peer` starts from. Connecting a UDP socket sends nothing.
+fn address_towards(peer: SocketAddr) -> io::Result<IpAddr> {
+    if peer.ip().is_loopback() {
+        return Ok(peer.ip());
+    }
+    let any: IpAddr = if peer.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
+    let socket = UdpSocket::bind((any, 0))?;
+    socket.connect(peer)?;
+    Ok(socket.local_addr()?.ip())
+}
