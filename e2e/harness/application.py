@@ -8,7 +8,7 @@ import yaml
 
 from e2e.harness.cluster import TIMEOUT_SECONDS, Object, apply, await_deletion, await_object, find, kubectl
 
-FINAL_STATES = {"COMPLETED", "FAILED", "SUBMISSION_FAILED"}
+FINAL_STATES = {"COMPLETED", "FAILED"}
 
 
 def state_of(application: Object) -> str:

@@ -77,3 +77,8 @@ def await_deletion(objects: list[Object]) -> None:
 def data_folder() -> Path:
     """The folder of this machine that holds the files of the claim `data`."""
     return Path(run(CLUSTER, "exec", "printenv", "FIRESTEEL_DATA").stdout.rstrip("\n"))
+
+
+def in_pod(path: Path) -> Path:
+    """Where a pod that has the claim `data` at /data sees a file of `data_folder()`."""
+    return "/data" / path.relative_to(data_folder())

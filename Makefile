@@ -1,0 +1,53 @@
+# Each target installs the tools that it needs. docs/testing.md and docs/performance.md describe them.
+
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/firesteel
+export CARGO_TARGET_DIR ?= $(CACHE)/target
+export PATH := $(CACHE)/tools/kubernetes/bin:$(CACHE)/venv/bin:$(PATH)
+
+# Cargo always gets --workspace: a single package resolves other features, and so rebuilds DataFusion.
+WORKSPACE := --workspace --locked
+SCRIPTS = $(shell grep -rlIE '^.(!/.*sh$$| shellcheck shell=)' .ci bench e2e manifests src)
+
+.NOTPARALLEL:
+.PHONY: help demo test lint test-rust test-kind test-long bench release
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 16
+
+demo: ## Start a kind cluster, run an example on it and print the result
+	e2e/cluster up
+	e2e/demo
+
+test: lint test-rust test-kind ## Run the next three
+
+lint: ## Check formatting, lints, types and generated files
+	e2e/install lint python kubernetes
+	cargo fmt --all --check
+	ruff format --check
+	ruff check
+	mypy
+	shellcheck --external-sources $(SCRIPTS)
+	helm lint --strict charts/firesteel
+	manifests/generate --check
+	cargo clippy $(WORKSPACE) --all-targets -- -D warnings
+
+# The API server's network has no route out, so cargo downloads and compiles first.
+test-rust: ## Run the crates' tests, beside a real API server
+	cargo test $(WORKSPACE) --no-run
+	e2e/apiserver cargo test $(WORKSPACE) --no-fail-fast
+
+test-kind: ## Run applications on a new kind cluster
+	e2e/install python
+	cargo build $(WORKSPACE)
+	PROFILE=dev e2e/with-cluster pytest e2e/suite
+
+test-long: release ## Check TPC-H at scale factor 1, and the answers recorded from Apache Spark
+	e2e/install python spark
+	PROFILE=release e2e/with-cluster pytest e2e/long
+
+bench: release ## Time Firesteel beside Apache Spark
+	e2e/install python spark
+	python -m bench
+
+release: ## Build the release binaries
+	cargo build $(WORKSPACE) --release

@@ -1,0 +1,1 @@
+"""Benchmarks of Firesteel beside Apache Spark."""
