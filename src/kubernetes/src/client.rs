@@ -1,0 +1,113 @@
+//! The calls to the API server, each with a time limit.
+
+use std::time::Duration;
+
+use backon::{ExponentialBuilder, Retryable};
+use k8s_openapi::api::core::v1::Pod;
+use kube::api::{DeleteParams, PostParams};
+use kube::{Api, Client, Config};
+
+use crate::CreateError;
+use crate::error::{Error, describe};
+
+/// Admission webhooks may take this long between them.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(35);
+/// For a pod with nothing to finish. With 0, the object would go while its containers still ran.
+const SHORT_GRACE_SECONDS: u32 = 1;
+
+/// The API server that a `k8s://` URL names.
+#[derive(Clone, Debug)]
+pub(crate) enum Master {
+    /// The one that the driver's pod runs under. It is reached by address, which saves asking DNS.
+    InCluster,
+    At(Box<Config>),
+}
+
+impl Master {
+    /// As in Spark, the scheme may be left out. Plain HTTP is refused: it would expose the credentials.
+    pub(crate) fn parse(url: &str) -> Result<Self, Error> {
+        let invalid = || Error::Master(url.to_owned());
+        let address = url.strip_prefix("k8s://").ok_or_else(invalid)?;
+        let address = if address.contains("://") { address.to_owned() } else { format!("https://{address}") };
+        let config = Config::new(address.parse().map_err(|_| invalid())?);
+        match (config.cluster_url.scheme_str(), config.cluster_url.host()) {
+            (Some("https"), Some("kubernetes.default.svc" | "kubernetes.default.svc.cluster.local")) => {
+                Ok(Self::InCluster)
+            }
+            (Some("https"), Some(host)) if !host.is_empty() => Ok(Self::At(Box::new(config))),
+            _ => Err(invalid()),
+        }
+    }
+
+    /// The pods of `namespace`, with the `given` credentials or else the process's own.
+    pub(crate) async fn pods(&self, given: Option<Config>, namespace: Option<&str>) -> Result<Api<Pod>, Error> {
+        let mut config = match (given, self) {
+            (Some(config), _) => config,
+            (None, Self::InCluster) => Config::incluster().map_err(credentials)?,
+            (None, Self::At(_)) => Config::infer().await.map_err(credentials)?,
+        };
+        if let Self::At(server) = self {
+            config.cluster_url = server.cluster_url.clone();
+        }
+        let namespace = namespace.unwrap_or(&config.default_namespace).to_owned();
+        Ok(Api::namespaced(Client::try_from(config).map_err(credentials)?, &namespace))
+    }
+}
+
+fn credentials(error: impl ToString) -> Error {
+    Error::Credentials(error.to_string())
+}
+
+/// A new pod's network can take a moment to work, so this tries for about 13 s.
+pub(crate) async fn get_driver_pod(pods: &Api<Pod>, name: &str) -> Result<Pod, Error> {
+    let pod = with_retries(7, || pods.get(name)).await;
+    pod.map_err(|error| Error::DriverPod { name: name.to_owned(), reason: describe(&error) })
+}
+
+/// Tries once: the allocator decides what follows a failure.
+pub(crate) async fn create(pods: &Api<Pod>, pod: &Pod) -> Result<(), CreateError> {
+    let Err(error) = with_timeout(pods.create(&PostParams::default(), pod)).await else { return Ok(()) };
+    let message = describe(&error);
+    Err(match &error {
+        kube::Error::Api(status) if status.is_already_exists() => CreateError::NameTaken,
+        // Quotas answer 403, like a missing permission, and differ only in their words.
+        _ if message.contains("exceeded quota") || message.contains("status unknown for quota") => {
+            CreateError::Deferred(message)
+        }
+        kube::Error::Api(status) if matches!(status.code, 401 | 409 | 429) => CreateError::Deferred(message),
+        _ if is_refusal(&error) => CreateError::Refused(message),
+        _ => CreateError::Unknown(message),
+    })
+}
+
+/// A pod that cannot be deleted is left to the garbage collector, which removes it with the driver's.
+pub(crate) async fn delete(pods: &Api<Pod>, name: &str, graceful: bool) {
+    let params =
+        DeleteParams { grace_period_seconds: (!graceful).then_some(SHORT_GRACE_SECONDS), ..Default::default() };
+    match with_retries(5, || pods.delete(name, &params)).await {
+        Ok(_) => {}
+        Err(kube::Error::Api(status)) if status.is_not_found() => {}
+        Err(error) => tracing::warn!(pod = name, cause = describe(&error), "cannot delete an executor pod"),
+    }
+}
+
+/// Whether asking again would get the same answer. A 401 is not such a one: tokens are renewed.
+pub(crate) fn is_refusal(error: &kube::Error) -> bool {
+    match error {
+        kube::Error::Api(status) => matches!(status.code, 400 | 403 | 404 | 405 | 413 | 422),
+        kube::Error::BuildRequest(_) => true,
+        _ => false,
+    }
+}
+
+async fn with_retries<T, F>(retries: usize, request: impl Fn() -> F) -> kube::Result<T>
+where
+    F: Future<Output = kube::Result<T>>,
+{
+    let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(100)).with_max_times(retries);
+    (|| with_timeout(request())).retry(backoff).when(|error| !is_refusal(error)).await
+}
+
+async fn with_timeout<T>(request: impl Future<Output = kube::Result<T>>) -> kube::Result<T> {
+    tokio::time::timeout(REQUEST_TIMEOUT, request).await.map_err(|elapsed| kube::Error::Service(elapsed.into()))?
+}

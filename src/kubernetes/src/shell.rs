@@ -1,0 +1,154 @@
+//! Feeds the allocator from the watch and the driver, and carries out its actions.
+
+use std::future::{pending, ready};
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use firesteel_core::DriverHandle;
+use futures::future::Either;
+use futures::{FutureExt, StreamExt};
+use k8s_openapi::api::core::v1::Pod;
+use kube::runtime::{WatchStreamExt, watcher};
+use kube::{Api, ResourceExt};
+use tokio::sync::{Semaphore, mpsc};
+use tokio::task::JoinSet;
+use tokio::time::{sleep_until, timeout};
+
+use crate::error::describe;
+use crate::image::image_id;
+use crate::pod_builder::{PodBuilder, selector};
+use crate::{Action, Allocator, Event, PodState, client};
+
+/// How long a stopping driver waits for the API server.
+const STOP_TIMEOUT: Duration = Duration::from_secs(10);
+/// Each request on its way takes a connection.
+const MAX_DELETIONS_AT_ONCE: usize = 32;
+
+pub(crate) struct Shell {
+    allocator: Allocator,
+    builder: PodBuilder,
+    pods: Api<Pod>,
+    driver: DriverHandle,
+    /// Requests on their way, each with the event that its answer is.
+    requests: JoinSet<Option<Event>>,
+    deletions: Arc<Semaphore>,
+}
+
+impl Shell {
+    pub(crate) fn new(allocator: Allocator, builder: PodBuilder, pods: Api<Pod>, driver: DriverHandle) -> Self {
+        let deletions = Arc::new(Semaphore::new(MAX_DELETIONS_AT_ONCE));
+        Self { allocator, builder, pods, driver, requests: JoinSet::new(), deletions }
+    }
+
+    /// Runs until `events` brings [`Event::Stopped`] or closes, and the pods have been deleted.
+    pub(crate) async fn run(mut self, driver_pod: Option<Pod>, mut events: mpsc::UnboundedReceiver<Event>) {
+        // Pods are not held back for the watch: its first list shows whatever it has missed.
+        self.handle(Event::Woken);
+        let config = watcher::Config::default().labels(&selector(&self.driver));
+        let mut watch = pin!(watcher(self.pods.clone(), config).default_backoff());
+        let unresolved = driver_pod.filter(|pod| self.builder.inherits_image() && image_id(pod).is_none());
+        let resolved = unresolved.map(|pod| with_image_id(self.pods.clone(), pod.name_any()));
+        let mut resolved = pin!(or_never(resolved).fuse());
+        loop {
+            let deadline = self.allocator.next_deadline().map(|at| sleep_until(at.into()));
+            tokio::select! {
+                event = events.recv() => match event {
+                    None | Some(Event::Stopped) => break,
+                    Some(event) => self.handle(event),
+                },
+                Some(answer) = self.requests.join_next() => self.answered(answer),
+                Some(change) = watch.next() => self.observe(change),
+                Some(pod) = &mut resolved => self.builder.pin_image(&pod),
+                () = or_never(deadline) => self.handle(Event::Woken),
+            }
+        }
+        self.handle(Event::Stopped);
+        let settle = async {
+            while let Some(answer) = self.requests.join_next().await {
+                self.answered(answer);
+            }
+        };
+        if timeout(STOP_TIMEOUT, settle).await.is_err() {
+            tracing::warn!(
+                "the API server is slow to delete the executor pods; some may stay until the driver's pod goes"
+            );
+        }
+    }
+
+    fn observe(&mut self, change: watcher::Result<watcher::Event<Pod>>) {
+        match change {
+            Ok(watcher::Event::Init) => self.handle(Event::ListStarted),
+            Ok(watcher::Event::InitDone) => self.handle(Event::ListFinished),
+            Ok(watcher::Event::Apply(pod) | watcher::Event::InitApply(pod)) => self.pod_seen(&pod, PodState::of(&pod)),
+            Ok(watcher::Event::Delete(pod)) => self.pod_seen(&pod, PodState::deleted(&pod)),
+            Err(watcher::Error::InitialListFailed(error) | watcher::Error::WatchStartFailed(error))
+                if client::is_refusal(&error) =>
+            {
+                self.driver.fail_application(format!("cannot watch the executor pods: {}", describe(&error)));
+            }
+            Err(error) => tracing::warn!(%error, "the watch on executor pods broke, and will start again"),
+        }
+    }
+
+    fn pod_seen(&mut self, pod: &Pod, state: PodState) {
+        let Some(id) = self.builder.executor_id(pod) else { return };
+        self.handle(Event::PodSeen(id, state));
+        if self.builder.unpin_if_unpullable(pod) {
+            self.handle(Event::Abandoned(id, "the driver's image cannot be pulled by digest".to_owned()));
+        }
+    }
+
+    fn handle(&mut self, event: Event) {
+        for action in self.allocator.handle(event, Instant::now()) {
+            self.act(action);
+        }
+    }
+
+    fn act(&mut self, action: Action) {
+        let pods = self.pods.clone();
+        match action {
+            Action::CreatePod(id) => {
+                let pod = self.builder.build(id, &self.driver);
+                self.requests.spawn(async move {
+                    let answer = client::create(&pods, &pod).await;
+                    if answer.is_ok() {
+                        tracing::info!(executor = id, pod = pod.name_any(), "created an executor pod");
+                    }
+                    Some(Event::CreateAnswered(id, answer))
+                });
+            }
+            Action::DeletePod { id, graceful } => {
+                let (name, deletions) = (self.builder.name(id), self.deletions.clone());
+                self.requests.spawn(async move {
+                    let _permit = deletions.acquire().await;
+                    client::delete(&pods, &name, graceful).await;
+                    None
+                });
+            }
+            Action::RemoveExecutor { id, reason, caused_by_app } => {
+                tracing::warn!(executor = id, pod = self.builder.name(id), reason, "an executor pod is gone");
+                self.driver.executor_lost(&id.to_string(), reason, caused_by_app);
+            }
+            Action::Warn(message) => tracing::warn!("{message}"),
+            Action::FailApplication(message) => self.driver.fail_application(message),
+        }
+    }
+
+    fn answered(&mut self, answer: Result<Option<Event>, tokio::task::JoinError>) {
+        match answer {
+            Ok(event) => event.into_iter().for_each(|event| self.handle(event)),
+            Err(error) => self.driver.fail_application(format!("a request for an executor pod broke down: {error}")),
+        }
+    }
+}
+
+/// The pod called `name`, once its status says which image it runs.
+async fn with_image_id(pods: Api<Pod>, name: String) -> Option<Pod> {
+    let versions = watcher::watch_object(pods, &name).default_backoff();
+    pin!(versions.filter_map(|pod| ready(pod.ok().flatten().filter(|pod| image_id(pod).is_some())))).next().await
+}
+
+fn or_never<F: Future>(future: Option<F>) -> impl Future<Output = F::Output> {
+    future.map_or_else(|| Either::Right(pending()), Either::Left)
+}
