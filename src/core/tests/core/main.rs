@@ -1,1 +1,21 @@
 //! Tests of `firesteel-core`.
+
+mod cluster;
+mod jobs;
+mod listeners;
+mod manual;
+mod masters;
+mod memory;
+mod registration;
+mod rpc;
+mod shuffle;
+mod startup;
+mod support;
+
+/// The way in for executors, which must be this same binary. In the test run itself, no driver has launched it.
+#[test]
+fn executor_process() {
+    firesteel_core::run_executor_if_launched();
+    let error = firesteel_core::run_executor().unwrap_err();
+    assert_eq!(error.to_string(), "the environment variable SPARK_DRIVER_URL must be set");
+}
