@@ -3,8 +3,9 @@
 //! Tasks come first: stored blocks go to disk to make room for them. Among tasks, each of N may count on 1/N of the
 //! budget, and waits for it if others have borrowed it. Beyond that share a task gets what is free, or is refused.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use firesteel_conf::{ConfError, SparkConf, keys};
 use parking_lot::{Condvar, Mutex, MutexGuard};
@@ -12,6 +13,9 @@ use sysinfo::System;
 
 use crate::storage::BlockManager;
 use crate::{MetricsSystem, TaskError};
+
+/// A task stops waiting if nothing is released for this long. The task that it waits for may be waiting for it.
+const MAX_WAIT: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 struct Usage {
@@ -75,7 +79,7 @@ impl MemoryManager {
         self.blocks.upgrade().map_or(Ok(false), |blocks| blocks.spill(bytes))
     }
 
-    fn try_acquire_execution(&self, held: usize, bytes: usize) -> bool {
+    fn try_acquire_execution(&self, task: &TaskMemory, bytes: usize) -> bool {
         let mut usage = self.usage.lock();
         loop {
             let shortfall = self.shortfall(&usage, bytes);
@@ -90,14 +94,17 @@ impl MemoryManager {
                     continue;
                 }
             }
-            let within_share = held.saturating_add(bytes) <= self.budget / usage.tasks.max(1);
+            let within_share = task.used().saturating_add(bytes) <= self.budget / usage.tasks.max(1);
             let another_task_runs = usage.tasks > usage.waiting + 1;
-            if !within_share || !another_task_runs {
+            if !within_share || !another_task_runs || task.is_interrupted.load(Ordering::Relaxed) {
                 return false;
             }
             usage.waiting += 1;
-            self.released.wait(&mut usage);
+            let waited = self.released.wait_for(&mut usage, MAX_WAIT);
             usage.waiting -= 1;
+            if waited.timed_out() {
+                return false;
+            }
         }
     }
 
@@ -160,17 +167,23 @@ impl Drop for RunningTask {
 pub struct TaskMemory {
     manager: Arc<MemoryManager>,
     used: AtomicUsize,
+    is_interrupted: AtomicBool,
 }
 
 impl TaskMemory {
     pub(crate) fn new(manager: &Arc<MemoryManager>) -> Self {
-        Self { manager: manager.clone(), used: AtomicUsize::new(0) }
+        Self { manager: manager.clone(), used: AtomicUsize::new(0), is_interrupted: AtomicBool::new(false) }
+    }
+
+    /// Ends the task's wait for memory, now and from now on.
+    pub(crate) fn interrupt(&self) {
+        self.manager.release(|_| self.is_interrupted.store(true, Ordering::Relaxed));
     }
 
     /// Takes `bytes` if the budget allows. It may spill stored blocks, and wait for other tasks to give memory back.
     #[must_use]
     pub fn try_acquire(&self, bytes: usize) -> bool {
-        let granted = bytes == 0 || self.manager.try_acquire_execution(self.used(), bytes);
+        let granted = bytes == 0 || self.manager.try_acquire_execution(self, bytes);
         if granted {
             self.used.fetch_add(bytes, Ordering::Relaxed);
         }

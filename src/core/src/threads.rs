@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::thread::{self, JoinHandle};
 
-/// Waits for a thread to end, unless it is the calling one: a listener may stop the context from its own thread.
+/// Waits for a thread to end, unless it is the calling one: the last clone of a context may be dropped anywhere.
 pub(crate) fn join(handle: JoinHandle<()>) {
     if handle.thread().id() != thread::current().id() {
         // The panic hook has already reported a panic.

@@ -43,7 +43,10 @@ pub trait ExecutorProvider: Send + Sync + 'static {
     /// The driver has removed an executor that may still be running. End it and replace it.
     fn kill_executor(&self, executor_id: &str);
 
-    /// The executors have been told to exit. Replace none, and remove them all.
+    /// The executors are about to be told to exit. From now on an exit is no failure, and none is to be replaced.
+    fn stopping(&self) {}
+
+    /// The executors have been told to exit. Remove them all.
     fn stop(&self);
 }
 
@@ -269,6 +272,7 @@ impl SchedulerBackend for CoarseGrainedSchedulerBackend {
         if matches!(ended, Phase::Created | Phase::Stopping) {
             return;
         }
+        self.provider.stopping();
         self.answer_waiting(ended);
         let mut state = self.state.lock();
         state.connected.values().for_each(|connection| connection.send(&ExecutorCommand(Command::Stop)));

@@ -87,9 +87,12 @@ impl ExecutorProvider for LocalCluster {
         }
     }
 
+    fn stopping(&self) {
+        self.0.stopping.cancel();
+    }
+
     fn stop(&self) {
         let mut children = self.0.children.lock();
-        self.0.stopping.cancel();
         self.0.reaped.wait_while_for(&mut children, |children| !children.is_empty(), EXIT_GRACE);
         children.values().for_each(CancellationToken::cancel);
         self.0.reaped.wait_while(&mut children, |children| !children.is_empty());

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::event_loop::{JobKind, LoopMessage};
 use super::job::{JobWaiter, MapStageJob, foreign_shuffle};
 use super::startup::{self, Driver, Parts};
-use crate::stage::{PackedStage, check_result_size};
+use crate::stage::PackedStage;
 use crate::status::AppStatusStore;
 use crate::{
     Broadcast, Chunk, Dependency, DriverPlugin, ExternalClusterManager, JobError, MetricsSystem, Partitioner, Rdd,
@@ -222,13 +222,7 @@ impl SparkContext {
         mut on_result: impl FnMut(usize, Vec<C>) -> Result<(), E>,
     ) -> Result<(), E> {
         let job = self.submit(JobKind::Result { code, lineage, partitions: partitions.clone() }, dependencies);
-        let mut size = 0;
-        job.wait(|index, chunks| {
-            size += chunks.size();
-            let decoded = check_result_size(size, self.0.driver.env.max_result_size).and_then(|()| chunks.decode());
-            on_result(partitions[index], decoded.map_err(JobError::from)?)
-        })
-        .map(drop)
+        job.wait(|index, chunks| on_result(partitions[index], chunks.decode().map_err(JobError::from)?)).map(drop)
     }
 
     fn submit(&self, kind: JobKind, dependencies: Vec<Dependency>) -> JobWaiter {

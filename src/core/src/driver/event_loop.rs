@@ -14,7 +14,7 @@ use firesteel_scheduler::{
 use super::job::JobUpdate;
 use crate::env::{DriverServices, SparkEnv};
 use crate::executor::{Command, StatusUpdate};
-use crate::stage::{ResultChunks, StageCode, TaskResult};
+use crate::stage::{ResultChunks, StageCode, TaskResult, check_result_size};
 use crate::storage::BlockManagerId;
 use crate::{ExecutorCommand, ListenerEvent, SchedulerBackend};
 
@@ -69,6 +69,11 @@ struct Code {
     shipped_to: HashSet<ExecutorId>,
 }
 
+struct Job {
+    updates: mpsc::Sender<JobUpdate>,
+    result_size: u64,
+}
+
 pub(super) struct EventLoop {
     scheduler: Scheduler,
     backend: Arc<dyn SchedulerBackend>,
@@ -76,7 +81,7 @@ pub(super) struct EventLoop {
     services: DriverServices,
     code: HashMap<StageKind, Code>,
     running_stages: HashMap<StageId, StageKind>,
-    jobs: HashMap<JobId, mpsc::Sender<JobUpdate>>,
+    jobs: HashMap<JobId, Job>,
     /// Those that have been added and not lost.
     executors: HashSet<ExecutorId>,
     /// The result of the task whose end is being handled.
@@ -124,7 +129,7 @@ impl EventLoop {
     fn receive(&mut self, message: LoopMessage) {
         match message {
             LoopMessage::JobSubmitted { job, kind, updates } => {
-                self.jobs.insert(job, updates);
+                self.jobs.insert(job, Job { updates, result_size: 0 });
                 match kind {
                     JobKind::Result { code, lineage, partitions } => {
                         self.add_code(StageKind::Result(job), code);
@@ -189,24 +194,22 @@ impl EventLoop {
             let (mut outputs, mut commits) = (self.services.map_outputs.lock(), self.services.commits.lock());
             self.scheduler.handle(event, Instant::now(), &mut outputs.registry, &mut commits)
         };
-        actions.into_iter().for_each(|action| self.act(action));
+        let follow_ups: Vec<_> = actions.into_iter().filter_map(|action| self.act(action)).collect();
+        follow_ups.into_iter().for_each(|event| self.handle(event));
     }
 
-    fn act(&mut self, action: Action) {
+    /// Returns an event that must follow the actions in hand.
+    fn act(&mut self, action: Action) -> Option<Event> {
         match action {
             Action::LaunchTask(task) => self.launch(task),
             Action::KillTask { task, executor, reason } => self.send(&executor, Command::KillTask { task, reason }),
-            Action::DeliverResult { job, index } => {
-                if let (Some(updates), Some(chunks)) = (self.jobs.get(&job), self.result.take()) {
-                    updates.send(JobUpdate::Result { index, chunks }).ok();
-                }
-            }
+            Action::DeliverResult { job, index } => return self.deliver(job, index),
             Action::JobStarted { job, stages } => self.post(ListenerEvent::JobStart { job, stages }),
             Action::JobEnded { job, result } => {
                 self.code.remove(&StageKind::Result(job));
                 self.post(ListenerEvent::JobEnd { job, failure: result.as_ref().err().map(ToString::to_string) });
-                if let Some(updates) = self.jobs.remove(&job) {
-                    updates.send(JobUpdate::Ended(result)).ok();
+                if let Some(Job { updates, .. }) = self.jobs.remove(&job) {
+                    updates.send(JobUpdate::Ended(result.map_err(Into::into))).ok();
                 }
             }
             Action::StageSubmitted { stage, attempt, num_tasks } => {
@@ -221,6 +224,20 @@ impl EventLoop {
             }
             Action::TaskEnded { task, failure } => self.task_ended(task, failure),
         }
+        None
+    }
+
+    /// Results are counted here, and not by the caller, so that they cannot pile up behind a slow one.
+    fn deliver(&mut self, id: JobId, index: usize) -> Option<Event> {
+        let (job, chunks) = (self.jobs.get_mut(&id)?, self.result.take()?);
+        job.result_size += chunks.size();
+        if let Err(error) = check_result_size(job.result_size, self.env.max_result_size) {
+            let reason = error.to_string();
+            job.updates.send(JobUpdate::Ended(Err(error.into()))).ok();
+            return Some(Event::JobCancelled { job: id, reason });
+        }
+        job.updates.send(JobUpdate::Result { index, chunks }).ok();
+        None
     }
 
     fn launch(&mut self, task: TaskDescription) {

@@ -1,6 +1,6 @@
 use std::sync::mpsc;
 
-use firesteel_scheduler::{JobFailure, JobId, MapOutputStatistics};
+use firesteel_scheduler::{JobId, MapOutputStatistics};
 
 use super::event_loop::{JobKind, LoopMessage, STOPPED, SchedulerRef};
 use crate::stage::ResultChunks;
@@ -13,7 +13,7 @@ pub(crate) enum JobUpdate {
         index: usize,
         chunks: ResultChunks,
     },
-    Ended(Result<Option<MapOutputStatistics>, JobFailure>),
+    Ended(Result<Option<MapOutputStatistics>, JobError>),
 }
 
 /// The caller's end of a job. Dropping it cancels the job, if that is still running.
@@ -31,10 +31,7 @@ impl JobWaiter {
         // Another context's shuffle has an id that means something else here.
         match dependencies.iter().find(|dependency| !dependency.0.belongs_to(scheduler)) {
             None => scheduler.post(LoopMessage::JobSubmitted { job, kind, updates: sender }),
-            Some(foreign) => {
-                let reason = foreign_shuffle(foreign).message;
-                sender.send(JobUpdate::Ended(Err(JobFailure::Stopped { reason }))).ok();
-            }
+            Some(foreign) => drop(sender.send(JobUpdate::Ended(Err(foreign_shuffle(foreign))))),
         }
         Self { job, updates, scheduler: scheduler.clone(), _dependencies: dependencies }
     }
@@ -47,7 +44,7 @@ impl JobWaiter {
         loop {
             match self.updates.recv().map_err(|_| JobError::new(STOPPED))? {
                 JobUpdate::Result { index, chunks } => on_result(index, chunks)?,
-                JobUpdate::Ended(outcome) => return Ok(outcome.map_err(JobError::from)?),
+                JobUpdate::Ended(outcome) => return Ok(outcome?),
             }
         }
     }

@@ -41,7 +41,7 @@ pub enum ExecutorError {
     /// The driver hung up, or stopped answering heartbeats.
     #[error("lost the driver: {0}")]
     DriverLost(RpcError),
-    /// It was sent SIGTERM.
+    /// It was sent SIGTERM after it had registered.
     #[error("the executor was terminated")]
     Terminated,
 }
@@ -107,8 +107,8 @@ fn register_and_serve(rpc: &Arc<RpcEnv>, driver: SocketAddr) -> Result<(), Execu
     let connection = rpc.connect_with_retries(driver, CONNECT_RETRIES);
     let mut conf = match connection.ask(&request).wait(REGISTRATION_TIMEOUT, || terminated.is_cancelled()) {
         Ok(Registration::Accepted(conf)) => conf,
-        Ok(Registration::DriverIsStopping) => return Ok(()),
-        Err(RpcError::Cancelled) => return Err(ExecutorError::Terminated),
+        // A short application ends before all its executors have joined it, and then removes them.
+        Ok(Registration::DriverIsStopping) | Err(RpcError::Cancelled) => return Ok(()),
         Err(cause) => return Err(ExecutorError::Registration { driver, cause }),
     };
     let sender = inbox.clone();

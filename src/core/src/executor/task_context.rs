@@ -114,6 +114,7 @@ impl TaskContext {
 
     pub(super) fn kill(&self, reason: &str) {
         self.0.kill_reason.get_or_init(|| reason.to_owned());
+        self.0.memory.interrupt();
     }
 
     /// What to report of a task whose code ended with `outcome`.

@@ -1,4 +1,5 @@
 use std::any::Any;
+use std::cell::RefCell;
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -14,8 +15,15 @@ use crate::stage::PackedStage;
 pub(crate) struct ShuffleLineage {
     pub(crate) shuffle: Arc<Shuffle>,
     scheduler: SchedulerRef,
-    /// The shuffles and broadcast values that the map stage reads live as long as these do.
-    _inputs: (Vec<Dependency>, Box<dyn Any + Send + Sync>),
+    /// The shuffles and broadcast values that the map stage reads live as long as this does.
+    inputs: Option<Inputs>,
+}
+
+type Inputs = Box<dyn Any + Send + Sync>;
+
+thread_local! {
+    /// What is left to drop, while this thread is dropping a lineage.
+    static DROPPING: RefCell<Option<Vec<Inputs>>> = const { RefCell::new(None) };
 }
 
 impl ShuffleLineage {
@@ -27,6 +35,15 @@ impl ShuffleLineage {
 impl Drop for ShuffleLineage {
     fn drop(&mut self) {
         self.scheduler.post(LoopMessage::ShuffleDropped(self.shuffle.id));
+        // An iterative job's lineage is deeper than a stack, so the outermost drop does its ancestors' in a loop.
+        let _ = DROPPING.try_with(|dropping| {
+            let is_outermost = dropping.borrow().is_none();
+            dropping.borrow_mut().get_or_insert_default().extend(self.inputs.take());
+            if is_outermost {
+                std::iter::from_fn(|| dropping.borrow_mut().as_mut()?.pop()).for_each(drop);
+                dropping.take();
+            }
+        });
     }
 }
 
@@ -55,7 +72,7 @@ impl<C> ShuffleDependency<C> {
         let lineage = ShuffleLineage {
             shuffle: Arc::new(Shuffle { id, num_reducers, input: stage.lineage }),
             scheduler: scheduler.clone(),
-            _inputs: (stage.dependencies, Box::new(source)),
+            inputs: Some(Box::new((stage.dependencies, source))),
         };
         Self { lineage: Arc::new(lineage), chunk: PhantomData }
     }

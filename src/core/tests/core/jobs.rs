@@ -136,6 +136,17 @@ fn results_get_through_up_to_the_limit_for_a_job() {
 }
 
 #[test]
+fn results_do_not_pile_up_behind_a_slow_caller() {
+    let sc = start(&conf("local").with("spark.driver.maxResultSize", "100k"));
+    let stall = |_, _| {
+        eventually("the job is cancelled", || sc.status().jobs().iter().any(|job| job.span.failure.is_some()));
+        Ok::<_, JobError>(())
+    };
+    let error = sc.run_job(&tasks(100, Numbers(4096)), 0..100, stall).unwrap_err();
+    assert!(error.message.contains("spark.driver.maxResultSize"), "{error}");
+}
+
+#[test]
 fn an_executor_decodes_a_stage_once() {
     #[derive(Default, Serialize, Deserialize)]
     struct Count(#[serde(skip)] AtomicU64);

@@ -128,6 +128,10 @@ impl ExecutorProvider for Manual {
         self.calls.note(&format!("kill {executor_id}")).unwrap();
     }
 
+    fn stopping(&self) {
+        self.calls.note("about to stop").unwrap();
+    }
+
     fn stop(&self) {
         self.calls.note("stop backend").unwrap();
     }

@@ -60,10 +60,14 @@ fn a_task_waits_for_its_share_and_is_refused_more() {
         scope.spawn(|| assert_eq!(rows(&sc, &tasks(1, Hog(gate.clone()))), [0]));
         gate.wait_for_arrivals(1);
         assert_eq!(rows(&sc, &tasks(1, Acquire(vec![2 * MIB + 1]))), [0]);
+        // A task that is killed stops waiting, and so frees the only other slot.
+        let has_started = |stage: usize| sc.status().stages().get(stage).is_some_and(|it| it.tasks.active == 1);
+        let shuffle = sc.shuffle(tasks(1, Acquire(vec![MIB])), Modulo(1)).unwrap();
+        let cancelled = sc.submit_map_stage(&shuffle);
+        eventually("the third job's task starts", || has_started(2));
+        drop(cancelled);
         scope.spawn(|| assert_eq!(rows(&sc, &tasks(1, Acquire(vec![2 * MIB]))), [1]));
-        eventually("the third job's task starts", || {
-            sc.status().stages().get(2).is_some_and(|it| it.tasks.active == 1)
-        });
+        eventually("the fourth job's task starts", || has_started(3));
         gate.open();
     });
     assert_eq!(metric(&sc, "memory.execution"), 0);

@@ -1,6 +1,9 @@
 //! Executors joining and leaving a driver, as a cluster manager sees it.
 
+use std::io::{Read as _, Write as _};
+use std::net::{TcpListener, TcpStream};
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use firesteel_conf::SparkConf;
@@ -32,7 +35,7 @@ fn a_job_starts_on_the_first_executor_which_exits_cleanly_when_stopped() {
     sc.stop();
     assert_eq!(executor.exit(), (0, String::new()));
     assert_eq!(executor.dir.path().read_dir().unwrap().count(), 0);
-    assert!(manual.calls.made().ends_with(&["admit 1".to_owned(), "stop backend".to_owned()]));
+    assert!(manual.calls.made().ends_with(&["admit 1", "about to stop", "stop backend"].map(String::from)));
 }
 
 #[test]
@@ -155,6 +158,42 @@ fn an_executor_exits_when_its_driver_hangs_up() {
     let (code, stderr) = executor.exit();
     assert!(code == 1 && stderr.starts_with("lost the driver"), "{code}: {stderr}");
     assert_eq!(executor.dir.path().read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn an_executor_exits_when_it_is_cut_off_from_its_driver() {
+    let (sc, manual) = Manual::context(&with_quick_heartbeats(conf(Manual::URL)).with("spark.network.timeout", "2s"));
+    let relay = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = relay.local_addr().unwrap().to_string();
+    let mut executor = manual.launch_with(&std::env::current_exe().unwrap(), "1", &[(executor_env::DRIVER_URL, &url)]);
+    let (near, far) = (relay.accept().unwrap().0, TcpStream::connect(manual.driver().url()).unwrap());
+    let is_cut = AtomicBool::new(false);
+    let forward = |mut from: &TcpStream, mut to: &TcpStream| {
+        let mut buffer = [0; 4096];
+        while let Ok(length @ 1..) = from.read(&mut buffer)
+            && !is_cut.load(Ordering::Relaxed)
+            && to.write_all(&buffer[..length]).is_ok()
+        {}
+    };
+    thread::scope(|scope| {
+        scope.spawn(|| forward(&near, &far));
+        scope.spawn(|| forward(&far, &near));
+        eventually("it registers", || !sc.status().executors().is_empty());
+        rows(&sc, &tasks(1, Numbers(1)));
+        is_cut.store(true, Ordering::Relaxed);
+    });
+    assert_eq!(executor.exit().0, 56);
+}
+
+#[test]
+fn an_executor_that_is_removed_before_it_joins_has_not_failed() {
+    let (_sc, manual) = Manual::context(&conf(Manual::URL));
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = silent.local_addr().unwrap().to_string();
+    let mut executor = manual.launch_with(&std::env::current_exe().unwrap(), "1", &[(executor_env::DRIVER_URL, &url)]);
+    let _connection = silent.accept().unwrap();
+    signal("TERM", executor.pid());
+    assert_eq!(executor.exit(), (0, String::new()));
 }
 
 #[test]

@@ -125,6 +125,15 @@ fn data_is_kept_while_lineage_needs_it_and_freed_afterwards() {
 }
 
 #[test]
+fn a_lineage_deeper_than_the_stack_can_be_dropped() {
+    let sc = start(&conf("local"));
+    let value = sc.broadcast(vec![vec![1]]).unwrap();
+    let first = sc.shuffle(tasks(1, ReadBroadcast(value)), Modulo(1)).unwrap();
+    drop((0..20_000).fold(first, |parent, _| sc.shuffle(read(&parent), Modulo(1)).unwrap()));
+    eventually("the value at its root is freed", || metric(&sc, "blocks.stored") == 0);
+}
+
+#[test]
 fn an_executor_fetches_a_broadcast_value_once() {
     #[derive(Serialize, Deserialize)]
     struct Inspect(Broadcast<Rows>);

@@ -63,6 +63,7 @@ fn parts_start_in_order_and_stop_in_reverse() {
         "metrics a manual-1",
         "metrics b manual-1",
         application_start,
+        "about to stop",
         "stop backend",
         "shutdown b",
         "shutdown a",
