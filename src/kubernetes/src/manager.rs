@@ -153,6 +153,10 @@ impl ExecutorProvider for ExecutorPods {
         self.send_about(executor_id, |id| Event::Abandoned(id, "the driver gave it up".to_owned()));
     }
 
+    fn stopping(&self) {
+        self.send(Event::Stopping);
+    }
+
     fn stop(&self) {
         self.send(Event::Stopped);
         if let Some(thread) = self.thread.lock().take() {
