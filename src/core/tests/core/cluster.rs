@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use firesteel_core::{SparkContext, TaskContext};
+use firesteel_core::{ShuffleDependency, SparkContext, TaskContext};
 use serde::{Deserialize, Serialize};
 
 use crate::support::*;
@@ -46,6 +46,44 @@ fn an_executor_killed_during_either_stage_costs_no_rows() {
             closed.open();
         });
     }
+}
+
+#[test]
+fn executors_that_die_at_random_cost_no_rows() {
+    /// Ends its process in about one task of twelve, after any number of chunks.
+    #[derive(Serialize, Deserialize)]
+    struct Mortal<S>(u64, S);
+    impl<S: Step> Step for Mortal<S> {
+        fn run(&self, partition: usize, task: &TaskContext) -> Computed {
+            let mut rng = fastrand::Rng::with_seed(self.0 << 32 | task.task_attempt_id());
+            // Deaths cease in the end, or the job might not.
+            let is_doomed = rng.u8(..12) == 0 && task.task_attempt_id() < 100;
+            let fatal = is_doomed.then(|| rng.usize(..3));
+            let chunks = self.1.run(partition, task)?.enumerate();
+            Ok(Box::new(
+                chunks.map(move |(index, chunk)| if fatal == Some(index) { std::process::exit(1) } else { chunk }),
+            ))
+        }
+    }
+    let limits = ["spark.task.maxFailures", "spark.stage.maxConsecutiveAttempts", "spark.executor.maxNumFailures"];
+    let conf = limits.into_iter().fold(conf("local-cluster[3,2,64]"), |conf, key| conf.with(key, 1000));
+    let mut deaths = 0;
+    for seed in 0..3 {
+        let sc = start(&conf);
+        let mut shuffle = sc.shuffle(tasks(8, Mortal(seed, Numbers(500))), Modulo(7)).unwrap();
+        let read = |shuffle: &ShuffleDependency<Rows>| {
+            tasks(shuffle.num_partitions(), Mortal(seed, Read(shuffle.handle()))).reading(shuffle)
+        };
+        for partitions in [9, 5, 8] {
+            shuffle = sc.shuffle(read(&shuffle), Modulo(partitions)).unwrap();
+        }
+        let mut result = rows(&sc, &read(&shuffle));
+        result.sort();
+        assert_eq!(result, Vec::from_iter(0..4000), "seed {seed}");
+        sc.stop();
+        deaths += sc.status().executors().iter().filter(|executor| executor.span.failure.is_some()).count();
+    }
+    assert!(deaths > 0);
 }
 
 #[test]
