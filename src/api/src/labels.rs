@@ -25,3 +25,9 @@ pub const SPARK_EXECUTOR_ID: &str = "spark-exec-id";
 
 /// Labels of an application that begin so stay off its pods, or Kueue would queue each pod again.
 pub const KUEUE_PREFIX: &str = "kueue.x-k8s.io/";
+
+/// `"true"` on a pod whose role has no `template`.
+pub const MUTATED_BY_OPERATOR: &str = "sparkoperator.k8s.io/mutated-by-spark-operator";
+
+/// An annotation on the driver pod: the `status.specHash` of the spec that it was built from.
+pub const SPEC_HASH: &str = "sparkoperator.k8s.io/spec-hash";

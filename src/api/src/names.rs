@@ -28,8 +28,44 @@ pub fn shortened(base: &str, suffix: &str, limit: usize) -> String {
     if base.len() + 1 + suffix.len() <= limit {
         return format!("{base}-{suffix}");
     }
-    let hash = hex::encode(&Sha256::digest(base)[..4]);
+    let hash = digest(base);
     let room = limit.saturating_sub(hash.len() + suffix.len() + 2);
     let kept = base[..base.floor_char_boundary(room)].trim_end_matches(['-', '.']);
     format!("{kept}-{hash}-{suffix}")
+}
+
+/// The Secret that holds the properties, script, executor template and shared secret of one attempt.
+pub fn run_secret(app_name: &str, submission_id: &str) -> String {
+    format!("{app_name}-{}-conf", short_id(submission_id))
+}
+
+/// The default prefix of the names of one attempt's executor pods.
+pub fn executor_prefix(app_name: &str, submission_id: &str) -> String {
+    shortened(app_name, short_id(submission_id), MAX_EXECUTOR_PREFIX_LENGTH)
+}
+
+/// The application id of one attempt, in the form that Spark uses on Kubernetes.
+pub fn application_id(submission_id: &str) -> String {
+    format!("spark-{}", submission_id.replace('-', ""))
+}
+
+/// The service account, Role and RoleBinding that the operator makes for one application's driver.
+pub fn own_service_account(app_name: &str, app_uid: &str) -> String {
+    format!("{app_name}-{}-spark", short_id(app_uid))
+}
+
+/// The volume for the ConfigMap or Secret `source`, whose name may be longer than a volume's or hold dots.
+pub fn volume(source: &str, suffix: &str) -> String {
+    if !source.contains('.') {
+        return shortened(source, suffix, MAX_LABEL_LENGTH);
+    }
+    shortened(&format!("{}-{}", source.replace('.', "-"), digest(source)), suffix, MAX_LABEL_LENGTH)
+}
+
+fn short_id(uuid: &str) -> &str {
+    &uuid[..uuid.floor_char_boundary(8)]
+}
+
+fn digest(text: &str) -> String {
+    hex::encode(&Sha256::digest(text)[..4])
 }

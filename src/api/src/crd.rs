@@ -1,0 +1,156 @@
+//! The CustomResourceDefinition: the schema of the Rust types, with the rules that refuse a bad spec at apply.
+
+use kube::CustomResourceExt;
+use serde_json::{Value, json};
+
+use crate::SparkApplication;
+
+/// The `sparkConf` keys that a manifest may not set. Each would get round an admission policy that
+/// looks at the spec's image or service account, or would send the driver's token elsewhere.
+pub const DENIED_CONF_KEYS: [&str; 13] = [
+    "spark.master",
+    "spark.kubernetes.driver.master",
+    "spark.kubernetes.container.image",
+    "spark.kubernetes.driver.container.image",
+    "spark.kubernetes.executor.container.image",
+    "spark.kubernetes.authenticate.driver.serviceAccountName",
+    "spark.kubernetes.authenticate.executor.serviceAccountName",
+    "spark.kubernetes.authenticate.oauthToken",
+    "spark.kubernetes.authenticate.oauthTokenFile",
+    "spark.kubernetes.authenticate.driver.oauthToken",
+    "spark.kubernetes.authenticate.driver.oauthTokenFile",
+    "spark.kubernetes.authenticate.executor.oauthToken",
+    "spark.kubernetes.authenticate.executor.oauthTokenFile",
+];
+
+/// Why a manifest may not set `key`, which is one of [`DENIED_CONF_KEYS`].
+pub fn denial(key: &str) -> String {
+    let instead = if key.ends_with(".image") {
+        "use the image field"
+    } else if key.ends_with(".serviceAccountName") {
+        "use the serviceAccount field"
+    } else {
+        "the driver always uses the cluster that it runs in, as its service account"
+    };
+    format!("sparkConf may not set {key}: {instead}")
+}
+
+/// The message for a SQL application with two scripts, or none.
+pub const ONE_SQL_SOURCE: &str = "type SQL needs exactly one of sql and mainApplicationFile";
+/// The message for a node selector at both levels.
+pub const ONE_NODE_SELECTOR: &str = "nodeSelector cannot be combined with driver.nodeSelector or executor.nodeSelector";
+
+/// What a size in Spark's notation looks like.
+const SIZE_PATTERN: &str = "^ *[0-9]+([kKmMgGtTpP]?[bB]?) *$";
+
+/// The fields whose types are Kubernetes' own. Their descriptions alone would make the definition
+/// too large for the annotation in which `kubectl apply` keeps it.
+const KUBERNETES_FIELDS: [&str; 16] = [
+    "affinity",
+    "dnsConfig",
+    "env",
+    "envFrom",
+    "hostAliases",
+    "ingressTLS",
+    "initContainers",
+    "lifecycle",
+    "podSecurityContext",
+    "resources",
+    "securityContext",
+    "sidecars",
+    "template",
+    "tolerations",
+    "volumeMounts",
+    "volumes",
+];
+
+/// The definition of `SparkApplication`.
+pub fn spark_application() -> Value {
+    let mut crd = json!(SparkApplication::crd());
+    let root = &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
+    tidy(root, false);
+    root[RULES] = json!([rule(
+        "size(self.metadata.name) <= 63 && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",
+        "metadata.name must be at most 63 lower-case letters, digits and '-', start with a letter, and not end with '-'",
+    )]);
+    constrain_spec(&mut root["properties"]["spec"]);
+    crd
+}
+
+/// The contents of `crds/sparkapplications.yaml`.
+pub fn yaml() -> String {
+    let body = yaml_serde::to_string(&spark_application()).expect("any JSON value can be written as YAML");
+    format!("# Generated from src/api by `firesteel-operator crds`. Do not edit.\n{body}")
+}
+
+const RULES: &str = "x-kubernetes-validations";
+
+fn rule(rule: &str, message: &str) -> Value {
+    json!({ "rule": rule, "message": message })
+}
+
+fn constrain_spec(spec: &mut Value) {
+    spec[RULES] = json!([
+        rule("self.type != 'SQL' || has(self.sql) != has(self.mainApplicationFile)", ONE_SQL_SOURCE,),
+        rule("self.type == 'SQL' || !has(self.sql)", "sql needs type SQL"),
+        rule(
+            "!has(self.engine) || self.type == 'Python' || (self.engine == 'Native') == (self.type in ['SQL', 'Rust'])",
+            "engine must be Native for types SQL and Rust, and Spark for Java, Scala and R",
+        ),
+        rule(
+            "!has(self.nodeSelector) || size(self.nodeSelector) == 0 || !(\
+             has(self.driver) && has(self.driver.nodeSelector) && size(self.driver.nodeSelector) > 0 || \
+             has(self.executor) && has(self.executor.nodeSelector) && size(self.executor.nodeSelector) > 0)",
+            ONE_NODE_SELECTOR,
+        ),
+    ]);
+    let fields = &mut spec["properties"];
+    fields["sparkConf"][RULES] =
+        DENIED_CONF_KEYS.iter().map(|key| rule(&format!("!('{key}' in self)"), &denial(key))).collect();
+    for role in ["driver", "executor"] {
+        let fields = &mut fields[role]["properties"];
+        for size in ["memory", "memoryOverhead"] {
+            fields[size]["maxLength"] = json!(32);
+            fields[size][RULES] = json!([rule(
+                &format!("self.matches('{SIZE_PATTERN}')"),
+                "must be a whole number with a unit of k, m, g or t, such as 512m or 2g (not 1.5g or 2Gi)",
+            )]);
+        }
+        // A template is only a part of a pod, and one that is yet to be created.
+        if let Some(pod) = fields["template"]["properties"]["spec"].as_object_mut() {
+            pod.shift_remove("required");
+            pod["properties"].as_object_mut().map(|fields| fields.shift_remove("ephemeralContainers"));
+        }
+    }
+}
+
+fn tidy(schema: &mut Value, is_kubernetes_type: bool) {
+    let Some(schema) = schema.as_object_mut() else { return };
+    // Without these two the API server drops nulls and stores no empty lists, so a spec reads back as it was written.
+    schema.shift_remove("nullable");
+    schema.shift_remove("default");
+    if let Some(Value::Array(values)) = schema.get_mut("enum") {
+        values.retain(|value| !value.is_null());
+    }
+    if schema.get("format").is_some_and(|format| format == "uint32") {
+        schema["format"] = json!("int32");
+    }
+    for (keyword, inner) in schema {
+        match (keyword.as_str(), inner) {
+            ("properties", Value::Object(fields)) => {
+                for (name, field) in fields {
+                    tidy_part(field, is_kubernetes_type, KUBERNETES_FIELDS.contains(&name.as_str()));
+                }
+            }
+            ("items" | "additionalProperties", part) => tidy_part(part, is_kubernetes_type, false),
+            _ => {}
+        }
+    }
+}
+
+fn tidy_part(part: &mut Value, in_kubernetes_type: bool, is_kubernetes_type: bool) {
+    if in_kubernetes_type && let Some(part) = part.as_object_mut() {
+        part.shift_remove("description");
+    }
+    tidy(part, in_kubernetes_type || is_kubernetes_type);
+}

@@ -1,0 +1,77 @@
+//! `status.executorState`.
+//!
+//! A driver deletes its executors just before it exits, and the deletions are often seen first. So a deleted
+//! executor is UNKNOWN until one of two things settles it: the driver replaces it, which means that it was lost
+//! in mid-run, or the driver ends, and it shares that outcome.
+
+use std::collections::BTreeMap;
+
+use firesteel_api::{ExecutorState, Role, SparkApplicationStatus, State};
+
+use crate::application::Application;
+use crate::pods::{Ending, Phase, PodView, Pods};
+use crate::submission::DELETE_ON_TERMINATION;
+
+/// How many finished executors the status lists. The oldest give way, so that it stays small enough to store.
+pub const MAX_FINISHED_EXECUTORS: usize = 1000;
+
+/// Brings the executors' states up to date with their pods and with the application's state.
+pub(super) fn update(status: &mut SparkApplicationStatus, pods: &Pods) {
+    let outcome = match status.application_state.state {
+        State::Succeeding | State::Completed => Some(ExecutorState::Completed),
+        State::Failing | State::Failed => Some(ExecutorState::Failed),
+        state if state.is_active() => None,
+        _ => return,
+    };
+    let pods: BTreeMap<&str, &PodView> =
+        pods.of_attempt(Role::Executor, &status.submission_id).map(|pod| (pod.name.as_str(), pod)).collect();
+    let states = &mut status.executor_state;
+
+    // These went while the operator was down, so only a newcomer can show that they were replaced.
+    let has_newcomer = pods.values().any(|pod| pod.ending.is_none() && !states.contains_key(&pod.name));
+    for (_, state) in states.iter_mut().filter(|(name, state)| !state.is_final() && !pods.contains_key(name.as_str())) {
+        *state = if has_newcomer { ExecutorState::Failed } else { outcome.unwrap_or(ExecutorState::Unknown) };
+    }
+    for pod in pods.values() {
+        let state = states.entry(pod.name.clone()).or_insert(ExecutorState::Pending);
+        if state.is_final() {
+            continue;
+        }
+        *state = match (&pod.ending, outcome) {
+            (Some(Ending::Succeeded), _) => ExecutorState::Completed,
+            (Some(Ending::Failed(_)), _) => ExecutorState::Failed,
+            _ if pod.is_replaced => ExecutorState::Failed,
+            (_, Some(outcome)) => outcome,
+            _ if pod.is_gone => ExecutorState::Unknown,
+            // A terminating pod's phase reflects the signal that it was sent.
+            (Some(Ending::Deleted), None) => *state,
+            (None, None) => match pod.phase {
+                Phase::Pending => ExecutorState::Pending,
+                Phase::Running => ExecutorState::Running,
+                Phase::Unknown => ExecutorState::Unknown,
+            },
+        };
+    }
+    drop_oldest(states);
+}
+
+fn drop_oldest(states: &mut BTreeMap<String, ExecutorState>) {
+    if states.len() <= MAX_FINISHED_EXECUTORS {
+        return;
+    }
+    let mut finished: Vec<String> =
+        states.iter().filter(|(_, state)| state.is_final()).map(|(name, _)| name.clone()).collect();
+    // The names differ only in their ids and are in text order, so this stable sort orders them by id.
+    finished.sort_by_key(String::len);
+    for name in &finished[..finished.len().saturating_sub(MAX_FINISHED_EXECUTORS)] {
+        states.remove(name);
+    }
+}
+
+/// Whether the manifest asks for executor pods to stay after the run.
+pub(super) fn are_kept(app: &Application) -> bool {
+    let Ok(spec) = &app.spec else { return false };
+    let setting = spec.spark_conf.get(DELETE_ON_TERMINATION.key());
+    let delete = spec.executor.delete_on_termination.or_else(|| DELETE_ON_TERMINATION.parse(setting?).ok());
+    delete == Some(false)
+}

@@ -1,0 +1,227 @@
+//! What the controller knows of an application's pods.
+//!
+//! A pod can be created, run and be deleted between two reconciles, and how it ended depends on the order of
+//! events. So each watch event is folded into a [`PodView`], which outlives its pod until the status has it.
+
+use std::collections::BTreeMap;
+
+use firesteel_api::{Role, SparkApplication, labels};
+use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::api::core::v1::{ContainerStateTerminated, ContainerStatus, Pod, PodStatus};
+use kube::{Resource, ResourceExt};
+
+/// The parts of a driver or executor pod that decisions depend on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PodView {
+    pub name: String,
+    pub uid: String,
+    pub role: Role,
+    pub submission_id: String,
+    pub application_id: String,
+    pub spec_hash: String,
+    /// The uid of the `SparkApplication` that owns the pod.
+    pub owner: Option<String>,
+    pub created: Timestamp,
+    pub phase: Phase,
+    /// Whether the pod has been given a node.
+    pub is_scheduled: bool,
+    /// What keeps a pending pod from starting.
+    pub obstacle: Option<Obstacle>,
+    /// How Spark's container ended. The first ending that is seen stands.
+    pub ending: Option<Ending>,
+    /// When the grace period of the pod's deletion runs out.
+    pub deletion_deadline: Option<Timestamp>,
+    /// Whether the pod no longer exists.
+    pub is_gone: bool,
+    /// Whether the driver started another executor after this one was deleted.
+    pub is_replaced: bool,
+}
+
+/// How far a pod that has not ended has come.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Phase {
+    Pending,
+    Running,
+    Unknown,
+}
+
+/// Why a pod has not started.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Obstacle {
+    pub reason: String,
+    pub message: String,
+}
+
+impl Obstacle {
+    /// Whether waiting cannot help. A missing volume may yet be created, and a registry may come back.
+    pub fn is_fatal(&self) -> bool {
+        matches!(self.reason.as_str(), "InvalidImageName" | "ErrImageNeverPull")
+    }
+}
+
+/// How a pod's work came to an end.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    Succeeded,
+    /// The text follows the role's name: "driver" and "container failed with...".
+    Failed(String),
+    /// The pod was deleted first. Whatever its container then exits with says nothing about its work.
+    Deleted,
+}
+
+impl PodView {
+    /// The view of `pod`, unless it is neither a driver nor an executor.
+    pub fn of(pod: &Pod) -> Option<Self> {
+        let label = |key| pod.labels().get(key).cloned().unwrap_or_default();
+        let role = match label(labels::SPARK_ROLE).as_str() {
+            labels::ROLE_DRIVER => Role::Driver,
+            labels::ROLE_EXECUTOR => Role::Executor,
+            _ => return None,
+        };
+        let no_status = PodStatus::default();
+        let status = pod.status.as_ref().unwrap_or(&no_status);
+        let phase = match status.phase.as_deref() {
+            None | Some("Pending") => Phase::Pending,
+            Some("Unknown") => Phase::Unknown,
+            Some(_) => Phase::Running,
+        };
+        let owner = pod.owner_references().iter().find(|owner| owner.kind == SparkApplication::kind(&()));
+        Some(Self {
+            name: pod.name_any(),
+            uid: pod.uid()?,
+            role,
+            submission_id: label(labels::SUBMISSION_ID),
+            application_id: label(labels::SPARK_APP_SELECTOR),
+            spec_hash: pod.annotations().get(labels::SPEC_HASH).cloned().unwrap_or_default(),
+            owner: owner.map(|owner| owner.uid.clone()),
+            created: pod.creation_timestamp().map(|time| time.0).unwrap_or_default(),
+            phase,
+            is_scheduled: pod.spec.as_ref().is_some_and(|spec| spec.node_name.is_some()),
+            obstacle: if phase == Phase::Pending { obstacle(status) } else { None },
+            ending: ending(pod, status, role),
+            deletion_deadline: pod.metadata.deletion_timestamp.as_ref().map(|time| time.0),
+            is_gone: false,
+            is_replaced: false,
+        })
+    }
+
+    /// Whether the pod exists and has yet to start.
+    pub fn is_pending(&self) -> bool {
+        self.phase == Phase::Pending && self.ending.is_none()
+    }
+}
+
+fn ending(pod: &Pod, status: &PodStatus, role: Role) -> Option<Ending> {
+    let main = status.container_statuses.iter().flatten().find(|container| container.name == role.container());
+    let exit = main.and_then(termination);
+    if let Some(deadline) = &pod.metadata.deletion_timestamp {
+        let grace = SignedDuration::from_secs(pod.metadata.deletion_grace_period_seconds.unwrap_or(0));
+        let requested = deadline.0.checked_sub(grace).unwrap_or(Timestamp::MIN);
+        if exit.and_then(|exit| exit.finished_at.as_ref()).is_none_or(|finished| finished.0 >= requested) {
+            return Some(Ending::Deleted);
+        }
+    }
+    let has_failed = status.phase.as_deref() == Some("Failed");
+    // Only the pod's own reason tells an eviction from an ordinary exit.
+    if has_failed && let Some(reason) = &status.reason {
+        return Some(Ending::Failed(with_detail(format!("pod failed with Reason: {reason}"), &status.message)));
+    }
+    match exit {
+        Some(exit) if exit.exit_code == 0 => Some(Ending::Succeeded),
+        Some(exit) => Some(Ending::Failed(failure("container", exit))),
+        None if status.phase.as_deref() == Some("Succeeded") => Some(Ending::Succeeded),
+        None if has_failed => {
+            let failed_init = status.init_container_statuses.iter().flatten().find_map(|container| {
+                let exit = termination(container).filter(|exit| exit.exit_code != 0)?;
+                Some(failure(&format!("init container {}", container.name), exit))
+            });
+            let missing = || with_detail("container status missing".to_owned(), &status.message);
+            Some(Ending::Failed(failed_init.unwrap_or_else(missing)))
+        }
+        None => None,
+    }
+}
+
+fn termination(container: &ContainerStatus) -> Option<&ContainerStateTerminated> {
+    container.state.as_ref()?.terminated.as_ref()
+}
+
+fn failure(container: &str, exit: &ContainerStateTerminated) -> String {
+    let reason = exit.reason.as_deref().unwrap_or("Error");
+    with_detail(format!("{container} failed with ExitCode: {}, Reason: {reason}", exit.exit_code), &exit.message)
+}
+
+fn with_detail(summary: String, detail: &Option<String>) -> String {
+    match detail.as_deref().map(str::trim) {
+        None | Some("") => summary,
+        Some(detail) => format!("{summary}: {detail}"),
+    }
+}
+
+fn obstacle(status: &PodStatus) -> Option<Obstacle> {
+    let mut containers = status.init_container_statuses.iter().chain(&status.container_statuses).flatten();
+    let waiting = containers.find_map(|container| {
+        let waiting = container.state.as_ref()?.waiting.as_ref()?;
+        let reason = waiting.reason.as_ref().filter(|&r| r != "ContainerCreating" && r != "PodInitializing")?;
+        Some((reason, &waiting.message))
+    });
+    let (reason, message) = waiting.or_else(|| {
+        let scheduled = status.conditions.iter().flatten().find(|condition| condition.type_ == "PodScheduled")?;
+        (scheduled.status == "False").then_some((scheduled.reason.as_ref()?, &scheduled.message))
+    })?;
+    Some(Obstacle { reason: reason.clone(), message: message.clone().unwrap_or_default() })
+}
+
+/// The pods that carry one application's name, including those that are gone but not yet accounted for.
+#[derive(Clone, Debug, Default)]
+pub struct Pods {
+    by_uid: BTreeMap<String, PodView>,
+}
+
+impl Pods {
+    /// Takes in a pod that was created or has changed.
+    pub fn observe(&mut self, mut pod: PodView) {
+        if let Some(earlier) = self.by_uid.remove(&pod.uid) {
+            pod.ending = earlier.ending.or(pod.ending);
+            pod.is_replaced = earlier.is_replaced;
+        } else if pod.role == Role::Executor && pod.ending.is_none() {
+            for other in self.by_uid.values_mut() {
+                other.is_replaced |= other.ending == Some(Ending::Deleted) && other.submission_id == pod.submission_id;
+            }
+        }
+        self.by_uid.insert(pod.uid.clone(), pod);
+    }
+
+    /// Notes that the pods for which `is_gone` holds no longer exist.
+    pub fn mark_gone(&mut self, is_gone: impl Fn(&PodView) -> bool) {
+        for pod in self.by_uid.values_mut().filter(|pod| is_gone(pod)) {
+            pod.is_gone = true;
+            pod.ending.get_or_insert(Ending::Deleted);
+        }
+    }
+
+    /// Drops the pods that are gone and for which `is_accounted_for` holds.
+    pub fn forget(&mut self, is_accounted_for: impl Fn(&PodView) -> bool) {
+        self.by_uid.retain(|_, pod| !(pod.is_gone && is_accounted_for(pod)));
+    }
+
+    /// The pod with this uid.
+    pub fn get(&self, uid: &str) -> Option<&PodView> {
+        self.by_uid.get(uid)
+    }
+
+    /// Every pod, in no particular order.
+    pub fn iter(&self) -> impl Iterator<Item = &PodView> {
+        self.by_uid.values()
+    }
+
+    /// The pods of one role in one attempt.
+    pub fn of_attempt<'a>(&'a self, role: Role, submission_id: &'a str) -> impl Iterator<Item = &'a PodView> {
+        self.iter().filter(move |pod| pod.role == role && pod.submission_id == submission_id)
+    }
+
+    /// Whether nothing is known of any pod.
+    pub fn is_empty(&self) -> bool {
+        self.by_uid.is_empty()
+    }
+}
