@@ -15,8 +15,8 @@ pub const EXECUTOR_CORES: &str = "SPARK_EXECUTOR_CORES";
 /// The address on which the executor serves blocks. Without it, that is the one from which it reaches the driver.
 pub const EXECUTOR_POD_IP: &str = "SPARK_EXECUTOR_POD_IP";
 
-/// Replaces `spark.local.dir` for this executor.
-pub const EXECUTOR_DIRS: &str = "SPARK_EXECUTOR_DIRS";
+/// Replaces `spark.local.dir` for this process, whose volumes may not be those of the others.
+pub const LOCAL_DIRS: &str = "SPARK_LOCAL_DIRS";
 
 /// The address on which the driver listens, unless `spark.driver.bindAddress` is set or the master is a local one.
 pub const DRIVER_BIND_ADDRESS: &str = "SPARK_DRIVER_BIND_ADDRESS";

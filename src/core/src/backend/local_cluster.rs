@@ -114,7 +114,7 @@ impl Cluster {
             .args(self.arguments.split_whitespace())
             .envs(driver.executor_env(&id, self.cores))
             .env(executor_env::AUTH_SECRET, driver.secret())
-            .env(executor_env::EXECUTOR_DIRS, paths.join(",".as_ref()))
+            .env(executor_env::LOCAL_DIRS, paths.join(",".as_ref()))
             .env_remove(executor_env::EXECUTOR_POD_IP)
             .stdin(Stdio::null())
             // Standard output is for results.

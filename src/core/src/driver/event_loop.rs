@@ -250,12 +250,13 @@ impl EventLoop {
     }
 
     fn task_ended(&mut self, task: TaskDescription, failure: Option<TaskFailure>) {
+        let TaskDescription { stage, partition, attempt, executor, .. } = &task;
         match &failure {
-            None | Some(TaskFailure::Killed { .. } | TaskFailure::Resubmitted) => {}
+            None => tracing::debug!(%stage, partition, attempt, %executor, "task finished"),
+            Some(TaskFailure::Killed { .. } | TaskFailure::Resubmitted) => {}
             // The job fails with this very message.
             Some(TaskFailure::Exception { retryable: false, .. }) => {}
             Some(failure) => {
-                let TaskDescription { stage, partition, attempt, executor, .. } = &task;
                 tracing::warn!(%stage, partition, attempt, %executor, %failure, "task failed");
             }
         }

@@ -7,7 +7,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{io, thread};
 
-use firesteel_conf::{SparkConf, keys};
+use firesteel_conf::SparkConf;
 use firesteel_scheduler::ExecutorId;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -105,7 +105,7 @@ fn register_and_serve(rpc: &Arc<RpcEnv>, driver: SocketAddr) -> Result<(), Execu
     let terminated = watch_for_sigterm(rpc, inbox.clone()).map_err(ExecutorError::start)?;
 
     let connection = rpc.connect_with_retries(driver, CONNECT_RETRIES);
-    let mut conf = match connection.ask(&request).wait(REGISTRATION_TIMEOUT, || terminated.is_cancelled()) {
+    let conf = match connection.ask(&request).wait(REGISTRATION_TIMEOUT, || terminated.is_cancelled()) {
         Ok(Registration::Accepted(conf)) => conf,
         // A short application ends before all its executors have joined it, and then removes them.
         Ok(Registration::DriverIsStopping) | Err(RpcError::Cancelled) => return Ok(()),
@@ -113,9 +113,6 @@ fn register_and_serve(rpc: &Arc<RpcEnv>, driver: SocketAddr) -> Result<(), Execu
     };
     let sender = inbox.clone();
     connection.on_close(move |cause| drop(sender.send(Err(ExecutorError::DriverLost(cause.clone())))));
-    if let Some(dirs) = executor_env::read(executor_env::EXECUTOR_DIRS) {
-        conf.set(keys::LOCAL_DIR.key(), dirs);
-    }
 
     let env = SparkEnv::for_executor(&request, &conf, rpc, &connection).map_err(ExecutorError::Start)?;
     let to_driver = connection.clone();

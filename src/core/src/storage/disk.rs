@@ -7,12 +7,15 @@ use bytes::Bytes;
 use firesteel_conf::{SparkConf, keys};
 use tempfile::{TempDir, TempPath};
 
-/// A private folder in each of `spark.local.dir`'s. They are removed, with what they hold, on drop.
+use crate::executor_env;
+
+/// A private folder in each of those named by `SPARK_LOCAL_DIRS`, or else by `spark.local.dir`. Drop removes them.
 pub(crate) struct LocalDirs(Vec<TempDir>);
 
 impl LocalDirs {
     pub(crate) fn create(conf: &SparkConf, name: &str) -> io::Result<Self> {
-        let listed = conf.get_raw(keys::LOCAL_DIR.key()).unwrap_or_default().split(',');
+        let from_environment = executor_env::read(executor_env::LOCAL_DIRS);
+        let listed = from_environment.as_deref().or(conf.get_raw(keys::LOCAL_DIR.key())).unwrap_or_default().split(',');
         let mut roots: Vec<_> = listed.map(str::trim).filter(|root| !root.is_empty()).map(PathBuf::from).collect();
         if roots.is_empty() {
             roots.push(std::env::temp_dir());
@@ -77,5 +80,7 @@ impl Appender<'_> {
 }
 
 fn describe(error: io::Error, action: &str, path: &Path) -> io::Error {
-    io::Error::new(error.kind(), format!("cannot {action} {} ({}): {error}", path.display(), keys::LOCAL_DIR.key()))
+    let setting =
+        executor_env::read(executor_env::LOCAL_DIRS).map_or(keys::LOCAL_DIR.key(), |_| executor_env::LOCAL_DIRS);
+    io::Error::new(error.kind(), format!("cannot {action} {} ({setting}): {error}", path.display()))
 }

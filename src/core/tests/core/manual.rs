@@ -72,7 +72,7 @@ impl Manual {
             .args(EXECUTOR_ARGS.split(' '))
             .envs(driver.executor_env(id, 1))
             .env(executor_env::AUTH_SECRET, driver.secret())
-            .env(executor_env::EXECUTOR_DIRS, dir.path())
+            .env(executor_env::LOCAL_DIRS, dir.path())
             .envs(overrides.iter().copied())
             .stdout(Stdio::null())
             .stderr(Stdio::piped())

@@ -84,6 +84,26 @@ fn executors_that_do_not_belong_are_refused() {
 }
 
 #[test]
+fn an_executors_own_folders_replace_the_drivers() {
+    #[derive(Serialize, Deserialize)]
+    struct Spill;
+    impl Step for Spill {
+        fn run(&self, _: usize, task: &TaskContext) -> Computed {
+            std::fs::write(task.local_dirs()[0].join("spill"), "")?;
+            one_chunk(Vec::new())
+        }
+    }
+    let drivers = tempfile::tempdir().unwrap();
+    let (sc, manual) = Manual::context(&conf(Manual::URL).with("spark.local.dir", drivers.path().display()));
+    let executor = manual.launch("1");
+    rows(&sc, &tasks(1, Spill));
+    assert_eq!((files(executor.dir.path()).len(), files(drivers.path()).len()), (1, 0));
+    let unusable = [(executor_env::LOCAL_DIRS, "/dev/null/spill")];
+    let failed = manual.launch_with(&std::env::current_exe().unwrap(), "2", &unusable);
+    assert_refused(failed, "cannot create a folder in /dev/null/spill (SPARK_LOCAL_DIRS)");
+}
+
+#[test]
 fn another_build_is_refused() {
     let (_sc, manual) = Manual::context(&conf(Manual::URL));
     let program = std::env::current_exe().unwrap();
