@@ -3,12 +3,14 @@
 use firesteel_conf::{ConfError, ConfigEntry, SparkConf};
 use serde::{Deserialize, Serialize};
 
+use crate::types::TimeZone;
+
 pub static ANSI_ENABLED: ConfigEntry<bool> = ConfigEntry::boolean("spark.sql.ansi.enabled")
     .default("true")
     .doc("Whether overflow, division by zero and bad casts are errors. Otherwise they wrap or give NULL.");
 
-pub static SESSION_TIME_ZONE: ConfigEntry<String> =
-    ConfigEntry::string("spark.sql.session.timeZone").default("UTC").doc(
+pub static SESSION_TIME_ZONE: ConfigEntry<TimeZone> =
+    ConfigEntry::parsed("spark.sql.session.timeZone").default("UTC").doc(
         "The zone in which timestamps are read and shown: a region such as Europe/Berlin, or an offset such as +05:30.",
     );
 
@@ -22,7 +24,7 @@ pub struct SqlConf {
     /// See [`ANSI_ENABLED`].
     pub ansi: bool,
     /// See [`SESSION_TIME_ZONE`].
-    pub time_zone: String,
+    pub time_zone: TimeZone,
     /// See [`CASE_SENSITIVE`].
     pub case_sensitive: bool,
 }
@@ -32,7 +34,7 @@ impl SqlConf {
     pub fn new(conf: &SparkConf) -> Result<Self, ConfError> {
         Ok(Self {
             ansi: conf.get(&ANSI_ENABLED)?,
-            time_zone: conf.get(&SESSION_TIME_ZONE)?.trim().to_owned(),
+            time_zone: conf.get(&SESSION_TIME_ZONE)?,
             case_sensitive: conf.get(&CASE_SENSITIVE)?,
         })
     }
@@ -48,4 +50,42 @@ impl Default for SqlConf {
     fn default() -> Self {
         Self::new(&SparkConf::new()).expect("every SQL setting has a valid default")
     }
+}
+
+/// Spark's other switches that change what a query means, each with the one value that is supported: its default.
+const FIXED: [(&str, &str); 15] = [
+    ("spark.sql.ansi.doubleQuotedIdentifiers", "false"),
+    ("spark.sql.ansi.enforceReservedKeywords", "false"),
+    ("spark.sql.ansi.relationPrecedence", "false"),
+    ("spark.sql.crossJoin.enabled", "true"),
+    ("spark.sql.decimalOperations.allowPrecisionLoss", "true"),
+    ("spark.sql.function.concatBinaryAsString", "false"),
+    ("spark.sql.groupByAliases", "true"),
+    ("spark.sql.groupByOrdinal", "true"),
+    ("spark.sql.mapKeyDedupPolicy", "EXCEPTION"),
+    ("spark.sql.orderByOrdinal", "true"),
+    ("spark.sql.parser.escapedStringLiterals", "false"),
+    ("spark.sql.parser.quotedRegexColumnNames", "false"),
+    ("spark.sql.preserveCharVarcharTypeInfo", "false"),
+    ("spark.sql.runSQLOnFiles", "true"),
+    ("spark.sql.timestampType", "TIMESTAMP_LTZ"),
+];
+
+/// Whether the setting asks for other answers than the native engine gives. Tuning that it ignores does not.
+pub(crate) fn changes_meaning(key: &str, value: &str) -> bool {
+    let is = |expected: &str| value.trim().eq_ignore_ascii_case(expected);
+    match FIXED.iter().find(|(fixed, _)| *fixed == key) {
+        Some((_, supported)) => !is(supported),
+        None => key.starts_with("spark.sql.legacy.") && (is("true") || is("legacy")),
+    }
+}
+
+/// The value that the SQL setting `key` has when it is not set.
+pub(crate) fn default_text(key: &str) -> Option<&'static str> {
+    let entries = [
+        (ANSI_ENABLED.key(), ANSI_ENABLED.default_text()),
+        (SESSION_TIME_ZONE.key(), SESSION_TIME_ZONE.default_text()),
+        (CASE_SENSITIVE.key(), CASE_SENSITIVE.default_text()),
+    ];
+    entries.into_iter().chain(FIXED.map(|(key, value)| (key, Some(value)))).find(|(known, _)| *known == key)?.1
 }

@@ -1,4 +1,22 @@
 //! Spark SQL: parser, analyzer, functions, data sources and stage planner.
+//!
+//! ```text
+//! text --parser--> unresolved plan --analyzer--> DataFusion logical plan --execution--> stages and tasks
+//! ```
+//!
+//! Start at [`SparkSession`].
 
+pub mod analyzer;
+pub mod catalog;
 pub mod conf;
+pub mod datasource;
 pub mod error;
+pub mod execution;
+pub mod functions;
+pub mod limits;
+pub mod parser;
+pub mod plan;
+pub mod session;
+pub mod types;
+
+pub use session::{DataFrame, SparkSession};

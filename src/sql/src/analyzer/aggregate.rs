@@ -1,0 +1,127 @@
+//! `GROUP BY` and aggregates.
+
+use datafusion::common::Column;
+use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, when};
+
+use super::expr::{is_aggregate, is_window};
+use super::scope::{Attribute, Precedence, Scope};
+use super::select::ordinal;
+use super::{Analyzer, build};
+use crate::error::{Result, SqlError};
+use crate::functions::{self, Modifiers, TypedExpr};
+use crate::plan::GroupBy;
+
+impl Analyzer<'_> {
+    /// The grouping keys of a query that selects `items` from `input`.
+    pub(super) fn grouping_keys(
+        &mut self,
+        group_by: &GroupBy,
+        input: &[Attribute],
+        items: &[Attribute],
+    ) -> Result<Vec<TypedExpr>> {
+        let has_aggregate = |item: &Attribute| build::contains(&item.value.expr, is_aggregate);
+        let GroupBy::Keys(exprs) = group_by else {
+            if let Some(column) = self.find(&["all".to_owned()], input)? {
+                return Ok(vec![column.value]);
+            }
+            return items.iter().filter(|item| !has_aggregate(item)).cloned().map(grouping_key).collect();
+        };
+        let mut keys = Vec::new();
+        for expr in exprs {
+            let key = match ordinal(expr, items, "GROUP")? {
+                Some(item) if has_aggregate(item) => {
+                    let message = format!("GROUP BY refers by position to \"{}\", which is an aggregate.", item.name);
+                    return Err(SqlError::new("GROUP_BY_POS_AGGREGATE", message));
+                }
+                Some(item) => item.clone(),
+                None => self.expr(expr, Scope { input, items, precedence: Precedence::Input })?,
+            };
+            keys.push(grouping_key(key)?);
+        }
+        Ok(keys)
+    }
+
+    /// Groups `plan` by `keys`, and rewrites `exprs` to read the keys and the aggregates from the result.
+    /// Any other column of `plan` is left in them, for the caller to report.
+    pub(super) fn compute_aggregates(
+        &self,
+        plan: LogicalPlan,
+        keys: Vec<TypedExpr>,
+        exprs: &mut [&mut DfExpr],
+    ) -> Result<LogicalPlan> {
+        // DataFusion names an aggregate's columns by their text, which leaves out casts and may repeat.
+        // So keys and arguments are computed first, as columns of their own, and the results are renamed.
+        let mut inputs: Vec<(DfExpr, Column)> = Vec::new();
+        let mut input = |expr: DfExpr| {
+            if let DfExpr::Column(_) = expr {
+                return expr;
+            }
+            let known = inputs.iter().find(|(known, _)| *known == expr).map(|(_, column)| column.clone());
+            DfExpr::Column(known.unwrap_or_else(|| {
+                inputs.push((expr, self.fresh("input")));
+                inputs[inputs.len() - 1].1.clone()
+            }))
+        };
+        let (mut key_columns, mut pairs) = (Vec::new(), Vec::new());
+        for key in keys {
+            let column = input(functions::normalize(key.clone()).expr);
+            if !key_columns.contains(&column) {
+                key_columns.push(column.clone());
+            }
+            if !matches!(key.expr, DfExpr::Literal(..)) {
+                pairs.push((key.expr, column));
+            }
+        }
+        let mut calls: Vec<DfExpr> = Vec::new();
+        let mut results = Vec::new();
+        for original in build::find(exprs.iter().map(|expr| &**expr), is_aggregate)? {
+            let DfExpr::AggregateFunction(mut call) = original.clone() else { continue };
+            let filter = call.params.filter.take();
+            for arg in call.params.args.iter_mut().filter(|arg| !matches!(arg, DfExpr::Literal(..) | DfExpr::Column(_)))
+            {
+                *arg = input(match &filter {
+                    // Spark does not evaluate an argument, which may fail, for the rows that the filter drops.
+                    Some(filter) => when((**filter).clone(), std::mem::take(arg)).end()?,
+                    None => std::mem::take(arg),
+                });
+            }
+            call.params.filter = filter.map(|filter| Box::new(input(*filter)));
+            let (call, result) = (DfExpr::AggregateFunction(call), self.fresh("aggregate"));
+            let name = call.schema_name().to_string();
+            let is_taken = calls.iter().any(|other| other.schema_name().to_string() == name);
+            calls.push(if is_taken { build::named(call, &self.fresh("call")) } else { call });
+            pairs.push((original, DfExpr::Column(result.clone())));
+            results.push(result);
+        }
+        if key_columns.is_empty() && calls.is_empty() {
+            // DataFusion wants something to compute, though the one row is all that matters.
+            calls.push(self.count_rows()?);
+        }
+        let mut inputs: Vec<_> = inputs.into_iter().map(|(expr, column)| build::named(expr, &column)).collect();
+        let plan = self.join_subqueries(plan, &mut inputs.iter_mut().collect::<Vec<_>>())?;
+        let plan = build::aggregate(build::extend(plan, inputs)?, key_columns.clone(), calls)?;
+        let renamed = build::columns(&plan).into_iter().skip(key_columns.len()).zip(&results);
+        let outputs = key_columns.into_iter().chain(renamed.map(|(column, name)| build::named(column, name)));
+        for expr in exprs {
+            **expr = build::substitute(std::mem::take(*expr), &pairs)?;
+        }
+        build::project(plan, outputs)
+    }
+
+    /// `count(*)`
+    pub(super) fn count_rows(&self) -> Result<DfExpr> {
+        Ok(functions::aggregate("count", vec![TypedExpr::int(1)], Modifiers::default(), &self.conf)?.expr)
+    }
+}
+
+fn grouping_key(Attribute { name, value, .. }: Attribute) -> Result<TypedExpr> {
+    let invalid = |class, what| Err(SqlError::new(class, format!("Cannot group by \"{name}\", which holds {what}.")));
+    if build::contains(&value.expr, is_aggregate) {
+        invalid("GROUP_BY_AGGREGATE", "an aggregate function")
+    } else if build::contains(&value.expr, is_window) {
+        invalid("UNSUPPORTED_EXPR_FOR_OPERATOR", "a window function")
+    } else {
+        super::select::check_groupable(&value.data_type)?;
+        Ok(value)
+    }
+}

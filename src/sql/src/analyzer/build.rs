@@ -1,0 +1,110 @@
+//! Builds DataFusion's operators exactly as given. Its own builder would resolve names and coerce types again.
+
+use std::sync::Arc;
+
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::common::{Column, NullEquality};
+use datafusion::logical_expr::utils::conjunction;
+use datafusion::logical_expr::{
+    Aggregate, Expr, Filter, Join, JoinConstraint, JoinType, LogicalPlan, Operator, Projection, Union, binary_expr, lit,
+};
+
+use crate::error::Result;
+
+/// `expr`, as the column `name`.
+pub(super) fn named(expr: Expr, name: &Column) -> Expr {
+    expr.alias(&name.name)
+}
+
+/// Every column of `plan`.
+pub(super) fn columns(plan: &LogicalPlan) -> Vec<Expr> {
+    plan.schema().columns().into_iter().map(Expr::Column).collect()
+}
+
+pub(super) fn null_safe_eq(left: Expr, right: Expr) -> Expr {
+    binary_expr(left, Operator::IsNotDistinctFrom, right)
+}
+
+pub(super) fn project(input: LogicalPlan, exprs: impl IntoIterator<Item = Expr>) -> Result<LogicalPlan> {
+    Ok(LogicalPlan::Projection(Projection::try_new(exprs.into_iter().collect(), Arc::new(input))?))
+}
+
+/// Adds columns to those of `input`.
+pub(super) fn extend(input: LogicalPlan, added: Vec<Expr>) -> Result<LogicalPlan> {
+    if added.is_empty() {
+        return Ok(input);
+    }
+    let kept = columns(&input);
+    project(input, kept.into_iter().chain(added))
+}
+
+pub(super) fn filter(input: LogicalPlan, conditions: impl IntoIterator<Item = Expr>) -> Result<LogicalPlan> {
+    Ok(match conjunction(conditions) {
+        Some(condition) => LogicalPlan::Filter(Filter::try_new(condition, Arc::new(input))?),
+        None => input,
+    })
+}
+
+/// The optimizer finds the keys among `conditions`.
+pub(super) fn join(
+    left: LogicalPlan,
+    right: LogicalPlan,
+    kind: JoinType,
+    conditions: impl IntoIterator<Item = Expr>,
+) -> Result<LogicalPlan> {
+    let filter = conjunction(conditions).or_else(|| (kind != JoinType::Inner).then(|| lit(true)));
+    let (left, right, nulls) = (Arc::new(left), Arc::new(right), NullEquality::NullEqualsNothing);
+    Ok(LogicalPlan::Join(Join::try_new(left, right, vec![], filter, kind, JoinConstraint::On, nulls, false)?))
+}
+
+pub(super) fn aggregate(input: LogicalPlan, keys: Vec<Expr>, aggregates: Vec<Expr>) -> Result<LogicalPlan> {
+    Ok(LogicalPlan::Aggregate(Aggregate::try_new(Arc::new(input), keys, aggregates)?))
+}
+
+/// The distinct rows of `input`.
+pub(super) fn distinct(input: LogicalPlan) -> Result<LogicalPlan> {
+    let keys = columns(&input);
+    aggregate(input, keys, Vec::new())
+}
+
+pub(super) fn union(inputs: Vec<LogicalPlan>) -> Result<LogicalPlan> {
+    Ok(LogicalPlan::Union(Union::try_new(inputs.into_iter().map(Arc::new).collect())?))
+}
+
+/// Whether any part of `expr` passes `test`. Subqueries' plans are not entered.
+pub(super) fn contains(expr: &Expr, mut test: impl FnMut(&Expr) -> bool) -> bool {
+    expr.exists(|expr| Ok(test(expr))).unwrap_or(false)
+}
+
+/// The outermost parts of `exprs` that pass `test`, each once.
+pub(super) fn find<'a>(exprs: impl IntoIterator<Item = &'a Expr>, test: impl Fn(&Expr) -> bool) -> Result<Vec<Expr>> {
+    let mut found = Vec::new();
+    for expr in exprs {
+        expr.apply(|expr| {
+            if !test(expr) {
+                return Ok(TreeNodeRecursion::Continue);
+            }
+            if !found.contains(expr) {
+                found.push(expr.clone());
+            }
+            Ok(TreeNodeRecursion::Jump)
+        })?;
+    }
+    Ok(found)
+}
+
+/// Replaces the outermost parts of `expr` for which `replacement` has one.
+pub(super) fn replace(expr: Expr, mut replacement: impl FnMut(&Expr) -> Result<Option<Expr>>) -> Result<Expr> {
+    let replaced = expr.transform_down(|expr| {
+        Ok(match replacement(&expr)? {
+            Some(new) => Transformed::new(new, true, TreeNodeRecursion::Jump),
+            None => Transformed::no(expr),
+        })
+    })?;
+    Ok(replaced.data)
+}
+
+/// Replaces the parts of `expr` that are the first of one of `pairs` by the second.
+pub(super) fn substitute(expr: Expr, pairs: &[(Expr, Expr)]) -> Result<Expr> {
+    replace(expr, |expr| Ok(pairs.iter().find(|(old, _)| old == expr).map(|(_, new)| new.clone())))
+}

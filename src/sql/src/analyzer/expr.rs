@@ -1,0 +1,323 @@
+//! Expressions, and the names that Spark generates for them.
+
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
+use datafusion::logical_expr::utils::{conjunction, disjunction};
+use datafusion::logical_expr::{Expr as DfExpr, Volatility, lit};
+
+use super::scope::{Attribute, LATERAL_ALIAS, Precedence, Scope};
+use super::{Analyzer, build};
+use crate::error::{Result, SqlError};
+use crate::functions::{self, Kind, Modifiers, TypedExpr, literal};
+use crate::limits::{self, MAX_DEPTH, MAX_TERMS};
+use crate::plan::{Expr, Function, Literal};
+use crate::types::SparkType;
+
+/// A clause that takes a condition.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Clause {
+    Where,
+    Having,
+    Join,
+    /// The `FILTER` of an aggregate.
+    Filter,
+}
+
+pub(super) fn is_aggregate(expr: &DfExpr) -> bool {
+    matches!(expr, DfExpr::AggregateFunction(_))
+}
+
+pub(super) fn is_window(expr: &DfExpr) -> bool {
+    matches!(expr, DfExpr::WindowFunction(_))
+}
+
+/// The generated name of a call.
+fn call_name(function: &str, args: &[Attribute], distinct: bool) -> Result<String> {
+    let args: Vec<_> = args.iter().map(|arg| (arg.name.clone(), arg.value.data_type.clone())).collect();
+    Ok(functions::lookup(function)?.column_name(function, &args, distinct))
+}
+
+impl Analyzer<'_> {
+    /// Resolves `expr`. Aggregates, windows and subqueries stay inside it, for the operator to take out.
+    pub(super) fn expr(&mut self, expr: &Expr, scope: Scope) -> Result<Attribute> {
+        let resolved = match expr {
+            Expr::Literal(constant) => return self.literal(constant),
+            Expr::Column(name) => return self.column(name, scope),
+            Expr::Star { .. } => return Err(SqlError::new("INVALID_USAGE_OF_STAR_OR_REGEX", "Invalid usage of '*'.")),
+            _ if let Some(key) = self.shadowed_key(expr, scope) => key,
+            Expr::Function(call) => self.function(call, scope)?,
+            Expr::Cast { expr, to, is_try } => {
+                let Attribute { name, value, .. } = self.expr(expr, scope)?;
+                let (keyword, value) = match is_try {
+                    true => ("TRY_CAST", functions::try_cast(value, to, &self.conf)?),
+                    false => ("CAST", functions::cast(value, to, &self.conf)?),
+                };
+                Attribute::new(format!("{keyword}({name} AS {})", to.sql()), value)
+            }
+            Expr::Case { operand, branches, otherwise } => {
+                self.case(operand.as_deref(), branches, otherwise.as_deref(), scope)?
+            }
+            Expr::MultiLike { value, patterns, all, negated, ignore_case } => {
+                let value = self.expr(value, scope)?;
+                let mut tests = Vec::new();
+                for pattern in self.exprs(patterns, scope)? {
+                    let test = self
+                        .call(if *ignore_case { "ilike" } else { "like" }, vec![value.clone(), pattern])?
+                        .value
+                        .expr;
+                    tests.push(if *negated { !test } else { test });
+                }
+                let (quantifier, test) = if *all { ("all", conjunction(tests)) } else { ("any", disjunction(tests)) };
+                let value = if *ignore_case { format!("lower({})", value.name) } else { value.name };
+                let name = format!("{}like{quantifier}({value})", if *negated { "not" } else { "" });
+                Attribute::new(name, TypedExpr::new(test.unwrap_or(lit(*all)), SparkType::Boolean))
+            }
+            Expr::ScalarSubquery(query) => self.scalar_subquery(query, scope)?,
+            Expr::Exists(query) => self.exists(query, scope)?,
+            Expr::InSubquery { values, query } => self.in_subquery(values, query, scope)?,
+        };
+        check_size(&resolved)?;
+        Ok(resolved)
+    }
+
+    /// In `HAVING`, a grouping key keeps its meaning even if a select item is named like one of its columns.
+    fn shadowed_key(&mut self, expr: &Expr, scope: Scope) -> Option<Attribute> {
+        let Precedence::Keys(keys) = scope.precedence else { return None };
+        let is_shadowed = |column: &Attribute| {
+            scope.items.iter().any(|item| item.value != column.value && self.conf.same_name(&item.name, &column.name))
+        };
+        if keys.iter().all(|key| key.expr.try_as_col().is_some()) || !scope.input.iter().any(is_shadowed) {
+            return None;
+        }
+        self.expr(expr, Scope::of(scope.input)).ok().filter(|found| keys.contains(&found.value))
+    }
+
+    /// Resolves `exprs`, with stars written out.
+    pub(super) fn exprs(&mut self, exprs: &[Expr], scope: Scope) -> Result<Vec<Attribute>> {
+        let mut resolved = Vec::with_capacity(exprs.len());
+        for expr in exprs {
+            match expr {
+                Expr::Star { qualifier, except } => resolved.extend(self.star(qualifier, except, scope.input)?),
+                expr => resolved.push(self.expr(expr, scope)?),
+            }
+        }
+        Ok(resolved)
+    }
+
+    /// Resolves the condition of `clause`.
+    pub(super) fn condition(&mut self, expr: &Expr, scope: Scope, clause: Clause) -> Result<DfExpr> {
+        let condition = self.expr(expr, scope)?;
+        self.check_condition(condition, clause)
+    }
+
+    fn check_condition(&self, Attribute { name, value, .. }: Attribute, clause: Clause) -> Result<DfExpr> {
+        let (keyword, aggregate, window, not_boolean) = match clause {
+            Clause::Where | Clause::Having => (
+                if clause == Clause::Where { "WHERE" } else { "HAVING" },
+                "INVALID_WHERE_CONDITION",
+                "_LEGACY_ERROR_TEMP_1034",
+                "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN",
+            ),
+            Clause::Join => (
+                "ON",
+                "UNSUPPORTED_EXPR_FOR_OPERATOR",
+                "UNSUPPORTED_EXPR_FOR_OPERATOR",
+                "JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE",
+            ),
+            Clause::Filter => (
+                "FILTER",
+                "INVALID_AGGREGATE_FILTER.CONTAINS_AGGREGATE",
+                "INVALID_AGGREGATE_FILTER.CONTAINS_WINDOW_FUNCTION",
+                "INVALID_AGGREGATE_FILTER.NOT_BOOLEAN",
+            ),
+        };
+        let invalid =
+            |class, why: &str| Err(SqlError::new(class, format!("The {keyword} condition \"{name}\" {why}.")));
+        if build::contains(&value.expr, is_window) {
+            invalid(window, "cannot hold a window function")
+        } else if clause == Clause::Having {
+            Ok(functions::cast(value, &SparkType::Boolean, &self.conf)?.expr)
+        } else if build::contains(&value.expr, is_aggregate) {
+            invalid(aggregate, "cannot hold an aggregate function")
+        } else if value.data_type != SparkType::Boolean {
+            invalid(not_boolean, &format!("must be a BOOLEAN, not {}", value.data_type.sql()))
+        } else {
+            Ok(value.expr)
+        }
+    }
+
+    fn literal(&self, constant: &Literal) -> Result<Attribute> {
+        let value = match constant {
+            Literal::Null => TypedExpr::null(),
+            Literal::Boolean(value) => TypedExpr::boolean(*value),
+            Literal::Number(text) => literal::number(text)?,
+            Literal::String(text) => TypedExpr::string(text),
+            Literal::Binary(bytes) => TypedExpr::binary(bytes.clone()),
+            Literal::Date(text) => literal::date(text, &self.conf)?,
+            Literal::Timestamp(text) => literal::timestamp(text, &self.conf)?,
+            Literal::TimestampNtz(text) => literal::timestamp_ntz(text, &self.conf)?,
+            Literal::Interval(parts) => literal::interval(parts)?,
+            Literal::IntervalText(text) => literal::interval_text(text)?,
+            Literal::IntervalRange { text, from, to } => literal::interval_range(text, *from, *to)?,
+        };
+        Ok(Attribute::new(literal::name(&value, &self.conf), value))
+    }
+
+    /// Calls a scalar function or an operator.
+    pub(super) fn call(&self, name: &str, args: Vec<Attribute>) -> Result<Attribute> {
+        let column_name = call_name(name, &args, false)?;
+        Ok(Attribute::new(
+            column_name,
+            functions::call(name, args.into_iter().map(|it| it.value).collect(), &self.conf)?,
+        ))
+    }
+
+    fn case(
+        &mut self,
+        operand: Option<&Expr>,
+        branches: &[(Expr, Expr)],
+        otherwise: Option<&Expr>,
+        scope: Scope,
+    ) -> Result<Attribute> {
+        let operand = operand.map(|operand| self.expr(operand, scope)).transpose()?;
+        let mut name = String::from("CASE");
+        let mut resolved = Vec::new();
+        for (when, then) in branches {
+            let (mut when, then) = (self.expr(when, scope)?, self.expr(then, scope)?);
+            if let Some(operand) = &operand {
+                when = self.call("=", vec![operand.clone(), when])?;
+            }
+            name += &format!(" WHEN {} THEN {}", when.name, then.name);
+            resolved.push((when.value, then.value));
+        }
+        let otherwise = otherwise.map(|otherwise| self.expr(otherwise, scope)).transpose()?;
+        if let Some(otherwise) = &otherwise {
+            name += &format!(" ELSE {}", otherwise.name);
+        }
+        Ok(Attribute::new(name + " END", functions::case(resolved, otherwise.map(|it| it.value), &self.conf)?))
+    }
+
+    fn function(&mut self, call: &Function, scope: Scope) -> Result<Attribute> {
+        match call.name.as_str() {
+            "in" => return self.in_list(&call.args, scope),
+            "struct" if call.is_plain() => return self.create_struct(&call.args, scope),
+            "isunknown" | "isnotunknown" => {
+                let args = self.exprs(&call.args, scope)?;
+                // NOT takes the types that IS UNKNOWN takes, and keeps NULL.
+                let name = args.iter().map(|arg| arg.name.as_str()).collect::<String>();
+                let test = Attribute::new(name, self.call("not", args)?.value);
+                return self.call(&call.name.replace("unknown", "null"), vec![test]);
+            }
+            _ => {}
+        }
+        let kind = functions::lookup(&call.name)?.kind();
+        if let Some(window) = &call.over {
+            return self.window_function(call, window, scope);
+        }
+        match kind {
+            Kind::Scalar => {
+                check_no_clauses(call)?;
+                let args = self.exprs(&call.args, scope)?;
+                let result = self.call(&call.name, args)?;
+                let is_volatile = |expr: &DfExpr| matches!(expr, DfExpr::ScalarFunction(it) if it.func.signature().volatility == Volatility::Volatile);
+                self.volatile_calls += usize::from(build::contains(&result.value.expr, is_volatile));
+                Ok(result)
+            }
+            Kind::Aggregate | Kind::Window => self.aggregate_function(call, scope),
+        }
+    }
+
+    fn in_list(&mut self, args: &[Expr], scope: Scope) -> Result<Attribute> {
+        let mut args = self.exprs(args, scope)?.into_iter();
+        let value =
+            args.next().ok_or_else(|| SqlError::new("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`in` needs a value."))?;
+        let (names, list): (Vec<_>, _) = args.map(|item| (item.name, item.value)).unzip();
+        let name = format!("({} IN ({}))", value.name, names.join(", "));
+        Ok(Attribute::new(name, functions::in_list(value.value, list, &self.conf)?))
+    }
+
+    /// `struct(a, 1)`, whose fields are named after columns, or else by position.
+    fn create_struct(&mut self, args: &[Expr], scope: Scope) -> Result<Attribute> {
+        let (mut names, mut pairs) = (Vec::new(), Vec::new());
+        for arg in args {
+            for field in self.exprs(std::slice::from_ref(arg), scope)? {
+                let is_named = matches!(arg, Expr::Column(_) | Expr::Star { .. });
+                let name = if is_named { field.name.clone() } else { format!("col{}", names.len() + 1) };
+                pairs.extend([TypedExpr::string(&name), field.value]);
+                names.push(field.name);
+            }
+        }
+        Ok(Attribute::new(format!("struct({})", names.join(", ")), functions::call("named_struct", pairs, &self.conf)?))
+    }
+
+    fn aggregate_function(&mut self, call: &Function, scope: Scope) -> Result<Attribute> {
+        let is_lateral = matches!(scope.precedence, Precedence::Lateral);
+        let scope = if is_lateral { scope } else { Scope { precedence: Precedence::Input, ..scope } };
+        let (name, args, modifiers) = self.arguments(call, scope)?;
+        let holds = |test: fn(&DfExpr) -> bool| {
+            args.iter().map(|arg| &arg.expr).chain(&modifiers.filter).any(|expr| build::contains(expr, test))
+        };
+        let invalid = |class, what| Err(SqlError::new(class, format!("The aggregate \"{name}\" cannot hold {what}.")));
+        if is_lateral && name.contains(LATERAL_ALIAS) {
+            invalid("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_AGGREGATE_FUNC", "an alias from the same select list")
+        } else if holds(is_aggregate) {
+            invalid("NESTED_AGGREGATE_FUNCTION", "another aggregate function")
+        } else if holds(is_window) {
+            invalid("_LEGACY_ERROR_TEMP_1031", "a window function")
+        } else if holds(|expr| matches!(expr, DfExpr::OuterReferenceColumn(..))) {
+            Err(SqlError::unsupported("an aggregate of an outer query's column"))
+        } else {
+            Ok(Attribute::new(name, functions::aggregate(&call.name, args, modifiers, &self.conf)?))
+        }
+    }
+
+    /// The generated name, the arguments and the clauses of a call of an aggregate or a window function.
+    pub(super) fn arguments(&mut self, call: &Function, scope: Scope) -> Result<(String, Vec<TypedExpr>, Modifiers)> {
+        let args = match call.args.as_slice() {
+            [Expr::Star { qualifier, except }] if call.name == "count" && except.is_empty() && !call.distinct => {
+                if !qualifier.is_empty() {
+                    let message = "count(table.*) is not allowed. Use count(*), or list the columns.";
+                    return Err(SqlError::new("_LEGACY_ERROR_TEMP_1021", message));
+                }
+                vec![Attribute::new("1", TypedExpr::int(1))]
+            }
+            args => self.exprs(args, scope)?,
+        };
+        let mut name = call_name(&call.name, &args, call.distinct)?;
+        let mut filter = None;
+        if let Some(condition) = &call.filter {
+            let condition = self.expr(condition, scope)?;
+            name += &format!(" FILTER (WHERE {})", condition.name);
+            filter = Some(self.check_condition(condition, Clause::Filter)?);
+        }
+        let modifiers = Modifiers { distinct: call.distinct, filter, ignore_nulls: call.ignore_nulls };
+        Ok((name, args.into_iter().map(|arg| arg.value).collect(), modifiers))
+    }
+}
+
+fn check_no_clauses(call: &Function) -> Result<()> {
+    if call.is_plain() {
+        return Ok(());
+    }
+    let message = format!("The function `{}` does not take DISTINCT, FILTER or IGNORE NULLS.", call.name);
+    Err(SqlError::new("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", message))
+}
+
+/// Shorthands repeat their operands and aliases are written out, so an expression can outgrow its text.
+fn check_size(expr: &Attribute) -> Result<()> {
+    let (mut terms, mut pending) = (0, vec![(&expr.value.expr, 0)]);
+    while let Some((term, depth)) = pending.pop() {
+        terms += 1;
+        // Implicit casts add levels.
+        if depth > 3 * MAX_DEPTH {
+            return Err(limits::too_deep());
+        }
+        term.apply_children(|child| {
+            pending.push((child, depth + 1));
+            Ok(TreeNodeRecursion::Continue)
+        })?;
+    }
+    if terms > MAX_TERMS || expr.name.len() > 64 * MAX_TERMS {
+        return Err(limits::exceeded(format!("An expression may have at most {MAX_TERMS} terms when written out.")));
+    }
+    Ok(())
+}

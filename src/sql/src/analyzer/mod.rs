@@ -1,0 +1,196 @@
+//! Spark's rules for names and structure: from the unresolved plan to a DataFusion plan that needs no more analysis.
+//!
+//! Spark's names ignore case and may repeat, and DataFusion's do neither. So the two are kept apart: every column of
+//! the DataFusion plan has a name of its own, such as `price#12`, and a [`Relation`] says what SQL calls it.
+//! Types, coercion and operators belong to [`crate::functions`].
+
+mod aggregate;
+mod build;
+mod decorrelate;
+mod expr;
+mod join;
+mod scope;
+mod select;
+mod set_operation;
+mod subquery;
+mod table;
+mod window;
+
+use std::cell::Cell;
+
+use datafusion::common::Column;
+use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder};
+use firesteel_conf::SparkConf;
+
+use crate::catalog::Catalog;
+use crate::conf::SqlConf;
+use crate::error::{Result, SqlError};
+use crate::functions::TypedExpr;
+use crate::limits::{self, MAX_DEPTH, MAX_OPERATORS};
+use crate::plan::{Expr, Plan};
+use crate::types::{SparkType, StructField};
+use expr::Clause;
+use scope::{Attribute, Scope};
+use table::CommonTable;
+
+pub(crate) use table::define_view;
+
+/// A query that is ready to run.
+#[derive(Clone, Debug)]
+pub struct Query {
+    /// Not yet optimized. It has explicit casts, and no subqueries but uncorrelated scalar ones.
+    pub plan: LogicalPlan,
+    /// Spark's names and types of the plan's columns.
+    pub schema: Vec<StructField>,
+}
+
+/// Resolves `plan` against the views of `catalog`.
+pub fn analyze(plan: &Plan, catalog: &Catalog, conf: &SparkConf) -> Result<Query> {
+    limits::with_deep_stack(0, || {
+        let mut analyzer = Analyzer::new(catalog, conf)?;
+        let Relation { plan, columns } = analyzer.relation(plan)?.visible();
+        let outputs = columns.iter().map(|column| build::named(column.expr(), &analyzer.fresh(&column.name)));
+        Ok(Query { plan: build::project(plan, outputs)?, schema: columns.iter().map(Attribute::field).collect() })
+    })
+}
+
+/// A resolved plan, and the columns that SQL can see in it. The plan may have more.
+#[derive(Clone)]
+struct Relation {
+    plan: LogicalPlan,
+    columns: Vec<Attribute>,
+}
+
+impl Relation {
+    /// Drops the columns that only a qualified name reaches.
+    fn visible(mut self) -> Self {
+        self.columns.retain(|column| !column.hidden);
+        self
+    }
+}
+
+struct Analyzer<'a> {
+    catalog: &'a Catalog,
+    spark_conf: &'a SparkConf,
+    /// The session's settings, or inside a view those from when it was created.
+    conf: SqlConf,
+    /// The common table expressions in scope, innermost last.
+    common_tables: Vec<CommonTable>,
+    /// The views being expanded, innermost last.
+    views: Vec<String>,
+    /// Inside a subquery, the columns of the query around it. As in Spark, it sees no further out.
+    outer: Vec<Attribute>,
+    next_id: Cell<usize>,
+    depth: usize,
+    /// The greatest `depth` so far.
+    deepest: usize,
+    operators: usize,
+    /// Counts the calls, such as `rand()`, that give another value each time.
+    volatile_calls: usize,
+}
+
+impl<'a> Analyzer<'a> {
+    fn new(catalog: &'a Catalog, spark_conf: &'a SparkConf) -> Result<Self> {
+        Ok(Self {
+            catalog,
+            spark_conf,
+            conf: SqlConf::new(spark_conf)?,
+            common_tables: Vec::new(),
+            views: Vec::new(),
+            outer: Vec::new(),
+            next_id: Cell::new(0),
+            depth: 0,
+            deepest: 0,
+            operators: 0,
+            volatile_calls: 0,
+        })
+    }
+
+    /// A column that no other in the plan is named like. `hint` only makes plans easier to read.
+    fn fresh(&self, hint: &str) -> Column {
+        let id = self.next_id.replace(self.next_id.get() + 1);
+        let hint: String = hint.chars().take_while(|ch| ch.is_alphanumeric() || *ch == '_').take(32).collect();
+        Column::new_unqualified(format!("{hint}#{id}"))
+    }
+
+    /// Notes that a plan of this size and height goes at the current depth.
+    fn count_operators(&mut self, operators: usize, height: usize) -> Result<()> {
+        self.operators += operators;
+        self.deepest = self.deepest.max(self.depth + height);
+        // The parser bounds the text's depth, at a few operators a level. Views and WITH can add to that.
+        if self.deepest > 6 * MAX_DEPTH {
+            return Err(limits::too_deep());
+        }
+        if self.operators > MAX_OPERATORS {
+            return Err(limits::exceeded(format!(
+                "A query may have at most {MAX_OPERATORS} operators, counting each use of a view or of WITH."
+            )));
+        }
+        Ok(())
+    }
+
+    fn relation(&mut self, plan: &Plan) -> Result<Relation> {
+        self.count_operators(1, 1)?;
+        self.depth += 1;
+        let relation = self.operator(plan);
+        self.depth -= 1;
+        relation
+    }
+
+    fn operator(&mut self, plan: &Plan) -> Result<Relation> {
+        match plan {
+            Plan::OneRow => Ok(Relation { plan: LogicalPlanBuilder::empty(true).build()?, columns: Vec::new() }),
+            Plan::Table(name) => self.table(name),
+            Plan::TableFunction { name, args } => self.table_function(name, args),
+            Plan::Values(rows) => self.values(rows),
+            Plan::Alias { input, name, columns } => self.alias(input, name.as_deref(), columns),
+            Plan::With { tables, body } => self.with(tables, body),
+            Plan::Filter { input, condition } => {
+                let Relation { plan, columns } = self.relation(input)?;
+                let condition = self.condition(condition, Scope::of(&columns), Clause::Where)?;
+                Ok(Relation { plan: self.filter(plan, condition)?, columns })
+            }
+            Plan::Select(select) => self.select(select, &[]),
+            Plan::Sort { input, order } => match &**input {
+                Plan::Select(select) => self.select(select, order),
+                input => self.sort(input, order),
+            },
+            Plan::Join { left, right, kind, criteria } => self.join(left, right, *kind, criteria),
+            Plan::SetOperation { operator, all, inputs } => self.set_operation(*operator, *all, inputs),
+            Plan::Limit { input, limit, offset } => {
+                let Relation { plan, columns } = self.relation(input)?;
+                let limit = limit.as_ref().map(|limit| self.row_count("limit", limit, &columns)).transpose()?;
+                let offset = offset.as_ref().map(|offset| self.row_count("offset", offset, &columns)).transpose()?;
+                Ok(Relation {
+                    plan: LogicalPlanBuilder::new(plan).limit(offset.unwrap_or(0), limit)?.build()?,
+                    columns,
+                })
+            }
+        }
+    }
+
+    /// The value of a `LIMIT` or an `OFFSET`.
+    fn row_count(&mut self, clause: &str, expr: &Expr, columns: &[Attribute]) -> Result<usize> {
+        let Attribute { name, value, .. } = self.expr(expr, Scope::of(columns))?;
+        let invalid = |class: &str, rule: &str| {
+            let message = format!("The {clause} expression \"{name}\" is invalid. It must {rule}.");
+            SqlError::new(format!("INVALID_LIMIT_LIKE_EXPRESSION.{class}"), message)
+        };
+        match (constant_integer(&value)?, value.data_type == SparkType::Integer) {
+            (None, _) => Err(invalid("IS_UNFOLDABLE", "be a constant")),
+            (_, false) => Err(invalid("DATA_TYPE", &format!("be an INT, not {}", value.data_type.sql()))),
+            (Some(None), _) => Err(invalid("IS_NULL", "not be NULL")),
+            (Some(Some(count)), _) => usize::try_from(count).map_err(|_| invalid("IS_NEGATIVE", "not be negative")),
+        }
+    }
+}
+
+/// `None` if `value` is not a constant, and `Some(None)` if it is NULL or is not an INT or a BIGINT.
+fn constant_integer(value: &TypedExpr) -> Result<Option<Option<i64>>> {
+    use datafusion::common::ScalarValue::{Int32, Int64};
+    Ok(value.constant()?.map(|constant| match constant {
+        Int32(value) => value.map(i64::from),
+        Int64(value) => value,
+        _ => None,
+    }))
+}

@@ -1,0 +1,261 @@
+//! The select list, with the clauses that can refer to it: `GROUP BY`, `HAVING`, `DISTINCT` and `ORDER BY`.
+//!
+//! All are first resolved to expressions over the input, with aliases written out. Aggregates, subqueries and window
+//! functions are then taken out of them, one kind after another, into the operators that compute them.
+
+use std::sync::Arc;
+
+use datafusion::common::Column;
+use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, Sort, SortExpr};
+
+use super::expr::{Clause, is_aggregate, is_window};
+use super::scope::{Attribute, LATERAL_ALIAS, Precedence, Scope, unresolved_column};
+use super::subquery::used_columns;
+use super::{Analyzer, Relation, build};
+use crate::error::{Result, SqlError};
+use crate::functions::{self, TypedExpr};
+use crate::plan::{Expr, GroupBy, Literal, NamedExpr, Plan, Select, SortOrder};
+use crate::types::SparkType;
+
+impl Analyzer<'_> {
+    pub(super) fn select(&mut self, select: &Select, order: &[SortOrder]) -> Result<Relation> {
+        let Relation { mut plan, columns: input } = self.relation(&select.input)?;
+        let mut items = self.select_list(&select.items, &input)?;
+        if let Some(GroupBy::Keys(keys)) = &select.group_by
+            && select.items.iter().any(|item| matches!(item.expr, Expr::Star { .. }))
+            && keys.iter().any(|key| !matches!(ordinal(key, &items, "GROUP"), Ok(None)))
+        {
+            return Err(SqlError::new(
+                "STAR_GROUP_BY_POS",
+                "GROUP BY cannot use positions when the select list has a *.",
+            ));
+        }
+        let keys = select.group_by.as_ref().map(|keys| self.grouping_keys(keys, &input, &items)).transpose()?;
+        let is_aggregation = keys.is_some()
+            || select.having.is_some()
+            || items.iter().any(|item| build::contains(&item.value.expr, is_aggregate));
+        let keys = keys.unwrap_or_default();
+        let scope = Scope { input: &input, items: &items, precedence: Precedence::Keys(&keys) };
+        let mut having = select.having.as_ref().map(|it| self.condition(it, scope, Clause::Having)).transpose()?;
+        let mut order = self.sort_orders(order, Scope { precedence: Precedence::Items, ..scope }, is_aggregation)?;
+
+        if is_aggregation {
+            let has_keys = !keys.is_empty();
+            let mut exprs = exprs_of(&mut items, &mut order);
+            exprs.extend(&mut having);
+            plan = self.compute_aggregates(plan, keys, &mut exprs)?;
+            if let Some(column) = missing(items.iter().map(|item| &item.value.expr), &plan, &input) {
+                return Err(not_grouped(column, has_keys, select.group_by == Some(GroupBy::All)));
+            }
+            if let Some(column) = missing(having.iter().chain(order.iter().map(|key| &key.expr)), &plan, &input) {
+                return Err(unresolved_column(std::slice::from_ref(&column.name), &items));
+            }
+        }
+        if let Some(condition) = having {
+            plan = self.filter(plan, condition)?;
+        }
+        let mut exprs = exprs_of(&mut items, &mut order);
+        plan = self.join_subqueries(plan, &mut exprs)?;
+        plan = self.compute_windows(plan, &mut exprs)?;
+
+        // Sort keys read the items that they repeat, so that a random item is sorted by the value that it shows.
+        let (mut outputs, mut pairs) = (Vec::new(), Vec::new());
+        for item in &mut items {
+            if select.distinct {
+                check_distinct(&item.value.data_type)?;
+            }
+            let value = if select.distinct { functions::normalize(item.value.clone()).expr } else { item.expr() };
+            let column = value.try_as_col().cloned().unwrap_or_else(|| self.fresh(&item.name));
+            let output = if value.try_as_col().is_some() { value } else { build::named(value, &column) };
+            if !outputs.contains(&output) {
+                outputs.push(output);
+            }
+            if !order.is_empty() && !matches!(item.value.expr, DfExpr::Literal(..)) {
+                pairs.push((item.expr(), DfExpr::Column(column.clone())));
+            }
+            *item = item.clone().at(column);
+        }
+        for key in &mut order {
+            key.expr = build::substitute(std::mem::take(&mut key.expr), &pairs)?;
+            for column in used_columns(&key.expr) {
+                let expr = DfExpr::Column(column.clone());
+                if !plan.schema().has_column(&column) || outputs.contains(&expr) {
+                    continue;
+                }
+                if select.distinct {
+                    let name = attribute_of(&column, &input).map_or(&column.name, |column| &column.name);
+                    return Err(unresolved_column(std::slice::from_ref(name), &items));
+                }
+                outputs.push(expr);
+            }
+        }
+        plan = build::project(plan, outputs)?;
+        if select.distinct {
+            plan = build::distinct(plan)?;
+        }
+        Ok(Relation { plan: sorted(plan, order), columns: items })
+    }
+
+    /// Sorts a relation that is not a `SELECT`, such as a `UNION`.
+    pub(super) fn sort(&mut self, input: &Plan, order: &[SortOrder]) -> Result<Relation> {
+        let Relation { plan, columns } = self.relation(input)?.visible();
+        let scope = Scope { input: &columns, items: &columns, precedence: Precedence::Items };
+        let mut order = self.sort_orders(order, scope, false)?;
+        let plan = self.join_subqueries(plan, &mut exprs_of(&mut [], &mut order))?;
+        Ok(Relation { plan: sorted(plan, order), columns })
+    }
+
+    fn select_list(&mut self, items: &[NamedExpr], input: &[Attribute]) -> Result<Vec<Attribute>> {
+        let (mut resolved, mut aliases) = (Vec::new(), Vec::new());
+        for NamedExpr { expr, alias } in items {
+            let scope = Scope { input, items: &aliases, precedence: Precedence::Lateral };
+            match (expr, alias) {
+                (expr, Some(alias)) => {
+                    // Through its alias, a literal is like any other value of its type.
+                    let TypedExpr { expr, data_type, .. } = self.expr(expr, scope)?.value;
+                    let item = Attribute::new(alias, TypedExpr::new(expr, data_type));
+                    aliases.push(item.clone());
+                    resolved.push(item);
+                }
+                (Expr::Star { .. }, None) if input.is_empty() => {
+                    return Err(SqlError::unsupported("* in a query with no FROM"));
+                }
+                (Expr::Column(name), None) => {
+                    let column = self.expr(expr, scope)?;
+                    resolved.push(Attribute { name: own_name(name, &column), ..column });
+                }
+                // A cast of a column keeps the column's name.
+                (Expr::Cast { expr: column, .. }, None) if let Expr::Column(name) = &**column => {
+                    resolved.push(Attribute::new(
+                        own_name(name, &self.expr(column, scope)?),
+                        self.expr(expr, scope)?.value,
+                    ));
+                }
+                (expr, None) => resolved.extend(self.exprs(std::slice::from_ref(expr), scope)?),
+            }
+        }
+        if resolved.is_empty() {
+            return Err(SqlError::unsupported("a select list with no columns"));
+        }
+        Ok(resolved)
+    }
+
+    fn sort_orders(&mut self, order: &[SortOrder], scope: Scope, may_aggregate: bool) -> Result<Vec<SortExpr>> {
+        let mut resolved = Vec::new();
+        for SortOrder { expr, ascending, nulls_first } in order {
+            let keys = match (expr, ordinal(expr, scope.items, "ORDER")?) {
+                (_, Some(item)) => vec![item.clone()],
+                (Expr::Column(name), _) if order.len() == 1 && self.means_all(name, scope)? => scope.items.to_vec(),
+                (expr, None) => vec![self.expr(expr, scope)?],
+            };
+            for key in keys {
+                let is_selected =
+                    |call: &DfExpr| scope.items.iter().any(|it| build::contains(&it.value.expr, |it| it == call));
+                let is_misplaced =
+                    |expr: &DfExpr| (is_aggregate(expr) && !may_aggregate) || (is_window(expr) && !is_selected(expr));
+                if build::contains(&key.value.expr, is_misplaced) {
+                    let message = format!("ORDER BY cannot compute \"{}\". Put it in the select list.", key.name);
+                    return Err(SqlError::new("UNSUPPORTED_EXPR_FOR_OPERATOR", message));
+                }
+                resolved.push(SortExpr::new(sort_key(key)?, *ascending, *nulls_first));
+            }
+        }
+        Ok(resolved)
+    }
+
+    /// Whether `name` is the `ALL` of `ORDER BY ALL`, and not a column.
+    fn means_all(&self, name: &[String], scope: Scope) -> Result<bool> {
+        Ok(matches!(name, [word] if word.eq_ignore_ascii_case("all"))
+            && self.find(name, scope.items)?.is_none()
+            && self.find(name, scope.input)?.is_none())
+    }
+}
+
+/// What a select item that is only the name `written` is called. Inside an expression, an alias is marked as one.
+fn own_name(written: &[String], column: &Attribute) -> String {
+    match written {
+        [alias] if column.name.starts_with(LATERAL_ALIAS) => alias.clone(),
+        _ => column.name.clone(),
+    }
+}
+
+fn exprs_of<'a>(items: &'a mut [Attribute], order: &'a mut [SortExpr]) -> Vec<&'a mut DfExpr> {
+    items.iter_mut().map(|item| &mut item.value.expr).chain(order.iter_mut().map(|key| &mut key.expr)).collect()
+}
+
+fn sorted(input: LogicalPlan, mut order: Vec<SortExpr>) -> LogicalPlan {
+    order.retain(|key| !matches!(key.expr, DfExpr::Literal(..)));
+    if order.is_empty() { input } else { LogicalPlan::Sort(Sort { expr: order, input: Arc::new(input), fetch: None }) }
+}
+
+/// The item that `expr` names by its position, if it is a plain integer. `clause` is `GROUP` or `ORDER`.
+pub(super) fn ordinal<'a>(expr: &Expr, items: &'a [Attribute], clause: &str) -> Result<Option<&'a Attribute>> {
+    let Expr::Literal(Literal::Number(text)) = expr else { return Ok(None) };
+    let Ok(position) = text.parse::<i32>() else { return Ok(None) };
+    let item = usize::try_from(position).ok().and_then(|position| items.get(position.checked_sub(1)?));
+    item.map(Some).ok_or_else(|| {
+        let message = format!("{clause} BY position {position} is not in the select list (1 to {}).", items.len());
+        SqlError::new(format!("{clause}_BY_POS_OUT_OF_RANGE"), message)
+    })
+}
+
+/// What to sort by, so that `key` is in Spark's order.
+pub(super) fn sort_key(key: Attribute) -> Result<DfExpr> {
+    if !key.value.data_type.is_orderable() {
+        let message = format!("Cannot order by \"{}\", whose type is {}.", key.name, key.value.data_type.sql());
+        return Err(SqlError::new("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", message));
+    }
+    Ok(functions::normalize(key.value).expr)
+}
+
+fn has_map(data_type: &SparkType) -> bool {
+    match data_type {
+        SparkType::Map(..) => true,
+        SparkType::Array(element) => has_map(element),
+        SparkType::Struct(fields) => fields.iter().any(|field| has_map(&field.data_type)),
+        _ => false,
+    }
+}
+
+pub(super) fn check_groupable(data_type: &SparkType) -> Result<()> {
+    if has_map(data_type) { Err(SqlError::unsupported("grouping by a map")) } else { Ok(()) }
+}
+
+/// Fails unless `DISTINCT` and the set operations can compare values of `data_type`.
+pub(super) fn check_distinct(data_type: &SparkType) -> Result<()> {
+    if has_map(data_type) {
+        let message = format!("DISTINCT and set operations cannot compare values of the type {}.", data_type.sql());
+        return Err(SqlError::new("UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE", message));
+    }
+    Ok(())
+}
+
+fn attribute_of<'a>(column: &Column, input: &'a [Attribute]) -> Option<&'a Attribute> {
+    input.iter().find(|attribute| attribute.value.expr.try_as_col() == Some(column))
+}
+
+/// The first column of `input` that `exprs` use and `plan` no longer has.
+fn missing<'a, 'e>(
+    exprs: impl Iterator<Item = &'e DfExpr>,
+    plan: &LogicalPlan,
+    input: &'a [Attribute],
+) -> Option<&'a Attribute> {
+    exprs
+        .flat_map(used_columns)
+        .filter(|column| !plan.schema().has_column(column))
+        .find_map(|it| attribute_of(&it, input))
+}
+
+fn not_grouped(column: &Attribute, has_keys: bool, by_all: bool) -> SqlError {
+    let class = match (has_keys, by_all) {
+        (true, _) => "MISSING_AGGREGATION",
+        (false, true) => "UNRESOLVED_ALL_IN_GROUP_BY",
+        (false, false) => "MISSING_GROUP_BY",
+    };
+    let message = format!(
+        "The column {} is neither grouped nor aggregated. Add it to GROUP BY, or use an aggregate function such as \
+         any_value.",
+        column.quoted()
+    );
+    SqlError::new(class, message)
+}

@@ -1,0 +1,305 @@
+//! The leaves of a plan: views, common table expressions, files, `range` and `VALUES`.
+
+use std::sync::Arc;
+
+use datafusion::arrow::datatypes::{Field, Schema};
+use datafusion::catalog::TableProvider;
+use datafusion::common::{Column, DFSchema, TableReference};
+use datafusion::datasource::provider_as_source;
+use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, LogicalPlanBuilder, SubqueryAlias, Values};
+use firesteel_conf::SparkConf;
+
+use super::expr::{is_aggregate, is_window};
+use super::scope::{Attribute, Scope, quoted};
+use super::{Analyzer, Relation, build, constant_integer};
+use crate::catalog::{self, Catalog, QueryView, View};
+use crate::datasource;
+use crate::error::{Result, SqlError};
+use crate::functions::{self, TypedExpr};
+use crate::limits;
+use crate::plan::{Expr, Plan};
+use crate::types::SparkType;
+
+/// Spark's other table-valued functions.
+#[rustfmt::skip]
+const OTHER_TABLE_FUNCTIONS: [&str; 14] = [
+    "collations", "explode", "explode_outer", "identifier", "inline", "inline_outer", "json_tuple", "posexplode",
+    "posexplode_outer", "python_worker_logs", "sql_keywords", "stack", "variant_explode", "variant_explode_outer",
+];
+
+/// One definition of a `WITH` clause. It is resolved once, and every use shares the plan.
+pub(super) struct CommonTable {
+    name: String,
+    relation: Relation,
+    operators: usize,
+    height: usize,
+    is_volatile: bool,
+    is_used: bool,
+}
+
+/// Checks the query of the view `name`, which is about to be created, and notes the columns that it gives now.
+pub(crate) fn define_view(
+    name: &str,
+    names: Vec<String>,
+    query: Plan,
+    catalog: &Catalog,
+    conf: &SparkConf,
+) -> Result<QueryView> {
+    let mut analyzer = Analyzer::new(catalog, conf)?;
+    analyzer.views.push(name.to_owned());
+    let columns: Vec<_> = limits::with_deep_stack(0, || -> Result<_> {
+        Ok(analyzer.relation(&query)?.visible().columns.iter().map(Attribute::field).collect())
+    })?;
+    let names = if names.is_empty() { columns.iter().map(|column| column.name.clone()).collect() } else { names };
+    if names.len() != columns.len() {
+        let class = if names.len() < columns.len() { "TOO_MANY_DATA_COLUMNS" } else { "NOT_ENOUGH_DATA_COLUMNS" };
+        let message = format!("The view `{name}` names {} columns, but its query has {}.", names.len(), columns.len());
+        return Err(SqlError::new(format!("CREATE_VIEW_COLUMN_ARITY_MISMATCH.{class}"), message));
+    }
+    for (at, column) in names.iter().enumerate() {
+        if names[..at].iter().any(|earlier| analyzer.conf.same_name(earlier, column)) {
+            let message = format!("The view `{name}` would have two columns named `{column}`.");
+            return Err(SqlError::new("COLUMN_ALREADY_EXISTS", message));
+        }
+    }
+    Ok(QueryView { query, columns, names, conf: analyzer.conf })
+}
+
+/// `relation` with `name` as its columns' qualifier.
+fn qualified(relation: Relation, name: Option<&str>) -> Relation {
+    let mut relation = relation.visible();
+    relation.columns.iter_mut().for_each(|column| column.qualifier = name.map(str::to_owned));
+    relation
+}
+
+impl Analyzer<'_> {
+    pub(super) fn alias(&mut self, input: &Plan, name: Option<&str>, names: &[String]) -> Result<Relation> {
+        let mut relation = qualified(self.relation(input)?, name);
+        if !names.is_empty() && names.len() != relation.columns.len() {
+            let class = match input {
+                Plan::Values(_) => "INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH",
+                Plan::TableFunction { .. } => "NUM_TABLE_VALUE_ALIASES_MISMATCH",
+                _ => "ASSIGNMENT_ARITY_MISMATCH",
+            };
+            let (table, found) = (name.unwrap_or_default(), relation.columns.len());
+            return Err(SqlError::new(class, format!("`{table}` has {found} columns, but {} aliases.", names.len())));
+        }
+        relation.columns.iter_mut().zip(names).for_each(|(column, name)| column.name.clone_from(name));
+        Ok(relation)
+    }
+
+    pub(super) fn with(&mut self, tables: &[(String, Plan)], body: &Plan) -> Result<Relation> {
+        let outer_tables = self.common_tables.len();
+        for (name, query) in tables {
+            if self.common_tables[outer_tables..].iter().any(|table| table.name == *name) {
+                return Err(SqlError::new("DUPLICATED_CTE_NAMES", format!("WITH defines `{name}` twice.")));
+            }
+            let (operators, volatile_calls) = (self.operators, self.volatile_calls);
+            let deepest = std::mem::replace(&mut self.deepest, self.depth);
+            let relation = self.relation(query)?.visible();
+            self.common_tables.push(CommonTable {
+                name: name.clone(),
+                relation,
+                // A definition costs nothing until it is used.
+                operators: std::mem::replace(&mut self.operators, operators) - operators,
+                height: std::mem::replace(&mut self.deepest, deepest) - self.depth,
+                is_volatile: self.volatile_calls > volatile_calls,
+                is_used: false,
+            });
+        }
+        let relation = self.relation(body);
+        self.common_tables.truncate(outer_tables);
+        relation
+    }
+
+    pub(super) fn table(&mut self, name: &[String]) -> Result<Relation> {
+        match name {
+            [name] => {
+                if let Some(index) = self.common_tables.iter().rposition(|it| self.conf.same_name(&it.name, name)) {
+                    return self.common_table(index);
+                }
+                match self.catalog.view(name, &self.conf) {
+                    Some(View::Query(view)) => return self.view(name, view),
+                    Some(View::Table(table)) => return Ok(qualified(self.scan(name, Arc::clone(table))?, Some(name))),
+                    None => {}
+                }
+            }
+            [format, path] if catalog::is_format(format) => {
+                return self.scan(format, catalog::open(format, path, &[], self.spark_conf)?);
+            }
+            [catalog, _, _, ..] if !catalog.eq_ignore_ascii_case("spark_catalog") => {
+                let message =
+                    format!("There is no catalog `{catalog}`, and {} has too many parts without one.", quoted(name));
+                return Err(SqlError::new("REQUIRES_SINGLE_PART_NAMESPACE", message));
+            }
+            _ => {}
+        }
+        Err(catalog::not_found(&quoted(name)))
+    }
+
+    fn common_table(&mut self, index: usize) -> Result<Relation> {
+        let table = &mut self.common_tables[index];
+        // Spark computes such a table once. Here each use would compute it again, to other rows.
+        if table.is_volatile && std::mem::replace(&mut table.is_used, true) {
+            return Err(SqlError::unsupported(format!("a second use of `{}`, a WITH of random values,", table.name)));
+        }
+        self.volatile_calls += usize::from(table.is_volatile);
+        let (Relation { plan, columns }, operators, height) = (table.relation.clone(), table.operators, table.height);
+        self.count_operators(operators, height)?;
+        // A qualifier of its own keeps this use's columns apart from those of the others.
+        let qualifier = TableReference::bare(self.fresh(&self.common_tables[index].name).name);
+        let (mut outputs, mut renamed) = (Vec::new(), Vec::new());
+        for column in columns {
+            let output = self.fresh(&column.name);
+            outputs.push(build::named(column.expr(), &output));
+            renamed.push(column.at(output.with_relation(qualifier.clone())));
+        }
+        let plan = SubqueryAlias::try_new(Arc::new(build::project(plan, outputs)?), qualifier)?;
+        Ok(Relation { plan: LogicalPlan::SubqueryAlias(plan), columns: renamed })
+    }
+
+    /// Resolves a view's query anew, so that it sees today's definitions of the views that it uses.
+    fn view(&mut self, name: &str, view: &QueryView) -> Result<Relation> {
+        if self.views.iter().any(|open| self.conf.same_name(open, name)) {
+            let message = format!("The view `{name}` would use itself: {} -> {name}.", self.views.join(" -> "));
+            return Err(SqlError::new("RECURSIVE_VIEW", message));
+        }
+        self.views.push(name.to_owned());
+        let conf = std::mem::replace(&mut self.conf, view.conf.clone());
+        let (common_tables, outer) = (std::mem::take(&mut self.common_tables), std::mem::take(&mut self.outer));
+        let Relation { plan, columns: found } = self.relation(&view.query)?.visible();
+        let (mut columns, mut casts) = (Vec::new(), Vec::new());
+        for (at, (defined, column_name)) in view.columns.iter().zip(&view.names).enumerate() {
+            let same = |other: &str| self.conf.same_name(other, &defined.name);
+            let copy = view.columns[..at].iter().filter(|earlier| same(&earlier.name)).count();
+            let column = found.iter().filter(|column| same(&column.name)).nth(copy).ok_or_else(|| {
+                let message = format!("The query of the view `{name}` no longer has the column `{}`.", defined.name);
+                SqlError::new("INCOMPATIBLE_VIEW_SCHEMA_CHANGE", message)
+            })?;
+            let mut column = Attribute::new(column_name, column.value.clone());
+            if column.value.data_type != defined.data_type {
+                column.value = self.widen(column.value, &defined.data_type, name)?;
+                let output = self.fresh(column_name);
+                casts.push(build::named(column.expr(), &output));
+                column = column.at(output);
+            }
+            columns.push(column);
+        }
+        (self.conf, self.common_tables, self.outer) = (conf, common_tables, outer);
+        self.views.pop();
+        Ok(qualified(Relation { plan: build::extend(plan, casts)?, columns }, Some(name)))
+    }
+
+    /// Casts a view's column to the type that it had when the view was created, if that loses nothing.
+    fn widen(&self, value: TypedExpr, to: &SparkType, view: &str) -> Result<TypedExpr> {
+        let common = functions::common_type(&[value.data_type.clone(), to.clone()], &self.conf);
+        if *to == SparkType::String || (value.data_type != SparkType::String && common.as_ref() == Some(to)) {
+            return functions::cast(value, to, &self.conf);
+        }
+        let message = format!("A column of the view `{view}` was {}, and is now {}.", to.sql(), value.data_type.sql());
+        Err(SqlError::new("CANNOT_UP_CAST_DATATYPE", message))
+    }
+
+    fn scan(&self, name: &str, table: Arc<dyn TableProvider>) -> Result<Relation> {
+        let qualifier = TableReference::bare(self.fresh(name).name);
+        let mut columns = Vec::new();
+        for field in table.schema().fields() {
+            let column = DfExpr::Column(Column::new(Some(qualifier.clone()), field.name()));
+            columns
+                .push(Attribute::new(field.name(), TypedExpr::new(column, SparkType::from_arrow(field.data_type())?)));
+        }
+        Ok(Relation { plan: LogicalPlanBuilder::scan(qualifier, provider_as_source(table), None)?.build()?, columns })
+    }
+
+    pub(super) fn table_function(&mut self, name: &str, args: &[Expr]) -> Result<Relation> {
+        if OTHER_TABLE_FUNCTIONS.contains(&name) {
+            return Err(SqlError::unsupported(format!("the table function `{name}`")));
+        }
+        if name != "range" {
+            let message = format!("Could not resolve `{name}` to a table-valued function.");
+            return Err(SqlError::new("UNRESOLVABLE_TABLE_VALUED_FUNCTION", message));
+        }
+        let mut numbers = Vec::new();
+        for Attribute { name, value, .. } in self.exprs(args, Scope::of(&[]))? {
+            let invalid = |class, rule| SqlError::new(class, format!("The argument {name} of `range` must be {rule}."));
+            if !value.data_type.is_numeric() && !matches!(value.data_type, SparkType::String | SparkType::Null) {
+                return Err(invalid("UNEXPECTED_INPUT_TYPE", "a number"));
+            }
+            let number = constant_integer(&functions::cast(value, &SparkType::Long, &self.conf)?)?;
+            let number = number.ok_or_else(|| invalid("NON_FOLDABLE_ARGUMENT", "a constant"))?;
+            numbers.push(number.ok_or_else(|| invalid("UNEXPECTED_INPUT_TYPE", "a number, not NULL"))?);
+        }
+        let (start, end, step, slices) = match numbers[..] {
+            [end] => (0, end, 1, None),
+            [start, end] => (start, end, 1, None),
+            [start, end, step] => (start, end, step, None),
+            [start, end, step, slices] => (start, end, step, Some(slices)),
+            _ => {
+                let message = format!("`range` takes 1 to 4 arguments, but was given {}.", numbers.len());
+                return Err(SqlError::new("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", message));
+            }
+        };
+        if step == 0 || slices.is_some_and(|slices| !(1..=i32::MAX.into()).contains(&slices)) {
+            let message = "The step of `range` cannot be 0, and its number of partitions must be a positive INT.";
+            return Err(SqlError::new("FAILED_FUNCTION_CALL", message));
+        }
+        self.scan(name, datasource::range::table(start, end, step, slices.map(|slices| slices as usize))?)
+    }
+
+    pub(super) fn values(&mut self, rows: &[Vec<Expr>]) -> Result<Relation> {
+        let invalid = |class: &str, message: String| SqlError::new(format!("INVALID_INLINE_TABLE.{class}"), message);
+        let mut cells: Vec<Vec<TypedExpr>> = vec![Vec::new(); rows.first().map_or(0, Vec::len)];
+        for (index, row) in rows.iter().enumerate() {
+            if row.len() != cells.len() {
+                let message = format!("Row {} of VALUES has {} columns, not {}.", index + 1, row.len(), cells.len());
+                return Err(invalid("NUM_COLUMNS_MISMATCH", message));
+            }
+            for (cell, column) in row.iter().zip(&mut cells) {
+                let Attribute { name, value, .. } = self.expr(cell, Scope::of(&[]))?;
+                let is_computed = |expr: &DfExpr| {
+                    is_aggregate(expr)
+                        || is_window(expr)
+                        || matches!(
+                            expr,
+                            DfExpr::OuterReferenceColumn(..) | DfExpr::ScalarSubquery(_) | DfExpr::InSubquery(_)
+                        )
+                };
+                if value.expr.is_volatile() || build::contains(&value.expr, is_computed) {
+                    let message = format!("VALUES takes constants, which \"{name}\" is not.");
+                    return Err(invalid("CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE", message));
+                }
+                let constant = value.constant().map_err(|cause| {
+                    invalid(
+                        "FAILED_SQL_EXPRESSION_EVALUATION",
+                        format!("Cannot evaluate \"{name}\" in VALUES: {cause}"),
+                    )
+                })?;
+                column.push(
+                    constant.map(|constant| TypedExpr::literal(constant, value.data_type.clone())).unwrap_or(value),
+                );
+            }
+        }
+        let (mut fields, mut columns, mut values) = (Vec::new(), Vec::new(), vec![Vec::new(); rows.len()]);
+        for (index, cells) in cells.into_iter().enumerate() {
+            let name = format!("col{}", index + 1);
+            let types: Vec<_> = cells.iter().map(|cell| cell.data_type.clone()).collect();
+            // Unlike UNION, an inline table never turns strings into another type, or another type into strings.
+            let mixes_strings = types.contains(&SparkType::String)
+                && types.iter().any(|data_type| !matches!(data_type, SparkType::String | SparkType::Null));
+            let data_type = functions::common_type(&types, &self.conf).filter(|_| !mixes_strings).ok_or_else(|| {
+                invalid(
+                    "INCOMPATIBLE_TYPES_IN_INLINE_TABLE",
+                    format!("The types in `{name}` of VALUES do not fit together."),
+                )
+            })?;
+            for (cell, row) in cells.into_iter().zip(&mut values) {
+                row.push(functions::coerce(cell, &data_type, &self.conf)?.expr);
+            }
+            let column = self.fresh(&name);
+            fields.push(Field::new(&column.name, data_type.to_arrow(), true));
+            columns.push(Attribute::new(name, TypedExpr::new(DfExpr::Column(column), data_type)));
+        }
+        let schema = Arc::new(DFSchema::try_from(Schema::new(fields))?);
+        Ok(Relation { plan: LogicalPlan::Values(Values { schema, values }), columns })
+    }
+}

@@ -1,0 +1,31 @@
+//! How large a statement may be, and the stack that such a statement needs.
+
+use crate::error::SqlError;
+
+/// The length of a script.
+pub const MAX_SCRIPT_BYTES: usize = 16 << 20;
+
+/// How deep expressions, joins, subqueries and views may nest, all counted together.
+/// Chains of `AND`, `OR` and `UNION`, and lists, are flat.
+pub const MAX_DEPTH: usize = 500;
+
+/// How many operators a query may have once each use of a view or a common table expression is written out.
+pub const MAX_OPERATORS: usize = 20_000;
+
+/// How many terms an expression may have once aliases and shorthands such as `BETWEEN` are written out.
+pub const MAX_TERMS: usize = 200_000;
+
+/// The error for a statement past one of these limits.
+pub(crate) fn exceeded(message: String) -> SqlError {
+    SqlError::new("STATEMENT_TOO_COMPLEX", message)
+}
+
+pub(crate) fn too_deep() -> SqlError {
+    exceeded(format!("Expressions, joins, subqueries and views may nest at most {MAX_DEPTH} deep."))
+}
+
+/// Runs `work` on a stack that holds any recursion over a plan within the limits, and `extra` bytes more.
+/// Only the pages that are touched cost memory.
+pub(crate) fn with_deep_stack<T>(extra: usize, work: impl FnOnce() -> T) -> T {
+    stacker::grow((256 << 20) + extra, work)
+}
