@@ -1,0 +1,57 @@
+//! A SQL script as a Spark application.
+
+use std::io::{BufWriter, Read};
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::Context;
+use firesteel::sql::limits::MAX_SCRIPT_BYTES;
+use firesteel::sql::parser::parse_script;
+use firesteel::sql::plan::Statement;
+use firesteel::{SparkConf, SparkContext, SparkSession};
+
+use crate::output::{Format, Printer};
+use crate::signals::Signals;
+
+/// Reads no more than a script may hold, so that a data file given by mistake is refused at once.
+pub fn read_script(path: &Path) -> anyhow::Result<String> {
+    let read = || {
+        let mut bytes = Vec::new();
+        std::fs::File::open(path)?.take(MAX_SCRIPT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        anyhow::ensure!(bytes.len() <= MAX_SCRIPT_BYTES, "it is larger than {} MiB", MAX_SCRIPT_BYTES >> 20);
+        String::from_utf8(bytes).context("it is not UTF-8 text")
+    };
+    read().with_context(|| format!("cannot read the script {}", path.display()))
+}
+
+/// Runs the statements of `script` in turn and prints their results, up to the first that fails.
+pub fn run_script(conf: &SparkConf, script: &str, format: Format) -> anyhow::Result<()> {
+    // First, so that a syntax error costs no executors and leaves no script half run.
+    let statements = parse_script(script)?;
+    let signals = Signals::catch()?;
+    let started = firesteel::context_builder(conf).get_or_create();
+    signals.stop_on_signal(started.as_ref().ok().cloned());
+    let context = started?;
+
+    let outcome = run_statements(&context, statements, format);
+    context.stop();
+    // A signal fails the running job, and is the better explanation.
+    outcome.or_else(|error| signals.check().map_err(anyhow::Error::from).and(Err(error)))
+}
+
+fn run_statements(context: &SparkContext, statements: Vec<Statement>, format: Format) -> anyhow::Result<()> {
+    let session = SparkSession::new(context.clone())?;
+    let mut printer = Printer::new(format, BufWriter::new(std::io::stdout()));
+    let count = statements.len();
+    for (index, statement) in (1..).zip(statements) {
+        let start = Instant::now();
+        let outcome = session.run(statement).map_err(anyhow::Error::from).and_then(|result| printer.print(&result));
+        if count > 1 {
+            outcome.with_context(|| format!("statement {index} of {count}"))?
+        } else {
+            outcome?
+        }
+        tracing::info!(index, elapsed_ms = start.elapsed().as_micros() as f64 / 1e3, "statement finished");
+    }
+    Ok(())
+}

@@ -1,0 +1,34 @@
+//! The flags that `sql` and `submit` share.
+
+use firesteel::SparkConf;
+use firesteel::conf::keys;
+
+#[derive(clap::Args)]
+pub struct Settings {
+    /// Where tasks run: local, local[N], local[*], local[N,F], local-cluster[N,C,M] or k8s://URL [default: local[*]]
+    #[arg(long, value_name = "URL")]
+    master: Option<String>,
+
+    /// A Spark setting. May be repeated
+    #[arg(short, long, value_name = "KEY=VALUE")]
+    conf: Vec<String>,
+}
+
+impl Settings {
+    /// Lays the flags over `conf`, and fills in what Spark requires.
+    pub fn apply(&self, conf: &mut SparkConf, default_name: &str) -> anyhow::Result<()> {
+        for (index, setting) in self.conf.iter().enumerate() {
+            // The text is not repeated, because it may be a credential with its key left out.
+            let (key, value) = setting
+                .split_once('=')
+                .filter(|(key, _)| !key.trim().is_empty())
+                .ok_or_else(|| anyhow::anyhow!("--conf number {} is not of the form KEY=VALUE", index + 1))?;
+            conf.set(key.trim(), value);
+        }
+        if let Some(master) = &self.master {
+            conf.set(keys::MASTER.key(), master);
+        }
+        conf.set_if_missing(keys::MASTER.key(), "local[*]").set_if_missing(keys::APP_NAME.key(), default_name);
+        Ok(())
+    }
+}

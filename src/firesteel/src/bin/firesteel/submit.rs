@@ -1,0 +1,177 @@
+//! `firesteel submit`, which takes the flags of `spark-submit`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{bail, ensure};
+use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches};
+use firesteel::SparkConf;
+use firesteel::conf::{keys, properties};
+
+use crate::application;
+use crate::output::FORMAT;
+use crate::settings::Settings;
+
+/// Kubernetes copies this file into the status of a container that has ended.
+const TERMINATION_LOG: &str = "/dev/termination-log";
+/// The kubelet keeps only the last 4096 bytes, and the cause comes first.
+const TERMINATION_LOG_BYTES: usize = 4000;
+
+#[derive(Args)]
+pub struct Submit {
+    #[command(flatten)]
+    settings: Settings,
+
+    /// client: the driver runs in this process
+    #[arg(long, value_name = "MODE")]
+    deploy_mode: Option<String>,
+
+    /// The application's name [default: the file's name]
+    #[arg(long)]
+    name: Option<String>,
+
+    /// A file of settings, which the other flags override
+    #[arg(long, value_name = "FILE")]
+    properties_file: Option<PathBuf>,
+
+    /// The driver's memory, such as 512m or 2g
+    #[arg(long, value_name = "SIZE")]
+    driver_memory: Option<String>,
+
+    /// The driver's cores
+    #[arg(long, value_name = "N")]
+    driver_cores: Option<String>,
+
+    /// Each executor's memory
+    #[arg(long, value_name = "SIZE")]
+    executor_memory: Option<String>,
+
+    /// Each executor's cores
+    #[arg(long, value_name = "N")]
+    executor_cores: Option<String>,
+
+    /// How many executors to run
+    #[arg(long, value_name = "N")]
+    num_executors: Option<String>,
+
+    /// Log in more detail
+    #[arg(short, long)]
+    pub verbose: bool,
+
+    #[command(flatten)]
+    unsupported: UnsupportedFlag,
+
+    /// The SQL script to run (a path, or a local:// or file:// URL), and its arguments
+    #[arg(value_name = "FILE", required = true, trailing_var_arg = true)]
+    application: Vec<String>,
+}
+
+impl Submit {
+    pub fn run(&self) -> anyhow::Result<()> {
+        if let Some(flag) = self.unsupported.0 {
+            bail!("the native engine does not support --{flag}");
+        }
+        let [main_file, arguments @ ..] = self.application.as_slice() else { bail!("no application file is given") };
+        let script = script_path(main_file)?;
+        ensure!(arguments.is_empty(), "a SQL script takes no arguments, and flags go before {main_file}");
+
+        let conf = self.conf(&script.file_name().unwrap_or_default().to_string_lossy())?;
+        ensure!(
+            conf.get(&keys::DEPLOY_MODE)? == "client",
+            "--deploy-mode cluster is not supported: to run the driver in a pod, apply a SparkApplication"
+        );
+        application::run_script(&conf, &application::read_script(script)?, conf.get(&FORMAT)?)
+    }
+
+    /// As in Spark, a setting's own flag beats `--conf`, which beats the properties file.
+    fn conf(&self, default_name: &str) -> anyhow::Result<SparkConf> {
+        let mut conf = self.properties_file.as_deref().map(properties::read).transpose()?.unwrap_or_default();
+        self.settings.apply(&mut conf, default_name)?;
+        let flags = [
+            (keys::DEPLOY_MODE.key(), &self.deploy_mode),
+            (keys::APP_NAME.key(), &self.name),
+            (keys::DRIVER_MEMORY.key(), &self.driver_memory),
+            (keys::DRIVER_CORES.key(), &self.driver_cores),
+            (keys::EXECUTOR_MEMORY.key(), &self.executor_memory),
+            (keys::EXECUTOR_CORES.key(), &self.executor_cores),
+            (keys::EXECUTOR_INSTANCES.key(), &self.num_executors),
+        ];
+        conf.extend(flags.into_iter().filter_map(|(key, value)| Some((key, value.as_ref()?))));
+        Ok(conf)
+    }
+}
+
+fn script_path(main_file: &str) -> anyhow::Result<&Path> {
+    let local = ["local://", "file://", "local:", "file:"].iter().find_map(|scheme| main_file.strip_prefix(scheme));
+    if let (None, Some((scheme, _))) = (local, main_file.split_once("://")) {
+        bail!("the native engine cannot fetch an application file from {scheme}:// yet: mount it, and give its path");
+    }
+    let path = Path::new(local.unwrap_or(main_file));
+    let language = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("jar") => "Java or Scala",
+        Some("py") => "Python",
+        Some("r") => "R",
+        _ => return Ok(path),
+    };
+    bail!("the native engine runs SQL scripts, and {main_file} is a {language} application")
+}
+
+/// Leaves the cause of a failure where the operator finds it. Outside a pod there is no such file.
+pub fn write_termination_log(cause: &str) {
+    let Ok(mut log) = std::fs::OpenOptions::new().write(true).truncate(true).open(TERMINATION_LOG) else { return };
+    if let Err(error) = log.write_all(&cause.as_bytes()[..cause.floor_char_boundary(TERMINATION_LOG_BYTES)]) {
+        tracing::warn!(%error, "cannot write {TERMINATION_LOG}");
+    }
+}
+
+/// The first of spark-submit's other flags that was given. They are parsed so that they can be refused by name.
+struct UnsupportedFlag(Option<&'static str>);
+
+impl UnsupportedFlag {
+    const WITH_VALUE: [&str; 19] = [
+        "archives",
+        "class",
+        "driver-class-path",
+        "driver-java-options",
+        "driver-library-path",
+        "exclude-packages",
+        "files",
+        "jars",
+        "keytab",
+        "kill",
+        "packages",
+        "principal",
+        "proxy-user",
+        "py-files",
+        "queue",
+        "remote",
+        "repositories",
+        "status",
+        "total-executor-cores",
+    ];
+    const SWITCHES: [&str; 2] = ["load-spark-defaults", "supervise"];
+}
+
+impl Args for UnsupportedFlag {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        let flag = |name| Arg::new(name).long(name).hide(true).action(ArgAction::Append);
+        command
+            .args(Self::WITH_VALUE.map(|name| flag(name).allow_hyphen_values(true)))
+            .args(Self::SWITCHES.map(|name| flag(name).num_args(0).default_missing_value("")))
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for UnsupportedFlag {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        Ok(Self(Self::WITH_VALUE.into_iter().chain(Self::SWITCHES).find(|name| matches.contains_id(name))))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
+}

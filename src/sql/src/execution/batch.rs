@@ -1,0 +1,100 @@
+//! Arrow batches as the chunks that shuffles, broadcasts and results are made of.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, GenericByteViewArray, make_array};
+use datafusion::arrow::buffer::Buffer;
+use datafusion::arrow::compute::BatchCoalescer;
+use datafusion::arrow::datatypes::{ByteViewType, DataType, SchemaRef};
+use datafusion::arrow::error::ArrowError;
+use datafusion::arrow::ipc::reader::StreamDecoder;
+use datafusion::arrow::ipc::writer::StreamWriter;
+use datafusion::arrow::record_batch::{RecordBatch, RecordBatchOptions};
+use datafusion::physical_plan::spill::get_record_batch_memory_size;
+use firesteel_core::{Chunk, Chunks, TaskError};
+
+/// The rows in a full batch. It is DataFusion's default.
+pub(super) const BATCH_ROWS: usize = 8192;
+
+/// A batch that leaves its task.
+#[derive(Clone, Debug)]
+pub(crate) struct Batch(pub(super) RecordBatch);
+
+impl Batch {
+    /// Wraps `batch`, copying its strings out of any buffers that mostly hold other rows' strings.
+    ///
+    /// A few filtered rows may point into whole Parquet pages, and would keep them in memory or drag them over the
+    /// network.
+    pub(super) fn compact(batch: &RecordBatch) -> Result<Self, ArrowError> {
+        let columns = batch.columns().iter().map(compact).collect::<Result<_, _>>()?;
+        with_columns(batch.schema(), columns, batch.num_rows()).map(Self)
+    }
+}
+
+impl Chunk for Batch {
+    fn memory_size(&self) -> usize {
+        get_record_batch_memory_size(&self.0)
+    }
+
+    fn rows(&self) -> usize {
+        self.0.num_rows()
+    }
+
+    fn encode(&self, out: &mut Vec<u8>) -> Result<(), TaskError> {
+        let mut writer = StreamWriter::try_new(out, self.0.schema_ref()).map_err(TaskError::failed)?;
+        writer.write(&self.0).and_then(|()| writer.finish()).map_err(TaskError::failed)
+    }
+
+    fn decode(bytes: Bytes) -> Result<Self, TaskError> {
+        let batch = StreamDecoder::new().decode(&mut Buffer::from(bytes)).map_err(TaskError::failed)?;
+        batch.map(Self).ok_or_else(|| TaskError::failed("an Arrow stream holds no batch"))
+    }
+}
+
+/// A batch of `rows` rows. The count is explicit because `count(*)` reads batches with no columns.
+pub(super) fn with_columns(schema: SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch, ArrowError> {
+    RecordBatch::try_new_with_options(schema, columns, &RecordBatchOptions::new().with_row_count(Some(rows)))
+}
+
+/// Gives the rows of `chunks` under `schema`, with small batches merged, so that kernels work on long arrays.
+///
+/// The branches of a union write batches that differ in names and nullability, which `schema` evens out.
+pub(super) fn coalesce(schema: SchemaRef, chunks: Chunks<Batch>) -> Chunks<Batch> {
+    let mut chunks = chunks.fuse();
+    let mut coalescer =
+        BatchCoalescer::new(Arc::clone(&schema), BATCH_ROWS).with_biggest_coalesce_batch_size(Some(BATCH_ROWS / 2));
+    let mut next = move || -> Result<Option<Batch>, TaskError> {
+        while !coalescer.has_completed_batch() {
+            let Some(Batch(batch)) = chunks.next().transpose()? else {
+                coalescer.finish_buffered_batch().map_err(TaskError::failed)?;
+                break;
+            };
+            with_columns(Arc::clone(&schema), batch.columns().to_vec(), batch.num_rows())
+                .and_then(|batch| coalescer.push_batch(batch))
+                .map_err(TaskError::failed)?;
+        }
+        Ok(coalescer.next_completed_batch().map(Batch))
+    };
+    Box::new(std::iter::from_fn(move || next().transpose()))
+}
+
+fn compact(array: &ArrayRef) -> Result<ArrayRef, ArrowError> {
+    Ok(match array.data_type() {
+        DataType::Utf8View => compact_views(array.as_string_view()),
+        DataType::BinaryView => compact_views(array.as_binary_view()),
+        nested if nested.is_nested() => {
+            let data = array.to_data();
+            let children = data.child_data().iter().map(|child| Ok(compact(&make_array(child.clone()))?.to_data()));
+            let children = children.collect::<Result<_, ArrowError>>()?;
+            make_array(data.into_builder().child_data(children).build()?)
+        }
+        _ => Arc::clone(array),
+    })
+}
+
+fn compact_views<T: ByteViewType>(array: &GenericByteViewArray<T>) -> ArrayRef {
+    let held: usize = array.data_buffers().iter().map(Buffer::capacity).sum();
+    let used = array.total_buffer_bytes_used();
+    Arc::new(if held > used + used / 4 { array.gc() } else { array.clone() })
+}

@@ -1,0 +1,97 @@
+//! Turns a task's plan into bytes and back. Both ends run the same binary, so the format has no version.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use datafusion::arrow::datatypes::Schema;
+use datafusion::common::internal_datafusion_err;
+use datafusion::error::{DataFusionError, Result};
+use datafusion::execution::TaskContext;
+use datafusion::logical_expr::{AggregateUDF, ScalarUDF};
+use datafusion::physical_expr::Partitioning;
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion_proto::bytes::{
+    physical_plan_from_bytes_with_extension_codec, physical_plan_to_bytes_with_extension_codec,
+};
+use datafusion_proto::physical_plan::{
+    PhysicalExtensionCodec, PhysicalPlanDecodeContext, PhysicalProtoConverterExtension,
+};
+use datafusion_proto::protobuf;
+use prost::Message;
+
+use super::Plan;
+use super::input::InputExec;
+use crate::functions;
+
+pub(super) fn encode(plan: Plan) -> Result<Bytes> {
+    physical_plan_to_bytes_with_extension_codec(plan, &Codec)
+}
+
+pub(super) fn decode(bytes: &[u8], session: &TaskContext) -> Result<Plan> {
+    physical_plan_from_bytes_with_extension_codec(bytes, session, &Codec)
+}
+
+#[derive(Clone, PartialEq, Message)]
+struct InputMessage {
+    /// A `Source`, in postcard's format.
+    #[prost(bytes, tag = "1")]
+    source: Vec<u8>,
+    #[prost(message, required, tag = "2")]
+    schema: protobuf::Schema,
+    #[prost(message, optional, tag = "3")]
+    predicate: Option<protobuf::PhysicalExprNode>,
+}
+
+/// Adds our leaf and our functions to what datafusion-proto knows.
+#[derive(Debug)]
+struct Codec;
+
+impl PhysicalExtensionCodec for Codec {
+    fn try_encode(&self, node: Plan, out: &mut Vec<u8>, converter: &dyn PhysicalProtoConverterExtension) -> Result<()> {
+        let input = node.downcast_ref::<InputExec>();
+        let input = input.ok_or_else(|| internal_datafusion_err!("{} cannot be sent to an executor", node.name()))?;
+        let message = InputMessage {
+            source: postcard::to_stdvec(&input.source).map_err(external)?,
+            schema: input.schema().as_ref().try_into().map_err(external)?,
+            predicate: input.predicate.as_ref().map(|expr| converter.physical_expr_to_proto(expr, self)).transpose()?,
+        };
+        message.encode(out).map_err(external)
+    }
+
+    fn try_decode(
+        &self,
+        bytes: &[u8],
+        _: &[Plan],
+        session: &TaskContext,
+        converter: &dyn PhysicalProtoConverterExtension,
+    ) -> Result<Plan> {
+        let message = InputMessage::decode(bytes).map_err(external)?;
+        let source = postcard::from_bytes(&message.source).map_err(external)?;
+        let schema = Arc::new(Schema::try_from(&message.schema).map_err(external)?);
+        let context = PhysicalPlanDecodeContext::new(session, self);
+        let predicate = message.predicate.map(|expr| converter.proto_to_physical_expr(&expr, &schema, &context));
+        let mut input = InputExec::new(source, None, schema, Partitioning::UnknownPartitioning(1));
+        input.predicate = predicate.transpose()?;
+        Ok(Arc::new(input))
+    }
+
+    fn try_encode_udf(&self, function: &ScalarUDF, out: &mut Vec<u8>) -> Result<()> {
+        functions::encode_udf(function, out)
+    }
+
+    fn try_decode_udf(&self, name: &str, bytes: &[u8]) -> Result<Arc<ScalarUDF>> {
+        functions::decode_udf(name, bytes)
+    }
+
+    fn try_encode_udaf(&self, function: &AggregateUDF, out: &mut Vec<u8>) -> Result<()> {
+        functions::encode_udaf(function, out)
+    }
+
+    fn try_decode_udaf(&self, name: &str, bytes: &[u8]) -> Result<Arc<AggregateUDF>> {
+        functions::decode_udaf(name, bytes)
+    }
+}
+
+fn external(error: impl std::error::Error + Send + Sync + 'static) -> DataFusionError {
+    DataFusionError::External(Box::new(error))
+}

@@ -1,0 +1,212 @@
+//! Moving rows between tasks. Each exchange ends a stage and runs it at once, so that its true size is known when
+//! the next one is planned.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::physical_expr::expressions::Column;
+use datafusion::physical_expr::{Partitioning, PhysicalExprRef};
+use datafusion::physical_plan::projection::ProjectionExec;
+use firesteel_core::{MapOutputStatistics, ShuffleDependency};
+
+use super::batch::Batch;
+use super::dataset::Dataset;
+use super::input::{InputExec, Origin, Share, Source};
+use super::partitioner::{BatchPartitioner, Routing};
+use super::planner::Planner;
+use super::stage::{Output, StageRdd, StageTask};
+use super::{Plan, Sink};
+use crate::error::Result;
+
+/// A shuffle whose map stage has run. The scheduler runs its tasks again if their output is lost.
+pub(super) struct Shuffle {
+    pub(super) dependency: ShuffleDependency<Batch>,
+    statistics: MapOutputStatistics,
+    schema: SchemaRef,
+    partitioning: Partitioning,
+}
+
+impl Shuffle {
+    pub(super) fn bytes(&self) -> u64 {
+        self.statistics.bytes_by_partition.iter().sum()
+    }
+
+    /// The rows, with each task reading its own partitions.
+    pub(super) fn by_partition(self: &Arc<Self>) -> Dataset {
+        let origin = Origin::Shuffle(Arc::clone(self));
+        self.dataset(Source::Partitions(self.dependency.handle()), Some(origin), self.partitioning.clone())
+    }
+
+    /// The rows, with a task reading all of them.
+    fn whole(self: &Arc<Self>) -> Dataset {
+        let origin = Origin::Shuffle(Arc::clone(self));
+        self.dataset(Source::Whole(self.dependency.handle()), Some(origin), Partitioning::UnknownPartitioning(1))
+    }
+
+    fn dataset(&self, source: Source, origin: Option<Origin>, partitioning: Partitioning) -> Dataset {
+        let rows = self.statistics.rows_by_partition.iter().sum::<u64>() as f64;
+        let input = InputExec::new(source, origin, Arc::clone(&self.schema), partitioning);
+        Dataset { row_bytes: self.bytes() as f64 / rows.max(1.0), ..Dataset::new(Arc::new(input), rows) }
+    }
+}
+
+impl fmt::Debug for Shuffle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.dependency.handle().fmt(f)
+    }
+}
+
+impl Planner<'_> {
+    /// Divides `input` by the hash of `keys`.
+    pub(super) fn hash_shuffle(&self, input: Dataset, keys: &[PhysicalExprRef]) -> Result<Arc<Shuffle>> {
+        self.shuffle(input, keys, Routing::Hash { partitions: self.shuffle_partitions })
+    }
+
+    /// Runs the stage that ends in `input`, and divides its rows by `routing` on `keys`.
+    pub(super) fn shuffle(&self, input: Dataset, keys: &[PhysicalExprRef], routing: Routing) -> Result<Arc<Shuffle>> {
+        let schema = Arc::clone(&input.schema);
+        let mut columns = columns_of(&schema);
+        let width = columns.len();
+        let key_columns = keys.iter().map(|key| {
+            key.downcast_ref().map(Column::index).unwrap_or_else(|| {
+                columns.push((Arc::clone(key), format!("shuffle_key_{}", columns.len())));
+                columns.len() - 1
+            })
+        });
+        let key_columns = key_columns.collect();
+        let mut fragments = input.fragments;
+        if columns.len() > width {
+            fragments = fragments.into_iter().map(|plan| project(plan, columns.clone())).collect::<Result<_>>()?;
+        }
+
+        let (output, partitioning) = match routing {
+            Routing::Single => (Output::Kept, Partitioning::UnknownPartitioning(1)),
+            Routing::Hash { .. } => (Output::Routed, Partitioning::Hash(keys.to_vec(), 1)),
+            Routing::Range { .. } => (Output::Routed, Partitioning::UnknownPartitioning(1)),
+        };
+        let stage = StageRdd::new(&fragments, self.tasks(&fragments), output)?;
+        let dependency = self.sc.shuffle(stage, BatchPartitioner { routing, key_columns, width })?;
+        let statistics = self.sc.run_map_stage(&dependency)?;
+        let shuffle = Shuffle { dependency, statistics, schema, partitioning };
+        tracing::debug!(id = %shuffle.dependency.handle().id(), bytes = shuffle.bytes(), "shuffle written");
+        Ok(Arc::new(shuffle))
+    }
+
+    /// Brings rows that agree on `keys` into the same task. With no keys, that is all rows.
+    pub(super) fn cluster(&self, input: Dataset, keys: &[PhysicalExprRef]) -> Result<Dataset> {
+        if self.is_single(&input) || input.is_clustered_by(keys) {
+            Ok(input)
+        } else if keys.is_empty() {
+            Ok(self.shuffle(input, &[], Routing::Single)?.whole())
+        } else {
+            Ok(self.hash_shuffle(input, keys)?.by_partition())
+        }
+    }
+
+    /// Brings all rows into one task, in their order.
+    pub(super) fn gather(&self, input: Dataset) -> Result<Dataset> {
+        self.cluster(input, &[])
+    }
+
+    pub(super) fn fits_broadcast(&self, bytes: f64) -> bool {
+        self.broadcast_threshold.is_some_and(|threshold| bytes <= threshold as f64)
+    }
+
+    /// A leaf that gives all of `shuffle` to every task.
+    pub(super) fn replicate(&self, shuffle: &Arc<Shuffle>) -> Result<Plan> {
+        let mut whole = shuffle.whole();
+        // A large one would not fit in the driver, so each task fetches it from the executors.
+        if self.fits_broadcast(shuffle.bytes() as f64) {
+            let broadcast = self.sc.broadcast(self.sc.collect(&self.result_stage(&whole)?)?)?;
+            whole = shuffle.dataset(Source::Broadcast(broadcast), None, Partitioning::UnknownPartitioning(1));
+        }
+        Ok(whole.fragments.remove(0))
+    }
+
+    /// Runs the last stage and passes its rows on, in order, as soon as all before them have arrived.
+    pub(super) fn run(&self, result: &Dataset, sink: &mut Sink<'_>) -> Result<()> {
+        let tasks = self.tasks(&result.fragments);
+        let partitions = 0..tasks.len();
+        let stage = StageRdd::new(&result.fragments, tasks, Output::Kept)?;
+        let (mut early, mut next) = (BTreeMap::new(), 0);
+        self.sc.run_job(&stage, partitions, |partition, batches| {
+            early.insert(partition, batches);
+            while let Some(batches) = early.remove(&next) {
+                batches.into_iter().try_for_each(|Batch(batch)| sink(batch))?;
+                next += 1;
+            }
+            Ok(())
+        })
+    }
+
+    fn result_stage(&self, result: &Dataset) -> Result<StageRdd> {
+        StageRdd::new(&result.fragments, self.tasks(&result.fragments), Output::Kept)
+    }
+
+    /// Whether one task has all the rows. A shuffle read never counts: a join may yet spread it over more tasks.
+    pub(super) fn is_single(&self, input: &Dataset) -> bool {
+        let [plan] = input.fragments.as_slice() else { return false };
+        matches!(self.shares(plan).as_slice(), [Share::Everything | Share::Split(_)])
+    }
+
+    fn tasks(&self, fragments: &[Plan]) -> Vec<StageTask> {
+        let tasks_of = |(fragment, plan)| self.shares(plan).into_iter().map(move |share| StageTask { fragment, share });
+        fragments.iter().enumerate().flat_map(tasks_of).collect()
+    }
+
+    /// Divides a plan's input among tasks. Apart from what every task reads whole, a plan reads either one table
+    /// or shuffles that are divided alike.
+    fn shares(&self, plan: &Plan) -> Vec<Share> {
+        let mut bytes = Vec::new();
+        for input in InputExec::all_in(plan) {
+            match (&input.source, &input.origin) {
+                (Source::Split, Some(Origin::Table(table))) => {
+                    return table.splits(&self.splitting).into_iter().map(Share::Split).collect();
+                }
+                (Source::Partitions(_), Some(Origin::Shuffle(shuffle))) => {
+                    let sizes = &shuffle.statistics.bytes_by_partition;
+                    bytes.resize(sizes.len(), 0);
+                    bytes.iter_mut().zip(sizes).for_each(|(total, size)| *total += size);
+                }
+                _ => {}
+            }
+        }
+        if bytes.is_empty() {
+            return vec![Share::Everything];
+        }
+        self.merge_partitions(&bytes).into_iter().map(Share::Partitions).collect()
+    }
+
+    /// Merges neighbouring partitions into tasks of about equal size, in a number that keeps all cores busy.
+    fn merge_partitions(&self, bytes: &[u64]) -> Vec<Range<usize>> {
+        let total: u64 = bytes.iter().sum();
+        let cores = self.splitting.parallelism as u64;
+        let tasks = total.div_ceil(self.advisory_partition_size).max(1).next_multiple_of(cores);
+        let target = (total / tasks).max(self.min_partition_size.min(self.advisory_partition_size));
+        let mut ranges = Vec::new();
+        let (mut start, mut size) = (0, 0);
+        for (partition, &next) in bytes.iter().enumerate() {
+            // The cut falls on whichever side of this partition is nearer the target.
+            if size > 0 && size + next / 2 > target {
+                ranges.push(start..partition);
+                (start, size) = (partition, 0);
+            }
+            size += next;
+        }
+        ranges.push(start..bytes.len());
+        ranges
+    }
+}
+
+/// A projection that keeps each column of `schema`, by position, under the name that it has there.
+pub(super) fn columns_of(schema: &SchemaRef) -> Vec<(PhysicalExprRef, String)> {
+    let names = schema.fields().iter().map(|field| field.name()).enumerate();
+    names.map(|(index, name)| (Arc::new(Column::new(name, index)) as _, name.clone())).collect()
+}
+
+pub(super) fn project(plan: Plan, columns: Vec<(PhysicalExprRef, String)>) -> Result<Plan> {
+    Ok(Arc::new(ProjectionExec::try_new(columns, plan)?))
+}

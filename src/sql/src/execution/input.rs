@@ -1,0 +1,159 @@
+//! The leaf of every task's plan.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::common::{internal_datafusion_err, internal_err};
+use datafusion::error::{DataFusionError, Result};
+use datafusion::execution::SendableRecordBatchStream;
+use datafusion::physical_expr::{EquivalenceProperties, Partitioning, PhysicalExpr};
+use datafusion::physical_plan::coop::make_cooperative;
+use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
+use firesteel_core::{Broadcast, Chunks, ShuffleHandle, TaskContext, TaskError};
+use serde::{Deserialize, Serialize};
+
+use super::Plan;
+use super::batch::{Batch, coalesce};
+use super::exchange::Shuffle;
+use crate::datasource::{Split, Table};
+
+/// What an [`InputExec`] reads.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) enum Source {
+    /// The task's split of a table.
+    Split,
+    /// The task's partitions of a shuffle.
+    Partitions(ShuffleHandle<Batch>),
+    /// All of a shuffle, in every task.
+    Whole(ShuffleHandle<Batch>),
+    /// All of a broadcast, in every task.
+    Broadcast(Broadcast<Batch>),
+}
+
+/// What the driver knows of a [`Source`].
+#[derive(Clone, Debug)]
+pub(super) enum Origin {
+    Table(Arc<dyn Table>),
+    Shuffle(Arc<Shuffle>),
+}
+
+/// The part of a stage's input that is one task's alone.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) enum Share {
+    Split(Split),
+    /// The same partitions of every shuffle that the plan reads by [`Source::Partitions`].
+    Partitions(Range<usize>),
+    /// The plan has just one task.
+    Everything,
+}
+
+/// The running task, which reaches the leaves as an extension of DataFusion's session.
+pub(super) struct RunningTask {
+    pub(super) context: TaskContext,
+    pub(super) share: Share,
+}
+
+/// Reads a table, a shuffle or a broadcast as one partition.
+#[derive(Debug)]
+pub(crate) struct InputExec {
+    pub(super) source: Source,
+    /// Absent on executors.
+    pub(super) origin: Option<Origin>,
+    /// Lets a table skip data. A filter above still decides which rows pass.
+    pub(super) predicate: Option<Arc<dyn PhysicalExpr>>,
+    properties: Arc<PlanProperties>,
+}
+
+impl InputExec {
+    /// `partitioning` says how rows are divided among tasks. DataFusion carries it up through the operators.
+    pub(super) fn new(source: Source, origin: Option<Origin>, schema: SchemaRef, partitioning: Partitioning) -> Self {
+        let equivalences = EquivalenceProperties::new(schema);
+        let properties =
+            PlanProperties::new(equivalences, partitioning, EmissionType::Incremental, Boundedness::Bounded);
+        Self { source, origin, predicate: None, properties: Arc::new(properties) }
+    }
+
+    /// Reads the columns of `table` that `schema` names.
+    pub(crate) fn scan(table: Arc<dyn Table>, schema: SchemaRef, predicate: Option<Arc<dyn PhysicalExpr>>) -> Self {
+        let origin = Some(Origin::Table(table));
+        Self { predicate, ..Self::new(Source::Split, origin, schema, Partitioning::UnknownPartitioning(1)) }
+    }
+
+    /// The inputs of `plan`.
+    pub(super) fn all_in(plan: &Plan) -> Vec<&Self> {
+        let (mut inputs, mut pending) = (Vec::new(), vec![plan]);
+        while let Some(node) = pending.pop() {
+            inputs.extend(node.downcast_ref::<Self>());
+            pending.extend(node.children());
+        }
+        inputs
+    }
+
+    fn stream(&self, chunks: Result<Chunks<Batch>, TaskError>) -> Result<SendableRecordBatchStream> {
+        let external = |error| DataFusionError::External(Box::new(error));
+        // Reading blocks the thread, which has nothing else to do: it runs this task alone.
+        let batches = coalesce(self.schema(), chunks.map_err(external)?);
+        let batches = batches.map(move |chunk| chunk.map(|Batch(batch)| batch).map_err(external));
+        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), futures::stream::iter(batches))))
+    }
+}
+
+impl ExecutionPlan for InputExec {
+    fn name(&self) -> &str {
+        "InputExec"
+    }
+
+    fn properties(&self) -> &Arc<PlanProperties> {
+        &self.properties
+    }
+
+    fn children(&self) -> Vec<&Plan> {
+        Vec::new()
+    }
+
+    fn apply_expressions(
+        &self,
+        visit: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
+    ) -> Result<TreeNodeRecursion> {
+        self.predicate.as_ref().map_or(Ok(TreeNodeRecursion::Continue), visit)
+    }
+
+    fn with_new_children(self: Arc<Self>, _: Vec<Plan>) -> Result<Plan> {
+        Ok(self)
+    }
+
+    fn execute(&self, _: usize, session: Arc<datafusion::execution::TaskContext>) -> Result<SendableRecordBatchStream> {
+        let task = session.session_config().get_extension::<RunningTask>();
+        let RunningTask { context, share } = &*task.ok_or_else(|| internal_datafusion_err!("no task is running"))?;
+        let stream = match (&self.source, share) {
+            (Source::Split, Share::Split(split)) => Ok(split.read(self.schema(), self.predicate.clone(), session)),
+            (Source::Partitions(shuffle), Share::Partitions(range)) => {
+                self.stream(context.read_shuffle(shuffle, range.clone()))
+            }
+            (Source::Whole(shuffle), _) => self.stream(context.read_shuffle(shuffle, 0..shuffle.num_partitions())),
+            (Source::Broadcast(broadcast), _) => self.stream(
+                broadcast.value(context).map(|batches| Box::new(Vec::clone(&batches).into_iter().map(Ok)) as Chunks<_>),
+            ),
+            (source, share) => internal_err!("{source:?} cannot read {share:?}"),
+        };
+        // Yielding now and then lets the task notice that it has been killed.
+        stream.map(make_cooperative)
+    }
+}
+
+impl DisplayAs for InputExec {
+    fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.source, &self.origin) {
+            (Source::Split, Some(Origin::Table(table))) => write!(f, "Scan {}", table.name()),
+            (Source::Split, _) => write!(f, "Scan"),
+            (Source::Partitions(shuffle), _) => write!(f, "Shuffle {}", shuffle.id()),
+            (Source::Whole(shuffle), _) => write!(f, "Shuffle {}, whole", shuffle.id()),
+            (Source::Broadcast(broadcast), _) => write!(f, "Broadcast {}", broadcast.id()),
+        }
+    }
+}

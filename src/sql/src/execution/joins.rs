@@ -1,0 +1,142 @@
+//! Chooses between broadcasting and shuffling the sides of a join, from the true size of the smaller one.
+
+use std::sync::Arc;
+
+use datafusion::common::JoinType;
+use datafusion::physical_expr::PhysicalExprRef;
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::joins::{CrossJoinExec, HashJoinExec, NestedLoopJoinExec, PartitionMode};
+
+use super::Plan;
+use super::dataset::{Dataset, row_bytes};
+use super::partitioner::Routing;
+use super::planner::Planner;
+use crate::error::{Result, SqlError};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Side {
+    Left,
+    Right,
+}
+
+impl Side {
+    fn other(self) -> Self {
+        if self == Self::Left { Self::Right } else { Self::Left }
+    }
+
+    /// Turns a left and a right thing into this side's and the other's, and back.
+    fn first<T>(self, left: T, right: T) -> (T, T) {
+        if self == Self::Left { (left, right) } else { (right, left) }
+    }
+
+    fn smaller(left: &Dataset, right: &Dataset) -> Self {
+        if left.bytes() <= right.bytes() { Self::Left } else { Self::Right }
+    }
+
+    /// Whether a join gives a row of this side for having, or not having, any match at all.
+    ///
+    /// Only a task that sees all of a row's possible matches can decide that. If such a side were copied to many
+    /// tasks, each would decide from its own share of the other side, and rows would be repeated or made up.
+    fn is_decided_alone(self, join_type: JoinType) -> bool {
+        match join_type {
+            JoinType::Inner => false,
+            JoinType::Full => true,
+            JoinType::Left | JoinType::LeftSemi | JoinType::LeftAnti | JoinType::LeftMark => self == Self::Left,
+            JoinType::Right | JoinType::RightSemi | JoinType::RightAnti | JoinType::RightMark => self == Self::Right,
+        }
+    }
+}
+
+impl Planner<'_> {
+    pub(super) fn hash_join(&self, join: &HashJoinExec) -> Result<Dataset> {
+        if join.null_aware {
+            // It depends on a null in any partition. The analyzer writes NOT IN without it.
+            return Err(SqlError::unsupported("null-aware joins"));
+        }
+        let (left, right) = (self.distribute(join.left())?, self.distribute(join.right())?);
+        let join_type = *join.join_type();
+        let build_on = |build: Side, mode, left, right| -> Result<Plan> {
+            let copy = join.builder().with_new_children(vec![left, right])?.with_partition_mode(mode);
+            let copy = copy.reset_state().recompute_properties().build()?;
+            // DataFusion builds its hash table from the left input.
+            Ok(if build == Side::Right { copy.swap_inputs(mode)? } else { Arc::new(copy) })
+        };
+        let broadcast = |copied, left, right| build_on(copied, PartitionMode::CollectLeft, left, right);
+
+        let (left_keys, right_keys): (Vec<PhysicalExprRef>, Vec<_>) = join.on().iter().cloned().unzip();
+        let side = Side::smaller(&left, &right);
+        let (mut small, mut large) = side.first(left, right);
+        let (small_keys, large_keys) = side.first(left_keys, right_keys);
+        let large_is_ready = large.is_partitioned_by(&large_keys);
+        let can_copy = !side.is_decided_alone(join_type) || self.is_single(&large);
+        let worth_measuring = can_copy && !large_is_ready && self.fits_broadcast(small.bytes());
+        if worth_measuring || !small.is_partitioned_by(&small_keys) {
+            // It is written by hash, so that nothing is wasted if it turns out too large to broadcast.
+            let shuffle = self.hash_shuffle(small, &small_keys)?;
+            small = shuffle.by_partition();
+            if can_copy && !large_is_ready && self.fits_broadcast(small.bytes()) {
+                let rows = large.rows.max(small.rows);
+                return Ok(join_each_task(join, side, self.replicate(&shuffle)?, large, broadcast)?.with_rows(rows));
+            }
+        }
+        if !large_is_ready {
+            large = self.hash_shuffle(large, &large_keys)?.by_partition();
+        }
+
+        let (mut left, mut right) = side.first(small, large);
+        let build = Side::smaller(&left, &right);
+        let plan = build_on(build, PartitionMode::Partitioned, left.fragments.remove(0), right.fragments.remove(0))?;
+        Ok(Dataset { schema: join.schema(), ..Dataset::new(plan, left.rows.max(right.rows)) })
+    }
+
+    pub(super) fn nested_loop_join(&self, join: &NestedLoopJoinExec) -> Result<Dataset> {
+        let (left, right) = (self.distribute(join.left())?, self.distribute(join.right())?);
+        self.join_by_copying(join, *join.join_type(), left, right, |copied, left, right| {
+            let copy = NestedLoopJoinExec::try_new(left, right, join.filter().cloned(), join.join_type(), None)?;
+            Ok(if copied == Side::Right { copy.swap_inputs()? } else { Arc::new(copy) })
+        })
+    }
+
+    pub(super) fn cross_join(&self, join: &CrossJoinExec) -> Result<Dataset> {
+        let (left, right) = (self.distribute(join.left())?, self.distribute(join.right())?);
+        self.join_by_copying(join, JoinType::Inner, left, right, |copied, left, right| {
+            let copy = CrossJoinExec::new(left, right);
+            Ok(if copied == Side::Right { copy.swap_inputs()? } else { Arc::new(copy) })
+        })
+    }
+
+    /// Joins where any row may match any other, by giving one whole side, however large, to each task of the other.
+    fn join_by_copying(
+        &self,
+        join: &dyn ExecutionPlan,
+        join_type: JoinType,
+        left: Dataset,
+        right: Dataset,
+        make: impl Fn(Side, Plan, Plan) -> Result<Plan>,
+    ) -> Result<Dataset> {
+        let smaller = Side::smaller(&left, &right);
+        let side = [smaller, smaller.other()].into_iter().find(|side| !side.is_decided_alone(join_type));
+        let rows = if join_type == JoinType::Inner { left.rows * right.rows } else { left.rows.max(right.rows) };
+        let (copied, mut divided) = side.unwrap_or(smaller).first(left, right);
+        if side.is_none() {
+            divided = self.gather(divided)?;
+        }
+        let copied = self.replicate(&self.shuffle(copied, &[], Routing::Single)?)?;
+        Ok(join_each_task(join, side.unwrap_or(smaller), copied, divided, make)?.with_rows(rows))
+    }
+}
+
+/// Joins `copied`, which is on `side`, with each task's rows of `divided`. `make` takes the left input first.
+fn join_each_task(
+    join: &dyn ExecutionPlan,
+    side: Side,
+    copied: Plan,
+    divided: Dataset,
+    make: impl Fn(Side, Plan, Plan) -> Result<Plan>,
+) -> Result<Dataset> {
+    let joined = divided.map(join.schema(), |plan| {
+        let (left, right) = side.first(Arc::clone(&copied), plan);
+        make(side, left, right)
+    })?;
+    Ok(Dataset { row_bytes: row_bytes(&joined.schema), ..joined })
+}

@@ -1,0 +1,79 @@
+//! The parts of DataFusion's planning that we use, and the session that it plans and executes in.
+
+use std::sync::{Arc, LazyLock};
+
+use datafusion::config::ConfigOptions;
+use datafusion::error::DataFusionError;
+use datafusion::execution::{SessionState, SessionStateBuilder};
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::physical_optimizer::PhysicalOptimizerRule;
+use datafusion::physical_optimizer::projection_pushdown::ProjectionPushdown;
+use datafusion::physical_plan::empty::EmptyExec;
+use datafusion::prelude::SessionConfig;
+use parking_lot::Mutex;
+
+use super::Plan;
+use crate::error::{Result, SqlError};
+
+/// DataFusion's settings and functions. It holds no tables, so all queries and tasks of a process share it.
+pub(super) static SESSION: LazyLock<SessionState> = LazyLock::new(|| {
+    let mut config = SessionConfig::new().with_target_partitions(1).with_create_default_catalog_and_schema(false);
+    let options = config.options_mut();
+    // These two coordinate the partitions of a plan, and ours have one.
+    options.execution.enable_file_stream_work_stealing = false;
+    options.execution.enable_nlj_coordinated_fallback = false;
+    // An inlined subquery is a literal that may be less nullable than the logical schema says.
+    options.execution.skip_physical_aggregate_schema_check = true;
+    // The default of 10 MiB for each sort is too much of a small executor.
+    options.execution.sort_spill_reservation_bytes = 2 << 20;
+    SessionStateBuilder::new().with_config(config).with_default_features().build()
+});
+
+/// Optimizes one query and its subqueries, which all see the same `current_timestamp`.
+pub(super) struct Optimizer {
+    session: SessionState,
+    intercepted: Arc<Intercept>,
+}
+
+impl Optimizer {
+    pub(super) fn for_new_query() -> Self {
+        let intercepted = Arc::new(Intercept::default());
+        // It replaces DataFusion's physical rules, which add repartitioning and dynamic filters.
+        let rules = vec![Arc::clone(&intercepted) as _];
+        let mut session = SessionStateBuilder::from(SESSION.clone()).with_physical_optimizer_rules(rules).build();
+        session.mark_start_execution();
+        Self { session, intercepted }
+    }
+
+    /// Optimizes `plan` and gives its operators, with no regard yet to where rows are or how they are ordered.
+    pub(super) fn physical_plan(&self, plan: &LogicalPlan) -> Result<Plan> {
+        // Planning does no I/O, so it needs no runtime.
+        futures::executor::block_on(self.session.create_physical_plan(plan))?;
+        self.intercepted.0.lock().take().ok_or_else(|| SqlError::other("DataFusion gave no physical plan"))
+    }
+}
+
+/// Takes the plan away from DataFusion's planner, which would refuse it for lacking the exchanges that ours adds.
+#[derive(Debug, Default)]
+struct Intercept(Mutex<Option<Plan>>);
+
+impl PhysicalOptimizerRule for Intercept {
+    fn optimize(&self, plan: Plan, _: &ConfigOptions) -> Result<Plan, DataFusionError> {
+        let stand_in = EmptyExec::new(plan.schema());
+        *self.0.lock() = Some(plan);
+        Ok(Arc::new(stand_in))
+    }
+
+    fn name(&self) -> &str {
+        "Intercept"
+    }
+
+    fn schema_check(&self) -> bool {
+        true
+    }
+}
+
+/// The last pass over the plan of a task: joins and filters stop copying columns that nothing reads.
+pub(super) fn finish_task_plan(plan: Plan) -> Result<Plan> {
+    Ok(ProjectionPushdown::new().optimize(plan, SESSION.config_options())?)
+}

@@ -1,0 +1,173 @@
+//! A stage of a query as an RDD: the plans that its tasks run, and how one of them runs.
+
+use std::sync::Arc;
+use std::task::Poll;
+
+use bytes::Bytes;
+use datafusion::arrow::record_batch::RecordBatch;
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
+use datafusion::execution::SendableRecordBatchStream;
+use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::physical_expr_common::physical_expr::is_volatile;
+use datafusion::physical_plan::displayable;
+use firesteel_core::{Chunks, Dependency, Determinism, JobError, Rdd, TaskContext, TaskError};
+use futures::StreamExt;
+use serde::{Deserialize, Serialize};
+use tokio::runtime::Runtime;
+
+use super::batch::{Batch, coalesce};
+use super::input::{InputExec, Origin, RunningTask, Share};
+use super::memory::TaskMemoryPool;
+use super::optimizer::{SESSION, finish_task_plan};
+use super::{Plan, codec};
+use crate::error::{NOT_SUPPORTED, Result, SqlError};
+
+/// One task of a stage.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct StageTask {
+    /// Which of the stage's plans it runs. There are several below a union.
+    pub(super) fragment: usize,
+    pub(super) share: Share,
+}
+
+/// Where a stage's batches go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Output {
+    /// They are kept or sent as they are, so they are made long and compact first.
+    Kept,
+    /// A partitioner copies their rows anyway.
+    Routed,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct StageRdd {
+    encoded: Vec<Bytes>,
+    output: Output,
+    /// Their leaves keep the stage's shuffles and broadcasts alive for as long as it might run again.
+    #[serde(skip)]
+    plans: Vec<Plan>,
+    #[serde(skip)]
+    tasks: Vec<StageTask>,
+}
+
+impl StageRdd {
+    pub(super) fn new(fragments: &[Plan], tasks: Vec<StageTask>, output: Output) -> Result<Self> {
+        let plans: Vec<_> = fragments.iter().cloned().map(finish_task_plan).collect::<Result<_>>()?;
+        for plan in &plans {
+            tracing::debug!(tasks = tasks.len(), "stage plan\n{}", displayable(plan.as_ref()).indent(false));
+        }
+        let encoded = plans.iter().cloned().map(codec::encode).collect::<Result<_, _>>()?;
+        Ok(Self { encoded, output, plans, tasks })
+    }
+
+    fn start(&self, task: StageTask, context: &TaskContext) -> Result<SendableRecordBatchStream> {
+        let disk = DiskManagerBuilder::default()
+            .with_mode(DiskManagerMode::Directories(context.local_dirs()))
+            .with_max_temp_directory_size(u64::MAX);
+        let runtime = RuntimeEnvBuilder::new()
+            .with_memory_pool(Arc::new(TaskMemoryPool(context.clone())))
+            .with_disk_manager_builder(disk)
+            .build_arc()?;
+        let running = Arc::new(RunningTask { context: context.clone(), share: task.share });
+        let session = datafusion::execution::TaskContext::from(&*SESSION)
+            .with_session_config(SESSION.config().clone().with_extension(running))
+            .with_runtime(runtime);
+        // Operators keep state, such as a join's hash table, so each attempt decodes its own.
+        let plan = codec::decode(&self.encoded[task.fragment], &session)?;
+        Ok(plan.execute(0, Arc::new(session))?)
+    }
+}
+
+impl Rdd for StageRdd {
+    type Chunk = Batch;
+    type Partition = StageTask;
+
+    fn name(&self) -> String {
+        let inputs = self.plans.iter().take(1).flat_map(InputExec::all_in);
+        let inputs: Vec<_> = inputs.map(|input| displayable(input).one_line().to_string().trim().to_owned()).collect();
+        if inputs.is_empty() { "Values".to_owned() } else { inputs.join(" + ") }
+    }
+
+    fn partitions(&self) -> Vec<StageTask> {
+        self.tasks.clone()
+    }
+
+    fn dependencies(&self) -> Vec<Dependency> {
+        let inputs = self.plans.iter().flat_map(InputExec::all_in);
+        let shuffles = inputs.filter_map(|input| match &input.origin {
+            Some(Origin::Shuffle(shuffle)) => Some(shuffle.dependency.dependency()),
+            _ => None,
+        });
+        shuffles.collect()
+    }
+
+    /// A task has one thread and reads shuffles in map order, so only functions such as `rand` make attempts differ.
+    fn determinism(&self) -> Determinism {
+        let has_volatile = |node: &Plan| {
+            let stop_at_volatile = &mut |expr: &_| {
+                Ok(if is_volatile(expr) { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue })
+            };
+            Ok(node.apply_expressions(stop_at_volatile)? == TreeNodeRecursion::Stop)
+        };
+        let volatile = self.plans.iter().any(|plan| plan.exists(has_volatile).unwrap_or(true));
+        if volatile { Determinism::Indeterminate } else { Determinism::Determinate }
+    }
+
+    fn compute(&self, task: StageTask, context: &TaskContext) -> Result<Chunks<Batch>, TaskError> {
+        // One thread, so that a task uses the one core that the scheduler gave it.
+        let runtime = tokio::runtime::Builder::new_current_thread().build()?;
+        let stream = runtime.block_on(async { self.start(task, context) })?;
+        let schema = stream.schema();
+        let batches = Box::new(TaskBatches { stream, runtime, context: context.clone() });
+        Ok(match self.output {
+            Output::Routed => batches,
+            Output::Kept => {
+                Box::new(coalesce(schema, batches).map(|chunk| Batch::compact(&chunk?.0).map_err(TaskError::failed)))
+            }
+        })
+    }
+}
+
+struct TaskBatches {
+    stream: SendableRecordBatchStream,
+    runtime: Runtime,
+    context: TaskContext,
+}
+
+impl Iterator for TaskBatches {
+    type Item = Result<Batch, TaskError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let chunk = |batch: Result<RecordBatch, _>| Ok(Batch(batch.map_err(SqlError::from)?));
+        self.runtime.block_on(std::future::poll_fn(|waker| {
+            if self.context.is_killed() {
+                return Poll::Ready(Some(Err(TaskError::Killed)));
+            }
+            self.stream.poll_next_unpin(waker).map(|batch| batch.map(chunk))
+        }))
+    }
+}
+
+/// An error with a class comes from the query or its data and would come again. Others may pass, so they are retried.
+impl From<SqlError> for TaskError {
+    fn from(error: SqlError) -> Self {
+        match error {
+            SqlError::Spark { class, message } => {
+                Self::Failed { retry: class == crate::datasource::UNREADABLE_FILE, class: Some(class), message }
+            }
+            SqlError::Unsupported(what) => Self::user(NOT_SUPPORTED, what),
+            SqlError::Other(message) => Self::failed(message),
+        }
+    }
+}
+
+impl From<JobError> for SqlError {
+    fn from(JobError { class, message }: JobError) -> Self {
+        match class {
+            Some(class) if class == NOT_SUPPORTED => Self::Unsupported(message),
+            Some(class) => Self::Spark { class, message },
+            None => Self::Other(message),
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Order across tasks.
+
+use std::sync::Arc;
+
+use datafusion::arrow::array::{Int32Array, StringArray};
+
+use super::*;
+
+#[test]
+fn a_sort_over_many_tasks_gives_one_order() {
+    let mut rng = fastrand::Rng::with_seed(3);
+    let word = |rng: &mut fastrand::Rng| (0..rng.usize(1..20)).map(|_| rng.char('a'..='c')).collect::<String>();
+    let mut data: Vec<_> = (0..3000).map(|_| ((rng.u8(..9) > 0).then(|| rng.i32(-20..20)), word(&mut rng))).collect();
+    let dir = tempfile::tempdir().unwrap();
+    let numbers = Arc::new(Int32Array::from_iter(data.iter().map(|row| row.0)));
+    let words = Arc::new(StringArray::from_iter_values(data.iter().map(|row| &row.1)));
+    write_parquet(&dir.path().join("part"), 100, vec![("n", numbers), ("w", words)]);
+
+    data.sort_by(|a, b| b.0.cmp(&a.0).then(a.1.cmp(&b.1)));
+    let expected: Vec<_> =
+        data.iter().map(|(n, w)| format!("{},{w}", n.map_or("NULL".to_owned(), |n| n.to_string()))).collect();
+    let session = session(PROCESSES, &[]);
+    for order in ["n DESC, w", "-n NULLS LAST, w || ''"] {
+        let sql = format!("SELECT * FROM {} ORDER BY {order}", table(dir.path()));
+        assert_eq!(rows(&session, &sql), expected);
+        assert_eq!(rows(&session, &format!("{sql} LIMIT 500 OFFSET 700")), expected[700..1200]);
+        assert_eq!(rows(&session, &format!("{sql} OFFSET 2000")), expected[2000..]);
+    }
+}
+
+#[test]
+fn a_sort_of_no_rows_or_of_equal_keys_works() {
+    let session = session(THREADS, &[]);
+    assert_eq!(rows(&session, "SELECT id FROM range(5000) WHERE id % 2 = 3 ORDER BY id"), [""; 0]);
+    assert_eq!(rows(&session, "SELECT id DIV 5000 k FROM range(5000) ORDER BY k"), ["0"; 5000]);
+}
+
+#[test]
+fn a_sort_and_an_aggregate_larger_than_memory_spill() {
+    let settings = [("spark.driver.memory", "48m"), ("spark.sql.shuffle.partitions", "1")];
+    let session = session("local[1]", &settings);
+    let wide = "SELECT id, repeat('x', 200) || id s FROM range(400000)";
+    assert_eq!(
+        rows(&session, &format!("SELECT count(*), max(n) FROM (SELECT count(*) n FROM ({wide}) GROUP BY s)")),
+        ["400000,1"]
+    );
+    let sql = format!("SELECT id FROM (SELECT * FROM ({wide}) ORDER BY s OFFSET 399999)");
+    assert_eq!(rows(&session, &sql), ["99999"]);
+}
