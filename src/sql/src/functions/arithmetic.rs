@@ -1,0 +1,237 @@
+//! Arithmetic operators: the types of their operands, and their kernels for integers and floats.
+
+use datafusion::arrow::array::ArrayRef;
+use datafusion::arrow::datatypes::IntervalMonthDayNano;
+use datafusion::common::ScalarValue;
+
+use super::args::{Args, Integral, with_floating, with_integral};
+use super::call::Call;
+use super::function::Function;
+use super::signature::{ANY, NUMERIC_OR_INTERVAL, mismatch};
+use super::udf::{Binding, Mode};
+use super::{TypedExpr, datetime_arithmetic as datetime, decimal_arithmetic as decimals};
+use crate::error::{Result, SqlError};
+use crate::types::SparkType::{self, *};
+use crate::types::{decimal, tightest_type, wider_type};
+
+pub(super) fn functions() -> Vec<Function> {
+    let binary = |names, resolver, kernel| Function::scalar(names, &[ANY, ANY], resolver).kernel(kernel).can_fail();
+    let attempt = |names, resolver| Function::scalar(names, &[ANY, ANY], resolver);
+    vec![
+        binary(&["+"], |call| datetime::add(call, sum), add).written_by(datetime::sum_name),
+        binary(&["-"], |call| datetime::subtract(call, sum), subtract).written_by(datetime::sum_name),
+        binary(&["*"], |call| datetime::scale(call, product), multiply).written_by(datetime::product_name),
+        binary(&["/"], |call| datetime::scale(call, quotient), divide).written_by(datetime::product_name),
+        binary(&["div"], integral_quotient, integral_divide).written("({} div {})"),
+        binary(&["%"], rest, |args| remainder(args, false)).written("({} % {})"),
+        binary(&["pmod"], rest, |args| remainder(args, true)),
+        attempt(&["mod"], |call| call.forward("%")),
+        attempt(&["try_add"], |call| call.trying().forward("+")),
+        attempt(&["try_subtract"], |call| call.trying().forward("-")),
+        attempt(&["try_multiply"], |call| call.trying().forward("*")),
+        attempt(&["try_divide"], |call| call.trying().forward("/")),
+        attempt(&["try_mod"], |call| call.trying().forward("%")),
+        Function::scalar(&["negative"], &[ANY], |call| signed(call)?.returning_same())
+            .kernel(|args| change_sign(args, false))
+            .can_fail()
+            .written("(- {})"),
+        Function::scalar(&["positive"], &[ANY], |call| Ok(signed(call)?.args.remove(0))).written("(+ {})"),
+        Function::scalar(&["abs"], &[NUMERIC_OR_INTERVAL], |call| call.returning_same())
+            .kernel(|args| change_sign(args, true))
+            .can_fail(),
+    ]
+}
+
+fn signed(mut call: Call) -> Result<Call> {
+    if *call.arg_type(0) != CalendarInterval {
+        call.conform(0, NUMERIC_OR_INTERVAL)?;
+    }
+    Ok(call)
+}
+
+/// Casts both operands to one type, except that two decimals each keep their own.
+pub(super) fn match_operands(call: &mut Call) -> Result<()> {
+    let (left, right) = (call.arg_type(0).clone(), call.arg_type(1).clone());
+    if (left.is_decimal() || right.is_decimal()) && left.as_decimal().is_some() && right.as_decimal().is_some() {
+        return (0..2).try_for_each(|index| call.coerce(index, &as_decimal(&call.args[index])));
+    }
+    let common = match (&left, &right) {
+        (Decimal(..), Float | Double) | (Float | Double, Decimal(..)) => Some(Double),
+        (String, _) | (_, String) if call.conf.ansi => wider_type(&left, &right, call.conf),
+        _ => tightest_type(&left, &right, call.conf),
+    };
+    let problem = || format!("the operands have incompatible types, {} and {}", left.sql(), right.sql());
+    let common = common.ok_or_else(|| mismatch(call.name(), "BINARY_OP_DIFF_TYPES", problem()))?;
+    (0..2).try_for_each(|index| call.coerce(index, &common))
+}
+
+/// The decimal type of an operand beside a decimal. A literal has only the digits that it needs.
+fn as_decimal(operand: &TypedExpr) -> SparkType {
+    let literal = match operand.value().filter(|_| operand.is_literal) {
+        Some(ScalarValue::Int16(value)) => value.map(i128::from),
+        Some(ScalarValue::Int32(value)) => value.map(i128::from),
+        Some(ScalarValue::Int64(value)) => value.map(i128::from),
+        _ => None,
+    };
+    let digits = literal.map(|value| (decimal::digits(value), 0)).or(operand.data_type.as_decimal());
+    digits.map_or(Null, |(precision, scale)| Decimal(precision, scale))
+}
+
+/// Matches the operands of an operator that takes what `accepts` does, and gives their type. Two NULLs become `default`.
+pub(super) fn operand_type(call: &mut Call, accepts: fn(&SparkType) -> bool, default: SparkType) -> Result<SparkType> {
+    for index in 0..2 {
+        if *call.arg_type(index) == String && !call.conf.ansi {
+            call.coerce(index, &Double)?;
+        }
+    }
+    if call.args.iter().all(|operand| operand.data_type == Null) {
+        call.coerce(0, &default)?;
+    }
+    match_operands(call)?;
+    match call.arg_type(0) {
+        accepted if accepts(accepted) => Ok(accepted.clone()),
+        other => Err(mismatch(call.name(), "BINARY_OP_WRONG_TYPE", format!("it does not take {}", other.sql()))),
+    }
+}
+
+/// Applies the kernel. The result has the type of the operands, or for decimals what `decimal_type` says.
+fn finish(call: Call, decimal_type: fn((u8, u8), (u8, u8)) -> SparkType) -> Result<TypedExpr> {
+    let result = match (call.arg_type(0), call.arg_type(1)) {
+        (Decimal(p1, s1), Decimal(p2, s2)) => decimal_type((*p1, *s1), (*p2, *s2)),
+        (other, _) => other.clone(),
+    };
+    call.returning(result)
+}
+
+fn sum(mut call: Call) -> Result<TypedExpr> {
+    let accepts = |operand: &SparkType| operand.is_numeric() || operand.is_ansi_interval() || *operand == CalendarInterval;
+    operand_type(&mut call, accepts, Double)?;
+    finish(call, decimals::sum_type)
+}
+
+fn product(mut call: Call) -> Result<TypedExpr> {
+    operand_type(&mut call, SparkType::is_numeric, Double)?;
+    finish(call, decimals::product_type)
+}
+
+fn quotient(mut call: Call) -> Result<TypedExpr> {
+    let is_plain = |operand: &TypedExpr| operand.data_type.is_numeric() && !operand.data_type.is_decimal();
+    // Straight to DOUBLE: by way of a common FLOAT, an integer would lose digits.
+    if call.args.iter().all(is_plain) || !operand_type(&mut call, SparkType::is_numeric, Double)?.is_decimal() {
+        (0..2).try_for_each(|index| call.coerce(index, &Double))?;
+    }
+    finish(call, decimals::quotient_type)
+}
+
+fn integral_quotient(mut call: Call) -> Result<TypedExpr> {
+    for index in 0..2 {
+        if call.arg_type(index).is_integral() {
+            call.coerce(index, &Long)?;
+        }
+    }
+    operand_type(&mut call, |operand| operand.as_decimal().is_some() || operand.is_ansi_interval(), Long)?;
+    call.returning(Long)
+}
+
+fn rest(mut call: Call) -> Result<TypedExpr> {
+    operand_type(&mut call, SparkType::is_numeric, Double)?;
+    finish(call, decimals::remainder_type)
+}
+
+pub(super) fn divide_by_zero() -> SqlError {
+    SqlError::new("DIVIDE_BY_ZERO", "Division by zero. Use `try_divide` to tolerate a divisor of 0 and return NULL instead.")
+}
+
+pub(super) fn remainder_by_zero() -> SqlError {
+    SqlError::new("REMAINDER_BY_ZERO", "Remainder by zero. Use `try_mod` to tolerate a divisor of 0 and return NULL instead.")
+}
+
+/// The error for an integer or an interval that is out of its type's range.
+pub(super) fn overflow(binding: &Binding) -> SqlError {
+    let class = match binding.result {
+        Byte | Short if binding.types.len() == 2 => "BINARY_ARITHMETIC_OVERFLOW",
+        YearMonthInterval(..) => "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION",
+        DayTimeInterval(..) => "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION",
+        _ => "ARITHMETIC_OVERFLOW",
+    };
+    SqlError::new(class, format!("{} overflow in `{}`.", binding.result.sql(), binding.function.names[0]))
+}
+
+/// Defines the kernel of an operator that wraps around or fails when an integer overflows.
+macro_rules! overflowing_kernel {
+    ($name:ident, $operator:tt, $checked:ident, $wrapping:ident, $decimal:expr) => {
+        fn $name(args: &Args) -> Result<ArrayRef> {
+            match &args.result {
+                Decimal(..) => $decimal(args),
+                Float | Double => with_floating!(args.result, T => args.binary(|a: T, b: T| Some(a $operator b), |_, _| Ok(None))),
+                CalendarInterval => {
+                    args.binary(|a: IntervalMonthDayNano, b| a.$checked(b), |_, _| args.fail_always(|| overflow(args)))
+                }
+                integral if integral.is_integral() && args.mode == Mode::Legacy => {
+                    with_integral!(integral, T => args.binary(|a: T, b: T| Some(a.$wrapping(b)), |_, _| Ok(None)))
+                }
+                other => with_integral!(other, T => {
+                    args.binary(|a: T, b: T| a.$checked(b), |_, _| args.fail_always(|| overflow(args)))
+                }),
+            }
+        }
+    };
+}
+
+overflowing_kernel!(add, +, checked_add, wrapping_add, decimals::add::<false>);
+overflowing_kernel!(subtract, -, checked_sub, wrapping_sub, decimals::add::<true>);
+overflowing_kernel!(multiply, *, checked_mul, wrapping_mul, decimals::multiply);
+
+fn divide(args: &Args) -> Result<ArrayRef> {
+    match args.result {
+        Decimal(..) => decimals::divide(args),
+        _ => args.binary(|a: f64, b: f64| (b != 0.0).then_some(a / b), |_, _| args.fail(divide_by_zero)),
+    }
+}
+
+fn integral_divide(args: &Args) -> Result<ArrayRef> {
+    if args.types[0].is_decimal() {
+        return decimals::integral_divide(args);
+    }
+    with_integral!(args.types[0], T => args.binary(
+        |a: T, b: T| a.widen().checked_div(b.widen()),
+        |a, b| match args.mode {
+            _ if b == 0 => args.fail(divide_by_zero),
+            Mode::Legacy => Ok(Some(a.widen())),
+            _ => args.fail(|| overflow(args)),
+        },
+    ))
+}
+
+/// The remainder has the sign of the dividend. With `positive`, the divisor is added to a negative one, as `pmod` does.
+fn remainder(args: &Args, positive: bool) -> Result<ArrayRef> {
+    match &args.result {
+        Decimal(..) => decimals::remainder(args, positive),
+        Float | Double => with_floating!(args.result, T => args.binary(
+            |a: T, b: T| (b != 0.0).then(|| if positive && a % b < 0.0 { (a % b + b) % b } else { a % b }),
+            |_, _| args.fail(remainder_by_zero),
+        )),
+        integral => with_integral!(integral, T => args.binary(
+            |a: T, b: T| {
+                let rest = (b != 0).then(|| a.wrapping_rem(b))?;
+                // Java adds bytes and shorts as ints, so those do not wrap here.
+                let sum = if size_of::<T>() < 4 { rest.widen() + b.widen() } else { rest.wrapping_add(b).widen() };
+                Some(if positive && rest < 0 { T::wrap(sum.wrapping_rem(b.widen())) } else { rest })
+            },
+            |_, _| args.fail(remainder_by_zero),
+        )),
+    }
+}
+
+/// Negates every value, or with `absolute` only the negative ones.
+fn change_sign(args: &Args, absolute: bool) -> Result<ArrayRef> {
+    match &args.result {
+        Decimal(..) => args.total(|a: i128| if absolute { a.wrapping_abs() } else { a.wrapping_neg() }),
+        Float | Double => with_floating!(args.result, T => args.total(|a: T| if absolute { a.abs() } else { -a })),
+        CalendarInterval => args.unary(IntervalMonthDayNano::checked_neg, |_| args.fail_always(|| overflow(args))),
+        other => with_integral!(other, T => args.unary(
+            |a: T| if absolute { a.checked_abs() } else { a.checked_neg() },
+            |a| if other.is_integral() && args.mode == Mode::Legacy { Ok(Some(a)) } else { args.fail_always(|| overflow(args)) },
+        )),
+    }
+}

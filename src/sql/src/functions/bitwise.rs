@@ -1,0 +1,56 @@
+//! Operators and functions on the bits of integers.
+
+use datafusion::arrow::array::ArrayRef;
+use datafusion::logical_expr::{Operator, binary_expr};
+
+use super::TypedExpr;
+use super::args::{Args, Integral, with_integral};
+use super::arithmetic::operand_type;
+use super::call::Call;
+use super::function::{Function, fill, join_names};
+use super::signature::{ANY, INT, INTEGRAL, Param, Takes};
+use crate::error::Result;
+use crate::types::SparkType;
+
+const INT_OR_BIGINT: Param = &[Takes::Int, Takes::Bigint];
+
+pub(super) fn functions() -> Vec<Function> {
+    let shifter = |names, kernel| {
+        Function::scalar(names, &[INT_OR_BIGINT, INT], |call| call.returning_same()).kernel(kernel).written_by(|name, args| {
+            if name.starts_with("shift") { format!("{name}({})", join_names(args)) } else { fill(&format!("({{}} {name} {{}})"), args) }
+        })
+    };
+    vec![
+        Function::scalar(&["&"], &[ANY, ANY], |call| combine(call, Operator::BitwiseAnd)).written("({} & {})"),
+        Function::scalar(&["|"], &[ANY, ANY], |call| combine(call, Operator::BitwiseOr)).written("({} | {})"),
+        Function::scalar(&["^"], &[ANY, ANY], |call| combine(call, Operator::BitwiseXor)).written("({} ^ {})"),
+        Function::scalar(&["~"], &[INTEGRAL], |call| call.returning_same())
+            .kernel(|args| with_integral!(args.result, T => args.total(|a: T| !a)))
+            .written("~{}"),
+        shifter(&["shiftleft", "<<"], |args| shift(args, i32::wrapping_shl, i64::wrapping_shl)),
+        shifter(&["shiftright", ">>"], |args| shift(args, i32::wrapping_shr, i64::wrapping_shr)),
+        shifter(&["shiftrightunsigned", ">>>"], |args| {
+            shift(args, |a, by| (a as u32).wrapping_shr(by) as i32, |a, by| (a as u64).wrapping_shr(by) as i64)
+        }),
+        Function::simple(&["bit_count"], &[&[Takes::Integral, Takes::Boolean]], SparkType::Integer, |args| {
+            match &args.types[0] {
+                SparkType::Boolean => args.map(|a: bool| i32::from(a)),
+                integral => with_integral!(integral, T => args.total(|a: T| a.widen().count_ones() as i32)),
+            }
+        }),
+    ]
+}
+
+fn combine(mut call: Call, operator: Operator) -> Result<TypedExpr> {
+    let result = operand_type(&mut call, SparkType::is_integral, SparkType::Integer)?;
+    let [left, right] = call.take()?;
+    Ok(TypedExpr::new(binary_expr(left.expr, operator, right.expr), result))
+}
+
+/// As in Java, only the low bits of the distance count.
+fn shift(args: &Args, int: impl Fn(i32, u32) -> i32, long: impl Fn(i64, u32) -> i64) -> Result<ArrayRef> {
+    match args.result {
+        SparkType::Integer => args.map(|(a, by): (i32, i32)| int(a, by as u32)),
+        _ => args.map(|(a, by): (i64, i32)| long(a, by as u32)),
+    }
+}

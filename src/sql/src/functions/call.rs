@@ -1,0 +1,240 @@
+//! Resolves calls: from a name and typed arguments to a typed expression.
+
+use std::sync::Arc;
+
+use datafusion::common::ScalarValue;
+use datafusion::logical_expr::expr::{AggregateFunction, NullTreatment, WindowFunction, WindowFunctionParams};
+use datafusion::logical_expr::{AggregateUDF, Expr, SortExpr, WindowFrame, WindowFunctionDefinition};
+
+use super::function::{Function, Kind, Resolution};
+use super::signature::{Param, conform, mismatch};
+use super::table::{lookup, lookup_internal};
+use super::udf::{Binding, Mode};
+use super::{TypedExpr, coerce};
+use crate::conf::SqlConf;
+use crate::error::{Result, SqlError};
+use crate::types::{SparkType, common_type};
+
+/// What may accompany the arguments of an aggregate or a window function.
+#[derive(Clone, Debug, Default)]
+pub struct Modifiers {
+    pub distinct: bool,
+    /// The condition of `FILTER (WHERE ...)`.
+    pub filter: Option<Expr>,
+    pub ignore_nulls: bool,
+}
+
+/// A window.
+#[derive(Clone, Debug)]
+pub struct Over {
+    pub partition_by: Vec<Expr>,
+    pub order_by: Vec<SortExpr>,
+    pub frame: WindowFrame,
+}
+
+/// Resolves a call of the scalar function or the operator `name`.
+pub fn call(name: &str, args: Vec<TypedExpr>, conf: &SqlConf) -> Result<TypedExpr> {
+    aggregate(name, args, Modifiers::default(), conf)
+}
+
+/// Resolves a call of the aggregate function `name`. The result holds an `Expr::AggregateFunction`, perhaps wrapped.
+pub fn aggregate(name: &str, args: Vec<TypedExpr>, modifiers: Modifiers, conf: &SqlConf) -> Result<TypedExpr> {
+    let function = lookup(name)?;
+    if function.kind() == Kind::Window {
+        let message = format!("Window function `{name}` requires an OVER clause.");
+        return Err(SqlError::new("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", message));
+    }
+    Call { modifiers, ..Call::new(function, args, conf) }.resolve()
+}
+
+/// Resolves a call of a window or an aggregate function over a window. The result holds an `Expr::WindowFunction`,
+/// perhaps wrapped.
+pub fn window(name: &str, args: Vec<TypedExpr>, modifiers: Modifiers, over: Over, conf: &SqlConf) -> Result<TypedExpr> {
+    let function = lookup(name)?;
+    if function.kind() == Kind::Scalar {
+        let message = format!("The function `{name}` is not supported within a window function.");
+        return Err(SqlError::new("UNSUPPORTED_EXPR_FOR_WINDOW", message));
+    } else if modifiers.distinct {
+        return Err(SqlError::new("DISTINCT_WINDOW_FUNCTION_UNSUPPORTED", "Distinct window functions are not supported."));
+    } else if function.kind() == Kind::Window && over.order_by.is_empty() {
+        let message = format!("Window function `{name}` requires the window to be ordered. Add an ORDER BY clause.");
+        return Err(SqlError::new("WINDOW_FUNCTION_FRAME_NOT_ORDERED", message));
+    }
+    Call { modifiers, over: Some(over), ..Call::new(function, args, conf) }.resolve()
+}
+
+/// A call that is being resolved.
+pub(super) struct Call<'a> {
+    pub function: &'static Function,
+    pub args: Vec<TypedExpr>,
+    pub conf: &'a SqlConf,
+    pub mode: Mode,
+    pub modifiers: Modifiers,
+    pub over: Option<Over>,
+}
+
+impl<'a> Call<'a> {
+    fn new(function: &'static Function, args: Vec<TypedExpr>, conf: &'a SqlConf) -> Self {
+        let mode = if conf.ansi { Mode::Ansi } else { Mode::Legacy };
+        Self { function, args, conf, mode, modifiers: Modifiers::default(), over: None }
+    }
+
+    /// A call of `name`, which may be an internal function.
+    pub fn of(name: &str, args: impl Into<Vec<TypedExpr>>, conf: &'a SqlConf) -> Result<Self> {
+        Ok(Self::new(lookup_internal(name)?, args.into(), conf))
+    }
+
+    pub fn resolve(mut self) -> Result<TypedExpr> {
+        self.args = self.function.signature.apply(self.name(), std::mem::take(&mut self.args), self.conf)?;
+        match &self.function.resolution {
+            Resolution::Returns(result) => self.returning(result.clone()),
+            Resolution::With(resolver) => resolver(self).map(|result| TypedExpr::new(result.expr, result.data_type)),
+        }
+    }
+
+    /// Resolves this as a call of `name`.
+    pub fn forward(self, name: &str) -> Result<TypedExpr> {
+        Self { function: lookup_internal(name)?, ..self }.resolve()
+    }
+
+    /// Resolves a call of the scalar function `name`, in the same mode.
+    pub fn call(&self, name: &str, args: impl Into<Vec<TypedExpr>>) -> Result<TypedExpr> {
+        Self { mode: self.mode, ..Self::of(name, args, self.conf)? }.resolve()
+    }
+
+    /// The same call, giving NULL in place of an error.
+    pub fn trying(self) -> Self {
+        Self { mode: Mode::Try, ..self }
+    }
+
+    pub fn with_args(self, args: impl Into<Vec<TypedExpr>>) -> Self {
+        Self { args: args.into(), ..self }
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.function.names[0]
+    }
+
+    pub fn arg_type(&self, index: usize) -> &SparkType {
+        &self.args[index].data_type
+    }
+
+    /// Takes the arguments, of which the signature says that there are `N`.
+    pub fn take<const N: usize>(&mut self) -> Result<[TypedExpr; N]> {
+        let count = self.args.len();
+        std::mem::take(&mut self.args).try_into().map_err(|_| self.function.signature.wrong_count(self.name(), count))
+    }
+
+    /// Casts the argument at `index` to `target`.
+    pub fn coerce(&mut self, index: usize, target: &SparkType) -> Result<()> {
+        self.map_arg(index, |call, arg| coerce(arg, target, call.conf))
+    }
+
+    /// Casts the argument at `index` to what `param` takes.
+    pub fn conform(&mut self, index: usize, param: Param) -> Result<()> {
+        self.map_arg(index, |call, arg| conform(call.name(), index, arg, param, call.conf))
+    }
+
+    pub fn map_arg(&mut self, index: usize, map: impl FnOnce(&Self, TypedExpr) -> Result<TypedExpr>) -> Result<()> {
+        let arg = std::mem::replace(&mut self.args[index], TypedExpr::null());
+        self.args[index] = map(self, arg)?;
+        Ok(())
+    }
+
+    /// Casts all arguments to their common type, and gives it.
+    pub fn unify(&mut self) -> Result<SparkType> {
+        let (args, common) = unify(self.name(), std::mem::take(&mut self.args), self.conf)?;
+        self.args = args;
+        Ok(common)
+    }
+
+    /// The value of the argument at `index`, which must be a constant.
+    pub fn constant(&self, index: usize) -> Result<ScalarValue> {
+        let problem = || format!("argument {} must be a constant", index + 1);
+        self.args[index].constant()?.ok_or_else(|| mismatch(self.name(), "NON_FOLDABLE_INPUT", problem()))
+    }
+
+    /// Fails unless values of `data_type` can be compared.
+    pub fn require_order(&self, data_type: &SparkType) -> Result<()> {
+        require_order(self.name(), data_type)
+    }
+
+    fn binding(&self, result: SparkType) -> Binding {
+        let types = self.args.iter().map(|arg| arg.data_type.clone()).collect();
+        Binding { function: self.function, types, result, mode: self.mode, zone: self.conf.time_zone }
+    }
+
+    fn take_exprs(&mut self) -> Vec<Expr> {
+        std::mem::take(&mut self.args).into_iter().map(|arg| arg.expr).collect()
+    }
+
+    /// Applies the function's own kernel or aggregator to the arguments. A scalar call on constants is folded.
+    pub fn returning(mut self, result: SparkType) -> Result<TypedExpr> {
+        let binding = self.binding(result.clone());
+        if self.function.aggregator.is_some() {
+            return Ok(self.aggregating(binding.into_udaf(), result));
+        }
+        if self.function.is_strict && self.args.iter().any(|arg| arg.value().is_some_and(ScalarValue::is_null)) {
+            return TypedExpr::null_of(result);
+        }
+        // A call that fails is left for run time, because a condition may keep it from being reached.
+        let constants: Option<Vec<_>> = self.args.iter().map(|arg| arg.value().cloned().map(Into::into)).collect();
+        if let Some(Ok(value)) = constants.map(|constants| binding.evaluate_constants(&constants)) {
+            return Ok(TypedExpr::folded(value, result));
+        }
+        Ok(TypedExpr::new(binding.into_udf().call(self.take_exprs()), result))
+    }
+
+    /// As [`Self::returning`], with the type of the first argument.
+    pub fn returning_same(self) -> Result<TypedExpr> {
+        let result = self.arg_type(0).clone();
+        self.returning(result)
+    }
+
+    /// Applies `udaf` to the arguments, over the window if there is one.
+    pub fn aggregating(mut self, udaf: Arc<AggregateUDF>, result: SparkType) -> TypedExpr {
+        if let Some(over) = self.over.take() {
+            return self.windowing(udaf.into(), over, result);
+        }
+        let (args, nulls) = (self.take_exprs(), self.null_treatment());
+        let Modifiers { distinct, filter, .. } = self.modifiers;
+        let function = AggregateFunction::new_udf(udaf, args, distinct, filter.map(Box::new), Vec::new(), nulls);
+        TypedExpr::new(Expr::AggregateFunction(function), result)
+    }
+
+    /// Applies `fun` to the arguments over a window.
+    pub fn windowing(mut self, fun: WindowFunctionDefinition, over: Over, result: SparkType) -> TypedExpr {
+        let params = WindowFunctionParams {
+            args: self.take_exprs(),
+            partition_by: over.partition_by,
+            order_by: over.order_by,
+            window_frame: over.frame,
+            null_treatment: self.null_treatment(),
+            filter: self.modifiers.filter.map(Box::new),
+            distinct: false,
+        };
+        TypedExpr::new(WindowFunction { fun, params }.into(), result)
+    }
+
+    fn null_treatment(&self) -> Option<NullTreatment> {
+        self.modifiers.ignore_nulls.then_some(NullTreatment::IgnoreNulls)
+    }
+}
+
+/// Casts `values`, which are arguments of `function`, to their common type.
+pub(super) fn unify(function: &str, values: Vec<TypedExpr>, conf: &SqlConf) -> Result<(Vec<TypedExpr>, SparkType)> {
+    let mut types: Vec<_> = values.iter().map(|value| value.data_type.clone()).collect();
+    types.dedup();
+    let common = common_type(&types, conf).ok_or_else(|| different_types(function, &types))?;
+    Ok((values.into_iter().map(|value| coerce(value, &common, conf)).collect::<Result<_>>()?, common))
+}
+
+pub(super) fn different_types(function: &str, types: &[SparkType]) -> SqlError {
+    let names: Vec<_> = types.iter().map(SparkType::sql).collect();
+    mismatch(function, "DATA_DIFF_TYPES", format!("the inputs must have one type, but have {}", names.join(", ")))
+}
+
+pub(super) fn require_order(function: &str, data_type: &SparkType) -> Result<()> {
+    let problem = || format!("values of type {} have no order", data_type.sql());
+    data_type.is_orderable().then_some(()).ok_or_else(|| mismatch(function, "INVALID_ORDERING_TYPE", problem()))
+}

@@ -1,0 +1,106 @@
+//! An expression with its Spark type.
+
+use datafusion::common::tree_node::TreeNode;
+use datafusion::common::{DFSchema, ScalarValue};
+use datafusion::logical_expr::execution_props::ExecutionProps;
+use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext;
+use datafusion::logical_expr::{ColumnarValue, Expr, Volatility};
+use datafusion::physical_expr::create_physical_expr;
+
+use crate::error::{Result, SqlError};
+use crate::types::SparkType;
+
+/// A DataFusion expression whose Arrow type is exactly `data_type.to_arrow()`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TypedExpr {
+    pub expr: Expr,
+    pub data_type: SparkType,
+    /// Whether the query has a literal here, and not an expression that was folded to one. Beside a decimal, a
+    /// literal integer counts for its own digits only.
+    pub(super) is_literal: bool,
+}
+
+impl TypedExpr {
+    /// An expression that is not a literal, such as a column.
+    pub fn new(expr: Expr, data_type: SparkType) -> Self {
+        Self { expr, data_type, is_literal: false }
+    }
+
+    /// A literal. `value` has the Arrow form of `data_type`.
+    pub fn literal(value: ScalarValue, data_type: SparkType) -> Self {
+        Self { expr: Expr::Literal(value, None), data_type, is_literal: true }
+    }
+
+    /// The literal `NULL`.
+    pub fn null() -> Self {
+        Self::literal(ScalarValue::Null, SparkType::Null)
+    }
+
+    /// A `BOOLEAN` literal.
+    pub fn boolean(value: bool) -> Self {
+        Self::literal(value.into(), SparkType::Boolean)
+    }
+
+    /// An `INT` literal.
+    pub fn int(value: i32) -> Self {
+        Self::literal(value.into(), SparkType::Integer)
+    }
+
+    /// A `BIGINT` literal.
+    pub fn long(value: i64) -> Self {
+        Self::literal(value.into(), SparkType::Long)
+    }
+
+    /// A `STRING` literal.
+    pub fn string(value: &str) -> Self {
+        Self::literal(ScalarValue::Utf8View(Some(value.to_owned())), SparkType::String)
+    }
+
+    /// A `BINARY` literal.
+    pub fn binary(value: Vec<u8>) -> Self {
+        Self::literal(ScalarValue::BinaryView(Some(value)), SparkType::Binary)
+    }
+
+    /// A value that was computed while resolving.
+    pub(super) fn folded(value: ScalarValue, data_type: SparkType) -> Self {
+        Self::new(Expr::Literal(value, None), data_type)
+    }
+
+    /// The NULL of `data_type`.
+    pub(super) fn null_of(data_type: SparkType) -> Result<Self> {
+        Ok(Self::folded(ScalarValue::try_new_null(&data_type.to_arrow())?, data_type))
+    }
+
+    /// The value, if the expression is a literal or was folded to one.
+    pub(super) fn value(&self) -> Option<&ScalarValue> {
+        self.expr.as_literal()
+    }
+
+    /// The value of an expression that depends on neither a row nor the time. Evaluating it may fail.
+    pub fn constant(&self) -> Result<Option<ScalarValue>> {
+        if let Some(value) = self.value() {
+            return Ok(Some(value.clone()));
+        }
+        let varies = |expr: &Expr| match expr {
+            Expr::ScalarFunction(call) => call.func.signature().volatility != Volatility::Immutable,
+            Expr::Literal(..) | Expr::BinaryExpr(_) | Expr::Not(_) | Expr::IsNull(_) | Expr::IsNotNull(_) => false,
+            Expr::Case(_) | Expr::Cast(_) | Expr::InList(_) | Expr::Like(_) => false,
+            _ => true,
+        };
+        if self.expr.exists(|expr| Ok(varies(expr)))? {
+            return Ok(None);
+        }
+        let (props, context) = (ExecutionProps::new(), PhysicalPlanningContext::default());
+        let physical = create_physical_expr(&self.expr, &DFSchema::empty(), &props, &context)?;
+        Ok(Some(match physical.evaluate(&one_row()?)? {
+            ColumnarValue::Scalar(value) => value,
+            ColumnarValue::Array(array) => ScalarValue::try_from_array(&array, 0)?,
+        }))
+    }
+}
+
+fn one_row() -> Result<datafusion::arrow::array::RecordBatch, SqlError> {
+    use datafusion::arrow::array::{RecordBatch, RecordBatchOptions};
+    let options = RecordBatchOptions::new().with_row_count(Some(1));
+    Ok(RecordBatch::try_new_with_options(DFSchema::empty().inner().clone(), Vec::new(), &options)?)
+}

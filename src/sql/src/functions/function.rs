@@ -1,0 +1,188 @@
+//! The declaration of a function.
+
+use super::accumulator::Aggregator;
+use super::args::Kernel;
+use super::call::Call;
+use super::signature::{Param, Signature};
+use super::udf::Binding;
+use super::{TypedExpr, literal};
+use crate::conf::SqlConf;
+use crate::error::Result;
+use crate::types::SparkType;
+
+/// Where a function may be called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Scalar,
+    /// It may also be used over a window.
+    Aggregate,
+    /// It needs a window.
+    Window,
+}
+
+/// Turns a call whose arguments conform to the signature into an expression.
+pub(super) type Resolver = fn(Call) -> Result<TypedExpr>;
+
+pub(super) enum Resolution {
+    /// The kernel takes the arguments as they are, and gives this type.
+    Returns(SparkType),
+    With(Resolver),
+}
+
+/// How a call is written in a generated column name.
+pub(super) enum Notation {
+    /// `name(a, b)`, with the name that the query used.
+    AsCalled,
+    /// `name(a, b)`, with this name.
+    Named(&'static str),
+    /// This text, with the name of each argument in place of its `{}`.
+    Template(&'static str),
+    /// Made from the name that the query used, and the names and types of the arguments.
+    Custom(fn(&str, &[(String, SparkType)]) -> String),
+}
+
+/// A function or an operator: one row of the function table.
+pub struct Function {
+    pub(super) names: &'static [&'static str],
+    pub(super) signature: Signature,
+    pub(super) resolution: Resolution,
+    pub(super) kernel: Option<Kernel>,
+    pub(super) aggregator: Option<fn(&Binding) -> Aggregator>,
+    /// Whether the kernel gives NULL whenever an argument is NULL.
+    pub(super) is_strict: bool,
+    /// Whether the kernel may raise an error, so that it must not see rows that a condition rules out.
+    pub(super) can_fail: bool,
+    /// Whether only other functions may call it.
+    pub(super) is_internal: bool,
+    /// What the manual says of its limits.
+    pub(super) note: &'static str,
+    kind: Kind,
+    notation: Notation,
+}
+
+impl Function {
+    fn declare(names: &'static [&'static str], params: &'static [Param], resolution: Resolution) -> Self {
+        Self {
+            names,
+            signature: Signature { params, optional: 0, is_variadic: false, defaults: Vec::new() },
+            resolution,
+            kernel: None,
+            aggregator: None,
+            is_strict: true,
+            can_fail: false,
+            is_internal: false,
+            note: "",
+            kind: Kind::Scalar,
+            notation: Notation::AsCalled,
+        }
+    }
+
+    /// A scalar function that is nothing but a kernel with a fixed result type.
+    pub(super) fn simple(names: &'static [&'static str], params: &'static [Param], result: SparkType, kernel: Kernel) -> Self {
+        Self::declare(names, params, Resolution::Returns(result)).kernel(kernel)
+    }
+
+    /// A scalar function whose calls `resolver` resolves.
+    pub(super) fn scalar(names: &'static [&'static str], params: &'static [Param], resolver: Resolver) -> Self {
+        Self::declare(names, params, Resolution::With(resolver))
+    }
+
+    pub(super) fn aggregate(names: &'static [&'static str], params: &'static [Param], resolver: Resolver) -> Self {
+        Self { kind: Kind::Aggregate, ..Self::scalar(names, params, resolver) }
+    }
+
+    pub(super) fn window(names: &'static [&'static str], params: &'static [Param], resolver: Resolver) -> Self {
+        Self { kind: Kind::Window, ..Self::scalar(names, params, resolver) }
+    }
+
+    pub(super) fn kernel(self, kernel: Kernel) -> Self {
+        Self { kernel: Some(kernel), ..self }
+    }
+
+    pub(super) fn aggregator(self, aggregator: fn(&Binding) -> Aggregator) -> Self {
+        Self { aggregator: Some(aggregator), ..self }
+    }
+
+    /// Lets a call leave out the last `count` arguments.
+    pub(super) fn optional(mut self, count: usize) -> Self {
+        self.signature.optional = count;
+        self
+    }
+
+    /// Gives values to the last parameters.
+    pub(super) fn defaults(mut self, values: impl Into<Vec<TypedExpr>>) -> Self {
+        self.signature.defaults = values.into();
+        self.signature.optional = self.signature.defaults.len();
+        self
+    }
+
+    /// Lets a call repeat the last argument.
+    pub(super) fn variadic(mut self) -> Self {
+        self.signature.is_variadic = true;
+        self
+    }
+
+    /// Says that the kernel may give a value for a NULL argument.
+    pub(super) fn sees_nulls(self) -> Self {
+        Self { is_strict: false, ..self }
+    }
+
+    pub(super) fn can_fail(self) -> Self {
+        Self { can_fail: true, ..self }
+    }
+
+    pub(super) fn internal(self) -> Self {
+        Self { is_internal: true, ..self }
+    }
+
+    pub(super) fn note(self, note: &'static str) -> Self {
+        Self { note, ..self }
+    }
+
+    /// See [`Notation::Named`].
+    pub(super) fn named(self, name: &'static str) -> Self {
+        Self { notation: Notation::Named(name), ..self }
+    }
+
+    /// See [`Notation::Template`].
+    pub(super) fn written(self, template: &'static str) -> Self {
+        Self { notation: Notation::Template(template), ..self }
+    }
+
+    /// See [`Notation::Custom`].
+    pub(super) fn written_by(self, write: fn(&str, &[(String, SparkType)]) -> String) -> Self {
+        Self { notation: Notation::Custom(write), ..self }
+    }
+
+    /// Where the function may be called.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// The name that Spark gives to a column that is a call of this function as `name`. Each of `args` is the name of
+    /// an argument, with its type before any implicit cast.
+    pub fn column_name(&self, name: &str, args: &[(String, SparkType)], distinct: bool) -> String {
+        let default = |value: &TypedExpr| (literal::name(value, &SqlConf::default()), value.data_type.clone());
+        let defaults = self.signature.missing_defaults(args.len()).iter().map(default);
+        let args: Vec<_> = args.iter().cloned().chain(defaults).collect();
+        let name = name.to_ascii_lowercase();
+        let call = |name: &str| format!("{name}({}{})", if distinct { "DISTINCT " } else { "" }, join_names(&args));
+        match self.notation {
+            Notation::AsCalled => call(&name),
+            Notation::Named(name) => call(name),
+            Notation::Template(template) => fill(template, &args),
+            Notation::Custom(write) => write(&name, &args),
+        }
+    }
+}
+
+/// The names of `args`, with commas between them.
+pub(super) fn join_names(args: &[(String, SparkType)]) -> String {
+    args.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ")
+}
+
+/// `template` with the name of each of `args` in place of its `{}`.
+pub(super) fn fill<'a>(template: &str, args: impl IntoIterator<Item = &'a (String, SparkType)>) -> String {
+    let mut names = std::iter::once("").chain(args.into_iter().map(|(name, _)| name.as_str()));
+    template.split("{}").flat_map(|text| [names.next().unwrap_or_default(), text]).collect()
+}

@@ -1,0 +1,44 @@
+//! Spark's functions and operators.
+//!
+//! Each is declared once, in the file of its family, as a [`Function`]: its names, the types it takes, how a call is
+//! resolved, and its kernel. Resolving a call casts the arguments as Spark would and gives a [`TypedExpr`], whose
+//! DataFusion expression needs no further coercion. It is one of DataFusion's own where that is exact.
+
+mod accumulator;
+mod aggregate;
+mod args;
+mod arithmetic;
+mod bitwise;
+mod call;
+mod cast;
+mod cast_kernel;
+mod conditional;
+mod datetime;
+mod datetime_arithmetic;
+mod decimal_arithmetic;
+mod expr;
+mod function;
+mod guard;
+pub mod literal;
+mod math;
+mod misc;
+mod nested;
+mod predicate;
+mod signature;
+mod string;
+mod table;
+mod udf;
+mod window;
+
+pub use self::call::{Modifiers, Over, aggregate, call, window};
+pub use self::cast::{cast, coerce, try_cast};
+pub use self::conditional::case;
+pub use self::expr::TypedExpr;
+pub use self::function::{Function, Kind};
+pub use self::guard::guard_failures;
+pub use self::misc::fail_if;
+pub use self::nested::field;
+pub use self::predicate::{comparable, in_list, normalize};
+pub use self::table::{is_aggregate, lookup, manual};
+pub use self::udf::{decode_udaf, decode_udf, encode_udaf, encode_udf};
+pub use crate::types::common_type;

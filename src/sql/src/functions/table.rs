@@ -1,0 +1,77 @@
+//! The table of all functions, and the manual page that is made from it.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use super::function::{Function, Kind};
+use super::{
+    aggregate, arithmetic, bitwise, cast, conditional, datetime, datetime_arithmetic, math, misc, nested, predicate,
+    string, window,
+};
+use crate::error::{Result, SqlError};
+
+/// What `SHOW SYSTEM FUNCTIONS` lists in Spark 4.1.3. It tells a function that we lack from a misspelt one.
+const SPARK_NAMES: &str = include_str!("spark_names.txt");
+
+static FAMILIES: LazyLock<Vec<(&str, Vec<Function>)>> = LazyLock::new(|| {
+    vec![
+        ("Arithmetic", arithmetic::functions()),
+        ("Bits", bitwise::functions()),
+        ("Predicates", predicate::functions()),
+        ("Conditions", conditional::functions()),
+        ("Conversions", cast::functions()),
+        ("Mathematics", math::functions()),
+        ("Strings", string::functions()),
+        ("Dates and times", datetime::functions()),
+        ("Date and time arithmetic", datetime_arithmetic::functions()),
+        ("Arrays and structs", nested::functions()),
+        ("Aggregates", aggregate::functions()),
+        ("Window functions", window::functions()),
+        ("Miscellaneous", misc::functions()),
+    ]
+});
+
+static BY_NAME: LazyLock<HashMap<&str, &Function>> = LazyLock::new(|| {
+    let mut by_name = HashMap::new();
+    for function in FAMILIES.iter().flat_map(|(_, functions)| functions) {
+        for name in function.names {
+            assert!(by_name.insert(*name, function).is_none(), "the function {name} is declared twice");
+        }
+    }
+    by_name
+});
+
+/// The function or operator `name`, in any letter case.
+pub fn lookup(name: &str) -> Result<&'static Function> {
+    let lower = name.to_ascii_lowercase();
+    match BY_NAME.get(lower.as_str()) {
+        Some(function) if !function.is_internal => Ok(function),
+        _ if SPARK_NAMES.split_whitespace().any(|known| known == lower) => {
+            Err(SqlError::unsupported(format!("the function `{lower}`")))
+        }
+        _ => Err(SqlError::new("UNRESOLVED_ROUTINE", format!("Cannot resolve routine `{name}`."))),
+    }
+}
+
+/// As [`lookup`], for the functions that others are made of too.
+pub(super) fn lookup_internal(name: &str) -> Result<&'static Function> {
+    BY_NAME.get(name).copied().ok_or_else(|| SqlError::other(format!("this build has no function {name}")))
+}
+
+/// Whether `name` is a supported aggregate function.
+pub fn is_aggregate(name: &str) -> bool {
+    BY_NAME.get(name.to_ascii_lowercase().as_str()).is_some_and(|function| function.kind() == Kind::Aggregate)
+}
+
+/// The text of `docs/functions.md`.
+pub fn manual() -> String {
+    let mut page = include_str!("manual_preface.md").to_owned();
+    for (family, functions) in FAMILIES.iter() {
+        page += &format!("\n## {family}\n\n| Name | Arguments | Note |\n|---|---|---|\n");
+        for function in functions.iter().filter(|function| !function.is_internal) {
+            let names: Vec<_> = function.names.iter().map(|name| format!("`{}`", name.replace('|', "\\|"))).collect();
+            page += &format!("| {} | {} | {} |\n", names.join(", "), function.signature, function.note);
+        }
+    }
+    page
+}

@@ -1,0 +1,240 @@
+//! A function bound to its types, as DataFusion calls it and as it travels to executors.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use datafusion::arrow::datatypes::{DataType, FieldRef};
+use datafusion::common::ScalarValue;
+use datafusion::error::{DataFusionError, Result as DataFusionResult};
+use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
+use datafusion::logical_expr::utils::AggregateOrderSensitivity;
+use datafusion::logical_expr::{
+    Accumulator, AggregateUDF, AggregateUDFImpl, ColumnarValue, GroupsAccumulator, ScalarFunctionArgs, ScalarUDF,
+    ScalarUDFImpl, Signature, Volatility,
+};
+
+use super::accumulator::Aggregator;
+use super::args::Args;
+use super::function::Function;
+use super::table::lookup_internal;
+use crate::error::{Result, SqlError};
+use crate::types::{SparkType, TimeZone};
+
+/// What a kernel does with input that has no right answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub enum Mode {
+    /// It raises an error.
+    Ansi,
+    /// Integers wrap around, and most other failures give NULL.
+    Legacy,
+    /// It gives NULL, as `try_cast` and `try_add` do.
+    Try,
+}
+
+/// All that a kernel knows besides its input.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Binding {
+    pub function: &'static Function,
+    pub types: Vec<SparkType>,
+    pub result: SparkType,
+    pub mode: Mode,
+    pub zone: TimeZone,
+}
+
+impl Binding {
+    /// The outcome of a failure that is an error in ANSI mode and NULL otherwise.
+    #[cold]
+    pub fn fail<T>(&self, error: impl FnOnce() -> SqlError) -> Result<Option<T>> {
+        if self.mode == Mode::Ansi { Err(error()) } else { Ok(None) }
+    }
+
+    /// The outcome of a failure that is an error without ANSI mode too.
+    #[cold]
+    pub fn fail_always<T>(&self, error: impl FnOnce() -> SqlError) -> Result<Option<T>> {
+        if self.mode == Mode::Try { Ok(None) } else { Err(error()) }
+    }
+
+    /// `value`, or else [`Self::fail`].
+    #[inline]
+    pub fn or_fail<T>(&self, value: Option<T>, error: impl FnOnce() -> SqlError) -> Result<Option<T>> {
+        if value.is_some() { Ok(value) } else { self.fail(error) }
+    }
+
+    /// `value`, or else [`Self::fail_always`].
+    #[inline]
+    pub fn or_fail_always<T>(&self, value: Option<T>, error: impl FnOnce() -> SqlError) -> Result<Option<T>> {
+        if value.is_some() { Ok(value) } else { self.fail_always(error) }
+    }
+
+    pub fn evaluate_constants(&self, constants: &[ColumnarValue]) -> Result<ScalarValue> {
+        Ok(ScalarValue::try_from_array(&Args::run(self, constants, 1)?, 0)?)
+    }
+
+    pub fn into_udf(self) -> Arc<ScalarUDF> {
+        Arc::new(ScalarUDF::new_from_impl(Udf::new(self)))
+    }
+
+    pub fn into_udaf(self) -> Arc<AggregateUDF> {
+        Arc::new(AggregateUDF::new_from_impl(Udf::new(self)))
+    }
+
+    fn encode(&self, out: &mut Vec<u8>) -> Result<()> {
+        let parts = (self.function.names[0], &self.types, &self.result, self.mode, self.zone);
+        postcard::to_io(&parts, out).map(drop).map_err(SqlError::other)
+    }
+
+    fn decode(name: &str, bytes: &[u8]) -> Result<Self> {
+        let (function, types, result, mode, zone) = postcard::from_bytes(bytes)
+            .map_err(|error| SqlError::other(format!("cannot decode the function {name}: {error}")))?;
+        Ok(Self { function: lookup_internal(function)?, types, result, mode, zone })
+    }
+}
+
+// Each function is declared once, so its first name identifies it.
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        self.names[0] == other.names[0]
+    }
+}
+
+impl Eq for Function {}
+
+impl Hash for Function {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.names[0].hash(state);
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.names[0])
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Udf {
+    name: String,
+    signature: Signature,
+    binding: Arc<Binding>,
+}
+
+impl Udf {
+    fn new(binding: Binding) -> Self {
+        // DataFusion takes expressions that print alike to be the same, and has rules for its own `sum` and the like.
+        // So the name holds whatever may differ between two calls on the same arguments.
+        let prefix = if binding.mode == Mode::Try { "try_" } else { "" };
+        let name = format!("{prefix}{}<{}>", binding.function.names[0], binding.result);
+        let signature = match binding.types.len() {
+            0 => Signature::nullary(Volatility::Immutable),
+            count => Signature::any(count, Volatility::Immutable),
+        };
+        Self { name, signature, binding: Arc::new(binding) }
+    }
+
+    fn aggregator(&self) -> Result<Aggregator> {
+        let missing = || SqlError::other(format!("{} is not an aggregate function", self.name));
+        Ok(self.binding.function.aggregator.ok_or_else(missing)?(&self.binding))
+    }
+}
+
+impl ScalarUDFImpl for Udf {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    fn return_type(&self, _: &[DataType]) -> DataFusionResult<DataType> {
+        Ok(self.binding.result.to_arrow())
+    }
+
+    fn is_strict(&self) -> bool {
+        self.binding.function.is_strict
+    }
+
+    fn invoke_with_args(&self, call: ScalarFunctionArgs) -> DataFusionResult<ColumnarValue> {
+        Ok(if call.number_rows == 0 {
+            // Constant arguments must not raise an error when there is no row.
+            ColumnarValue::Array(datafusion::arrow::array::new_empty_array(call.return_type()))
+        } else if call.args.iter().all(|arg| matches!(arg, ColumnarValue::Scalar(_))) {
+            ColumnarValue::Scalar(self.binding.evaluate_constants(&call.args)?)
+        } else {
+            ColumnarValue::Array(Args::run(&self.binding, &call.args, call.number_rows)?)
+        })
+    }
+}
+
+impl AggregateUDFImpl for Udf {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    fn return_type(&self, _: &[DataType]) -> DataFusionResult<DataType> {
+        Ok(self.binding.result.to_arrow())
+    }
+
+    fn accumulator(&self, args: AccumulatorArgs) -> DataFusionResult<Box<dyn Accumulator>> {
+        Ok(self.aggregator()?.accumulator(&self.binding, args.is_distinct))
+    }
+
+    fn create_sliding_accumulator(&self, _: AccumulatorArgs) -> DataFusionResult<Box<dyn Accumulator>> {
+        Ok(self.aggregator()?.buffered(&self.binding, false))
+    }
+
+    fn state_fields(&self, args: StateFieldsArgs) -> DataFusionResult<Vec<FieldRef>> {
+        Ok(self.aggregator()?.state_fields(&self.binding, args.name, args.is_distinct))
+    }
+
+    fn groups_accumulator_supported(&self, args: AccumulatorArgs) -> bool {
+        self.groups_accumulator_supported_for_types(&[], args.is_distinct) == Some(true)
+    }
+
+    fn groups_accumulator_supported_for_types(&self, _: &[DataType], is_distinct: bool) -> Option<bool> {
+        Some(!is_distinct && self.aggregator().ok()?.is_fold())
+    }
+
+    fn create_groups_accumulator(&self, _: AccumulatorArgs) -> DataFusionResult<Box<dyn GroupsAccumulator>> {
+        let groups = self.aggregator()?.groups_accumulator(&self.binding);
+        groups.ok_or_else(|| DataFusionError::Internal(format!("{} has no accumulator for groups", self.name)))
+    }
+
+    fn order_sensitivity(&self) -> AggregateOrderSensitivity {
+        AggregateOrderSensitivity::Insensitive
+    }
+
+    fn default_value(&self, _: &DataType) -> DataFusionResult<ScalarValue> {
+        self.aggregator()?.accumulator(&self.binding, false).evaluate()
+    }
+}
+
+/// Whether `udf` is one of ours that may raise an error.
+pub(super) fn can_fail(udf: &ScalarUDF) -> bool {
+    udf.inner().downcast_ref::<Udf>().is_some_and(|udf| udf.binding.function.can_fail && udf.binding.mode != Mode::Try)
+}
+
+/// Appends what [`decode_udf`] needs to make `udf` again, or nothing if it is one of DataFusion's.
+pub fn encode_udf(udf: &ScalarUDF, out: &mut Vec<u8>) -> DataFusionResult<()> {
+    Ok(udf.inner().downcast_ref::<Udf>().map_or(Ok(()), |udf| udf.binding.encode(out))?)
+}
+
+/// The inverse of [`encode_udf`].
+pub fn decode_udf(name: &str, bytes: &[u8]) -> DataFusionResult<Arc<ScalarUDF>> {
+    Ok(Binding::decode(name, bytes)?.into_udf())
+}
+
+/// Appends what [`decode_udaf`] needs to make `udaf` again, or nothing if it is one of DataFusion's.
+pub fn encode_udaf(udaf: &AggregateUDF, out: &mut Vec<u8>) -> DataFusionResult<()> {
+    Ok(udaf.inner().downcast_ref::<Udf>().map_or(Ok(()), |udf| udf.binding.encode(out))?)
+}
+
+/// The inverse of [`encode_udaf`].
+pub fn decode_udaf(name: &str, bytes: &[u8]) -> DataFusionResult<Arc<AggregateUDF>> {
+    Ok(Binding::decode(name, bytes)?.into_udaf())
+}

@@ -1,0 +1,105 @@
+//! The proleptic Gregorian calendar, over the whole range of Spark's dates and timestamps, which exceeds chrono's.
+
+pub const MICROS_PER_SECOND: i64 = 1_000_000;
+pub const MICROS_PER_MINUTE: i64 = 60 * MICROS_PER_SECOND;
+pub const MICROS_PER_HOUR: i64 = 60 * MICROS_PER_MINUTE;
+pub const MICROS_PER_DAY: i64 = 24 * MICROS_PER_HOUR;
+
+/// The calendar repeats after 400 years, which have this many days.
+const DAYS_PER_ERA: i64 = 146_097;
+/// The days from 0000-03-01 to 1970-01-01. Counting years from March puts the leap day last.
+const EPOCH: i64 = 719_468;
+
+/// A date by its fields. The month and the day count from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Civil {
+    pub year: i64,
+    pub month: i64,
+    pub day: i64,
+}
+
+impl Civil {
+    /// The date with these fields, if there is one.
+    pub fn new(year: i64, month: i64, day: i64) -> Option<Self> {
+        ((1..=12).contains(&month) && (1..=days_in_month(year, month)).contains(&day))
+            .then_some(Self { year, month, day })
+    }
+
+    /// The date `days` after 1970-01-01.
+    #[inline]
+    pub fn of(days: impl Into<i64>) -> Self {
+        let days = days.into() + EPOCH;
+        let (era, day_of_era) = (days.div_euclid(DAYS_PER_ERA), days.rem_euclid(DAYS_PER_ERA) as u32);
+        let year_of_era = (day_of_era - day_of_era / 1460 + day_of_era / 36_524 - day_of_era / 146_096) / 365;
+        let day_of_year = day_of_era - (365 * year_of_era + year_of_era / 4 - year_of_era / 100);
+        let from_march = (5 * day_of_year + 2) / 153;
+        Self {
+            year: era * 400 + i64::from(year_of_era) + i64::from(from_march >= 10),
+            month: ((from_march + 2) % 12 + 1).into(),
+            day: (day_of_year - (153 * from_march + 2) / 5 + 1).into(),
+        }
+    }
+
+    /// The days since 1970-01-01.
+    pub fn days(self) -> i64 {
+        let year = self.year - i64::from(self.month <= 2);
+        let (era, year_of_era) = (year.div_euclid(400), year.rem_euclid(400));
+        let day_of_year = (153 * ((self.month + 9) % 12) + 2) / 5 + self.day - 1;
+        era * DAYS_PER_ERA + year_of_era * 365 + year_of_era / 4 - year_of_era / 100 + day_of_year - EPOCH
+    }
+
+    /// January 1 of `year`.
+    pub fn new_year(year: i64) -> Self {
+        Self { year, month: 1, day: 1 }
+    }
+
+    /// The last day of the same month.
+    pub fn month_end(self) -> Self {
+        Self { day: days_in_month(self.year, self.month), ..self }
+    }
+
+    /// The months since January of the year 0.
+    pub fn months(self) -> i64 {
+        self.year * 12 + self.month - 1
+    }
+
+    /// The same day `months` later, or the last day of that month if it is shorter.
+    pub fn plus_months(self, months: i64) -> Self {
+        let months = self.months() + months;
+        let (year, month) = (months.div_euclid(12), months.rem_euclid(12) + 1);
+        Self { year, month, day: self.day.min(days_in_month(year, month)) }
+    }
+}
+
+pub fn days_in_month(year: i64, month: i64) -> i64 {
+    match month {
+        2 => 28 + i64::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),
+        4 | 6 | 9 | 11 => 30,
+        _ => 31,
+    }
+}
+
+/// The day of the week, where Monday is 0.
+pub fn weekday(days: impl Into<i64>) -> i64 {
+    (days.into() + 3).rem_euclid(7)
+}
+
+/// The day of the year, from 1.
+pub fn day_of_year(days: i64) -> i64 {
+    days - Civil::new_year(Civil::of(days).year).days() + 1
+}
+
+/// The Thursday of the same week, which decides the week's number and year in ISO 8601.
+pub fn iso_thursday(days: i32) -> i64 {
+    i64::from(days) - weekday(days) + 3
+}
+
+/// A wall-clock time as days since 1970-01-01 and microseconds since midnight.
+pub fn split(micros: i64) -> (i64, i64) {
+    (micros.div_euclid(MICROS_PER_DAY), micros.rem_euclid(MICROS_PER_DAY))
+}
+
+/// The inverse of [`split`], unless it overflows.
+pub fn join(days: i64, time: i64) -> Option<i64> {
+    (i128::from(days) * i128::from(MICROS_PER_DAY) + i128::from(time)).try_into().ok()
+}

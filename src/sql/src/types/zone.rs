@@ -1,0 +1,162 @@
+//! Time zones, named as Java names them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use chrono::{DateTime, Offset, TimeZone as _};
+use chrono_tz::Tz;
+use serde::{Deserialize, Serialize};
+
+use super::calendar::{self, Civil, MICROS_PER_DAY, MICROS_PER_SECOND};
+use crate::error::SqlError;
+
+/// A region such as `Europe/Berlin`, or a fixed offset such as `+05:30`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub enum TimeZone {
+    /// Seconds east of Greenwich.
+    Fixed(i32),
+    Region(Tz),
+}
+
+/// Java's three-letter ids that the time zone database lacks or defines otherwise.
+const SHORT_IDS: &str = "ACT=Australia/Darwin AET=Australia/Sydney AGT=America/Argentina/Buenos_Aires ART=Africa/Cairo \
+    AST=America/Anchorage BET=America/Sao_Paulo BST=Asia/Dhaka CAT=Africa/Harare CNT=America/St_Johns \
+    CST=America/Chicago CTT=Asia/Shanghai EAT=Africa/Addis_Ababa ECT=Europe/Paris IET=America/Indiana/Indianapolis \
+    IST=Asia/Kolkata JST=Asia/Tokyo MIT=Pacific/Apia NET=Asia/Yerevan NST=Pacific/Auckland PLT=Asia/Karachi \
+    PNT=America/Phoenix PRT=America/Puerto_Rico PST=America/Los_Angeles SST=Pacific/Guadalcanal \
+    VST=Asia/Ho_Chi_Minh EST=-05:00 MST=-07:00 HST=-10:00";
+
+/// chrono-tz lists transitions up to this year. Java applies the last rule for ever.
+const LAST_LISTED_YEAR: i64 = 2099;
+
+impl TimeZone {
+    /// The zone in which instants and wall-clock times are the same numbers.
+    pub const UTC: Self = Self::Fixed(0);
+
+    pub(crate) fn parse(name: &str) -> Option<Self> {
+        if matches!(name, "Z" | "UTC" | "GMT" | "UT" | "Etc/UTC") {
+            return Some(Self::UTC);
+        }
+        let offset = ["UTC", "GMT", "UT"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
+        if offset.starts_with(['+', '-']) {
+            return parse_offset(offset).map(Self::Fixed);
+        }
+        let short = |id: &'static str| id.strip_prefix(name)?.strip_prefix('=');
+        match (name.len() == 3).then(|| SHORT_IDS.split_whitespace().find_map(short)).flatten() {
+            Some(full_name) => Self::parse(full_name),
+            None => name.parse().ok().map(Self::Region),
+        }
+    }
+
+    /// How many microseconds the wall clock is ahead of UTC at `instant`.
+    #[inline]
+    pub(crate) fn offset_at(self, instant: i64) -> i64 {
+        let seconds = match self {
+            Self::Fixed(seconds) => seconds,
+            Self::Region(region) => region_offset(region, instant),
+        };
+        i64::from(seconds) * MICROS_PER_SECOND
+    }
+
+    /// The wall-clock time at `instant`.
+    #[inline]
+    pub(crate) fn to_local(self, instant: i64) -> i64 {
+        instant.saturating_add(self.offset_at(instant))
+    }
+
+    /// The instant at which the wall clock shows `local`. As in Java, a time that occurs twice is the earlier one, and
+    /// a time that is skipped moves forward by the length of the gap.
+    pub(crate) fn to_instant(self, local: i64) -> Option<i64> {
+        let before = self.offset_at(local.saturating_sub(MICROS_PER_DAY));
+        let after = self.offset_at(local.saturating_add(MICROS_PER_DAY));
+        let use_after = before != after && !self.shows(local, before) && self.shows(local, after);
+        local.checked_sub(if use_after { after } else { before })
+    }
+
+    /// Moves `instant` by changing its wall-clock time. The offset is kept if it is valid at the new time.
+    pub(crate) fn adjust(self, instant: i64, change: impl FnOnce(i64) -> Option<i64>) -> Option<i64> {
+        let offset = self.offset_at(instant);
+        let local = change(instant.checked_add(offset)?)?;
+        if self.shows(local, offset) { local.checked_sub(offset) } else { self.to_instant(local) }
+    }
+
+    fn shows(self, local: i64, offset: i64) -> bool {
+        self.offset_at(local.saturating_sub(offset)) == offset
+    }
+}
+
+fn region_offset(region: Tz, instant: i64) -> i32 {
+    let (mut days, time) = calendar::split(instant);
+    if days >= Civil::new_year(LAST_LISTED_YEAR + 1).days() {
+        // Any 28 years within a century hold every layout of a year.
+        let year = Civil::of(days).year;
+        let layout = |year| (calendar::weekday(Civil::new_year(year).days()), calendar::days_in_month(year, 2));
+        let twin = (LAST_LISTED_YEAR - 28..=LAST_LISTED_YEAR).rfind(|twin| layout(*twin) == layout(year));
+        days += Civil::new_year(twin.unwrap_or(LAST_LISTED_YEAR)).days() - Civil::new_year(year).days();
+    }
+    let utc = DateTime::from_timestamp(days * 86_400 + time / MICROS_PER_SECOND, 0).unwrap_or(DateTime::<chrono::Utc>::MIN_UTC);
+    region.offset_from_utc_datetime(&utc.naive_utc()).fix().local_minus_utc()
+}
+
+/// Reads `+h`, `+hh`, `+hhmm`, `+hhmmss`, `+h:m` or `+hh:mm:ss`.
+fn parse_offset(text: &str) -> Option<i32> {
+    let (sign, digits) = text.split_at_checked(1)?;
+    let parts: Vec<&str> = match digits.len() {
+        _ if digits.contains(':') => digits.split(':').collect(),
+        1 | 2 => vec![digits],
+        4 | 6 => (0..digits.len()).step_by(2).map(|start| digits.get(start..start + 2)).collect::<Option<_>>()?,
+        _ => return None,
+    };
+    if parts.len() > 3 || (parts.len() == 3 && parts[1].len() + parts[2].len() != 4) {
+        return None;
+    }
+    let mut seconds = 0;
+    for (part, unit) in parts.iter().zip([3600, 60, 1]) {
+        let is_number = part.len() <= 2 && part.bytes().all(|byte| byte.is_ascii_digit());
+        seconds += unit * part.parse::<i32>().ok().filter(|value| is_number && *value < 60)?;
+    }
+    (seconds <= 18 * 3600).then_some(if sign == "-" { -seconds } else { seconds })
+}
+
+impl FromStr for TimeZone {
+    type Err = SqlError;
+
+    fn from_str(name: &str) -> Result<Self, SqlError> {
+        Self::parse(name).ok_or_else(|| {
+            let message = format!(
+                "The timezone: {name} is invalid. It must be a region such as 'America/Los_Angeles', \
+                 or an offset from -18:00 to +18:00."
+            );
+            SqlError::new("INVALID_TIMEZONE", message)
+        })
+    }
+}
+
+impl fmt::Display for TimeZone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::UTC => f.write_str("UTC"),
+            Self::Region(region) => f.write_str(region.name()),
+            Self::Fixed(offset) => {
+                let (sign, seconds) = (if offset < 0 { '-' } else { '+' }, offset.abs());
+                write!(f, "{sign}{:02}:{:02}", seconds / 3600, seconds / 60 % 60)?;
+                if seconds % 60 == 0 { Ok(()) } else { write!(f, ":{:02}", seconds % 60) }
+            }
+        }
+    }
+}
+
+impl From<TimeZone> for String {
+    fn from(zone: TimeZone) -> Self {
+        zone.to_string()
+    }
+}
+
+impl TryFrom<String> for TimeZone {
+    type Error = SqlError;
+
+    fn try_from(name: String) -> Result<Self, SqlError> {
+        name.parse()
+    }
+}

@@ -1,0 +1,93 @@
+-- What names of columns and tables stand for.
+--set spark.sql.ansi.enabled=true
+
+-- Columns
+SELECT a, A, t.a, T.A, `a`, t.* FROM VALUES (1) AS t(a);
+SELECT * FROM VALUES (1, 2) AS t(MixedCase, `two words`);
+SELECT `a.b`, `É` FROM VALUES (1, 2) AS t(`a.b`, `é`);
+SELECT 1 AS a, 2 AS a, 3 AS A;
+SELECT * FROM (SELECT 1 AS a, 2 AS a);
+SELECT a FROM (SELECT 1 AS a, 2 AS A);
+SELECT id FROM (SELECT id, id FROM range(2));
+SELECT `(id + 1)` FROM (SELECT id + 1 FROM range(2));
+SELECT amout FROM VALUES (1) AS t(amount);
+SELECT x;
+SELECT u.a FROM VALUES (1) AS t(a);
+SELECT u.* FROM VALUES (1) AS t(a);
+SELECT t.id FROM (SELECT * FROM range(1) t);
+SELECT a.b FROM VALUES (1) AS t(a);
+SELECT s.x, t.s.Y FROM (SELECT named_struct('x', 1, 'y', 'a') AS s) t;
+SELECT s.z FROM (SELECT named_struct('x', 1) AS s);
+SELECT struct(id, 1), (id, 'a') FROM range(1);
+SELECT * EXCEPT (B), t.* EXCEPT (a, c) FROM VALUES (1, 2, 3) AS t(a, b, c);
+SELECT * EXCEPT (z) FROM VALUES (1, 2) AS t(a, b);
+SELECT * EXCEPT (a, a) FROM VALUES (1, 2) AS t(a, b);
+SELECT concat(*) FROM VALUES ('a', 'b') AS t(a, b);
+SELECT id + 1 AS a, a * 2 AS b, a + b, b FROM range(2);
+SELECT id + 10 AS id, id + 1 AS next FROM range(2);
+SELECT 1 AS a, 2 AS a, a;
+SELECT 2 AS a, a * 1.5 AS b, 2 * 1.5 AS c;
+SELECT b, 1 AS b;
+SELECT id AS a FROM range(2) WHERE a > 0;
+SELECT id AS a, sum(a) FROM range(2) GROUP BY id;
+SELECT sum(id) AS total, total * 2 AS twice FROM range(4);
+SELECT nosuch(1);
+SELECT abs(DISTINCT 1);
+SELECT abs(1) FILTER (WHERE true);
+
+-- Tables
+SELECT * FROM nowhere;
+SELECT * FROM db.nowhere;
+SELECT * FROM a.b.c;
+SELECT * FROM range(3);
+SELECT * FROM range(2, 10, 3) AS t(n);
+SELECT * FROM range(5, 0, -2, 2);
+SELECT * FROM range(1 + 1, '4');
+SELECT * FROM range(2.9);
+SELECT * FROM range(0);
+SELECT * FROM range(0, 5, 0);
+SELECT * FROM range();
+SELECT * FROM range(NULL);
+SELECT * FROM range(true);
+SELECT * FROM range(2) t(a, b);
+SELECT range.id FROM range(1);
+SELECT * FROM nosuch(1);
+VALUES (1, 'a'), (2, 'b');
+VALUES 1, 2, 3;
+VALUES (1), (2) AS t(a) ORDER BY a DESC;
+VALUES (1) UNION ALL VALUES 2;
+SELECT * FROM VALUES 1, -2, 1 + 2 AS t(a);
+SELECT * FROM VALUES 'a', NULL t;
+SELECT * FROM VALUES DATE '2024-01-01', CAST(NULL AS DATE);
+SELECT * FROM VALUES (1) + 1, (5);
+SELECT * FROM (VALUES (1, 2)) AS t(a, b);
+SELECT a FROM (VALUES (1), (2) AS t(a));
+SELECT * FROM VALUES (1, NULL, 1Y, 1.5), (2.5, NULL, 3000000000, 2D);
+SELECT * FROM VALUES (DATE '2024-01-01'), (TIMESTAMP '2024-01-01 10:00:00');
+SELECT * FROM VALUES (1), ('2');
+SELECT * FROM VALUES (1), (true);
+SELECT * FROM VALUES (1, 2), (3);
+SELECT * FROM VALUES (1, 2) AS t(a);
+SELECT * FROM (SELECT 1, 2) AS t(a);
+SELECT * FROM VALUES (x);
+SELECT * FROM VALUES (count(1));
+SELECT * FROM VALUES (1 / 0);
+SELECT * FROM (range(2));
+SELECT * FROM ((SELECT 1 AS a)) t;
+FROM range(3) SELECT id * 2 AS twice WHERE id > 0;
+(SELECT 1 AS a);
+
+-- WITH
+WITH t AS (SELECT 1 AS a), u (b) AS (SELECT a + 1 FROM T) SELECT * FROM t, U;
+WITH t (SELECT 1 AS a) TABLE t;
+WITH t AS (SELECT id FROM range(3)) SELECT * FROM t a JOIN t b ON a.id = b.id + 1;
+WITH t AS (SELECT id, id FROM range(2)) SELECT * FROM t, t;
+WITH t AS (SELECT 1 AS a) SELECT * FROM (WITH t AS (SELECT a + 1 AS a FROM t) SELECT * FROM t), t;
+WITH t AS (SELECT 1), T AS (SELECT 2) SELECT * FROM t;
+WITH t AS (SELECT 1), t AS (SELECT 2) SELECT * FROM t;
+WITH t AS (SELECT * FROM u), u AS (SELECT 1) SELECT * FROM t;
+WITH t AS (SELECT * FROM t) SELECT * FROM t;
+WITH unused AS (SELECT nothing) SELECT 1;
+WITH t (a, b) AS (SELECT 1) SELECT * FROM t;
+WITH t AS (VALUES (1), (2)) SELECT (SELECT max(col1) FROM t) AS m, col1 FROM t;
+SELECT * FROM (WITH t AS (SELECT 1) SELECT * FROM t), t;
