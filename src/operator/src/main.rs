@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use clap::{Parser, Subcommand};
 use firesteel_operator::{controller, health};
 use tokio::signal::unix::{SignalKind, signal};
@@ -63,7 +63,9 @@ async fn run(cli: Cli) -> anyhow::Result<()> {
         Err(error) if cli.health_probe_port.is_none() => warn!(port, %error, "not serving health probes"),
         Err(error) => return Err(error).context(format!("cannot serve health probes on port {port}")),
     }
-    let client = kube::Client::try_default().await.context("cannot find a cluster: run in a pod, or set KUBECONFIG")?;
+    let client = kube::Client::try_default()
+        .await
+        .map_err(|error| anyhow!("cannot find a cluster; run in a pod, or set KUBECONFIG ({error})"))?;
 
     let (stop, is_stopping) = watch::channel(false);
     let signalled = async {

@@ -3,7 +3,8 @@ use firesteel_api::resources::{DEFAULT_OVERHEAD_FACTOR, pod_memory_mib};
 use firesteel_conf::{ConfError, SparkConf};
 
 fn memory(role: Role, settings: &[(&str, &str)]) -> Result<u64, ConfError> {
-    let conf: SparkConf = settings.iter().map(|(key, value)| (key.replace("ROLE", &role.to_string()), *value)).collect();
+    let conf: SparkConf =
+        settings.iter().map(|(key, value)| (key.replace("ROLE", &role.to_string()), *value)).collect();
     pod_memory_mib(&conf, role, DEFAULT_OVERHEAD_FACTOR)
 }
 

@@ -47,8 +47,8 @@ pub enum StartError {
     MissingDefinition,
     #[error("{0}; grant the operator the chart's roles, or narrow --namespaces")]
     Forbidden(String),
-    #[error("cannot reach the Kubernetes API server")]
-    Unreachable(#[source] kube::Error),
+    #[error("cannot reach the Kubernetes API server: {0}")]
+    Unreachable(kube::Error),
 }
 
 /// What every reconcile of one watch shares.

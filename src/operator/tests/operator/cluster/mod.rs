@@ -1,0 +1,8 @@
+//! The operator's binary against a real API server, under the chart's RBAC. There is no node, so the tests
+//! report pod statuses as a kubelet would, and create executors from the template as a driver would.
+
+mod crashes;
+mod harness;
+mod install;
+mod runs;
+mod schema;
