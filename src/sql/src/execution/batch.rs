@@ -11,6 +11,7 @@ use datafusion::arrow::error::ArrowError;
 use datafusion::arrow::ipc::reader::StreamDecoder;
 use datafusion::arrow::ipc::writer::StreamWriter;
 use datafusion::arrow::record_batch::{RecordBatch, RecordBatchOptions};
+use datafusion::common::scalar::copy_array_data;
 use datafusion::physical_plan::spill::get_record_batch_memory_size;
 use firesteel_core::{Chunk, Chunks, TaskError};
 
@@ -22,12 +23,12 @@ pub(super) const BATCH_ROWS: usize = 8192;
 pub(crate) struct Batch(pub(super) RecordBatch);
 
 impl Batch {
-    /// Wraps `batch`, copying its strings out of any buffers that mostly hold other rows' strings.
+    /// Wraps `batch`, copying its values out of any buffers that are mostly unused or other rows'.
     ///
-    /// A few filtered rows may point into whole Parquet pages, and would keep them in memory or drag them over the
-    /// network.
+    /// A few filtered rows may point into whole Parquet pages. They would keep those in memory, count as large
+    /// against every limit, and drag them over the network.
     pub(super) fn compact(batch: &RecordBatch) -> Result<Self, ArrowError> {
-        let columns = batch.columns().iter().map(compact).collect::<Result<_, _>>()?;
+        let columns = batch.columns().iter().map(|column| compact_strings(&trim(column)?)).collect::<Result<_, _>>()?;
         with_columns(batch.schema(), columns, batch.num_rows()).map(Self)
     }
 }
@@ -79,13 +80,22 @@ pub(super) fn coalesce(schema: SchemaRef, chunks: Chunks<Batch>) -> Chunks<Batch
     Box::new(std::iter::from_fn(move || next().transpose()))
 }
 
-fn compact(array: &ArrayRef) -> Result<ArrayRef, ArrowError> {
+fn trim(array: &ArrayRef) -> Result<ArrayRef, ArrowError> {
+    /// Buffers are padded, so a small one is never full.
+    const PADDING: usize = 256;
+    let data = array.to_data();
+    let is_sparse = data.get_buffer_memory_size() > 2 * data.get_slice_memory_size()? + PADDING;
+    Ok(if is_sparse { make_array(copy_array_data(&data)) } else { Arc::clone(array) })
+}
+
+fn compact_strings(array: &ArrayRef) -> Result<ArrayRef, ArrowError> {
     Ok(match array.data_type() {
         DataType::Utf8View => compact_views(array.as_string_view()),
         DataType::BinaryView => compact_views(array.as_binary_view()),
         nested if nested.is_nested() => {
             let data = array.to_data();
-            let children = data.child_data().iter().map(|child| Ok(compact(&make_array(child.clone()))?.to_data()));
+            let children =
+                data.child_data().iter().map(|child| Ok(compact_strings(&make_array(child.clone()))?.to_data()));
             let children = children.collect::<Result<_, ArrowError>>()?;
             make_array(data.into_builder().child_data(children).build()?)
         }

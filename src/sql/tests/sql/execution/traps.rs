@@ -134,6 +134,14 @@ fn a_few_strings_do_not_drag_their_pages_along() {
 }
 
 #[test]
+fn a_few_rows_do_not_count_as_the_buffers_that_they_were_built_in() {
+    let session = session(THREADS, &[("spark.driver.maxResultSize", "1m")]);
+    let sql =
+        "SELECT id, 'long enough to leave the view ' || id, array(id) FROM range(0, 20000, 1, 200) WHERE id % 100 = 7";
+    assert_eq!(rows(&session, sql).len(), 200);
+}
+
+#[test]
 fn a_join_that_outgrows_its_budget_fails_with_the_setting_to_raise() {
     let session = session("local[1]", &[("spark.driver.memory", "16m"), ("spark.sql.shuffle.partitions", "1")]);
     let wide = "(SELECT id, repeat('x', 1000) || id s FROM range(40000))";
