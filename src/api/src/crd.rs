@@ -71,7 +71,8 @@ pub fn spark_application() -> Value {
     tidy(root, false);
     root[RULES] = json!([rule(
         "size(self.metadata.name) <= 63 && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",
-        "metadata.name must be at most 63 lower-case letters, digits and '-', start with a letter, and not end with '-'",
+        "metadata.name must be at most 63 lower-case letters, digits and '-', start with a letter, \
+         and not end with '-'",
     )]);
     constrain_spec(&mut root["properties"]["spec"]);
     crd

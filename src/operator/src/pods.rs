@@ -31,6 +31,9 @@ pub struct PodView {
     pub ending: Option<Ending>,
     /// When the grace period of the pod's deletion runs out.
     pub deletion_deadline: Option<Timestamp>,
+    /// Whether the pod is due for removal with nothing to wait for. The API server marks a pod and then removes it,
+    /// and leaves it so if its client dies in between.
+    pub is_half_deleted: bool,
     /// Whether the pod no longer exists.
     pub is_gone: bool,
     /// Whether the driver started another executor after this one was deleted.
@@ -100,6 +103,7 @@ impl PodView {
             obstacle: if phase == Phase::Pending { obstacle(status) } else { None },
             ending: ending(pod, status, role),
             deletion_deadline: pod.metadata.deletion_timestamp.as_ref().map(|time| time.0),
+            is_half_deleted: pod.metadata.deletion_grace_period_seconds == Some(0) && pod.finalizers().is_empty(),
             is_gone: false,
             is_replaced: false,
         })

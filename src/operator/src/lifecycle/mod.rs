@@ -112,7 +112,7 @@ fn is_edited(app: &Application) -> bool {
 }
 
 fn is_unwanted(app: &Application, pods: &Pods, pod: &PodView) -> bool {
-    if pod.is_gone || pod.deletion_deadline.is_some() {
+    if pod.is_gone || pod.deletion_deadline.is_some() && !pod.is_half_deleted {
         return false;
     }
     if pod.submission_id != app.status.submission_id {

@@ -44,7 +44,8 @@ pub struct Defaults {
     #[arg(long, value_name = "IMAGE", default_value = concat!("firesteel:", env!("CARGO_PKG_VERSION")))]
     pub engine_image: String,
     /// The pull policy for that image.
-    #[arg(long, value_name = "POLICY", default_value = "IfNotPresent", value_parser = ["Always", "IfNotPresent", "Never"])]
+    #[arg(long, value_name = "POLICY", default_value = "IfNotPresent")]
+    #[arg(value_parser = ["Always", "IfNotPresent", "Never"])]
     pub engine_image_pull_policy: String,
     /// Secrets with which to pull that image, separated by commas.
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]

@@ -24,7 +24,7 @@ pub(super) const PULL_POLICY: &str = "spark.kubernetes.container.image.pullPolic
 pub(super) const PULL_SECRETS: &str = "spark.kubernetes.container.image.pullSecrets";
 
 /// The settings under `spark.kubernetes.` that are for the driver's own use begin so.
-const DRIVER_KEYS: [&str; 1] = ["spark.kubernetes.allocation."];
+const DRIVER_KEYS: &str = "spark.kubernetes.allocation.";
 
 fn is_object_name(name: &str, limit: usize) -> bool {
     let is_part = |part: &str| {
@@ -129,9 +129,7 @@ impl Settings {
     /// Refuses the `spark.kubernetes.*` settings that nothing has read and that the driver will not.
     pub fn refuse_unread(&self) -> Result<(), SpecError> {
         let unread = self.conf.iter().map(|(key, _)| key).filter(|&key| {
-            key.starts_with("spark.kubernetes.")
-                && !self.read.contains(key)
-                && !DRIVER_KEYS.iter().any(|prefix| key.starts_with(prefix))
+            key.starts_with("spark.kubernetes.") && !self.read.contains(key) && !key.starts_with(DRIVER_KEYS)
         });
         let unread: Vec<String> = unread.map(|key| format!("sparkConf {key}")).collect();
         if unread.is_empty() { Ok(()) } else { Err(SpecError::Unsupported(unread)) }

@@ -5,7 +5,9 @@ use crate::fixtures::{assert_contains, exited, merge, running, waiting};
 use crate::world::{DRIVER, World};
 
 fn on_failure(retries: u32) -> Value {
-    json!({ "restartPolicy": { "type": "OnFailure", "onFailureRetries": retries, "onSubmissionFailureRetries": retries } })
+    json!({ "restartPolicy": {
+        "type": "OnFailure", "onFailureRetries": retries, "onSubmissionFailureRetries": retries,
+    } })
 }
 
 #[test]
@@ -228,6 +230,22 @@ fn an_edit_restarts_once_and_only_after_the_old_driver_has_gone() {
     world.settle();
     assert_eq!(world.states, [Invalidating, PendingRerun, Submitted]);
     assert_eq!((world.drivers.len(), world.status().execution_attempts, world.error().as_str()), (2, 1, ""));
+}
+
+#[test]
+fn a_deletion_that_a_crash_cut_short_is_repeated_unless_a_finalizer_holds_the_pod() {
+    for (finalizers, state) in [(json!([]), Submitted), (json!(["example.com/hold"]), PendingRerun)] {
+        let mut world = World::running(json!({}));
+        world.pods_linger = true;
+        world.edit(json!({ "sql": "SELECT 2" }));
+        world.settle();
+        let marked = json!({ "deletionGracePeriodSeconds": 0, "finalizers": finalizers });
+        merge(&mut world.pods.get_mut(DRIVER).unwrap()["metadata"], marked);
+        world.pods_linger = false;
+        world.restart_operator();
+        world.settle();
+        assert_eq!(world.state(), state);
+    }
 }
 
 #[test]

@@ -135,7 +135,9 @@ fn fields_win_over_settings_and_settings_over_top_level_fields() {
 #[test]
 fn requests_and_limits_can_differ_from_the_budget() {
     for limit in ["2g", "2Gi", "2048m", "2048Mi"] {
-        let fields = json!({ "cores": 4, "coreRequest": "250m", "memoryLimit": limit, "gpu": { "name": "x.io/gpu", "quantity": 2 } });
+        let fields = json!({
+            "cores": 4, "coreRequest": "250m", "memoryLimit": limit, "gpu": { "name": "x.io/gpu", "quantity": 2 },
+        });
         for pod in pods_with(json!({}), fields, &[]) {
             let expected = json!({
                 "requests": { "cpu": "250m", "memory": "1408Mi" },

@@ -76,7 +76,8 @@ async fn in_a_namespace_without_the_account_the_error_gives_commands_that_mend_i
 #[tokio::test]
 async fn the_chart_can_let_the_operator_make_accounts() {
     let namespace = Namespace::new("accounts").await;
-    let values = "spark.jobNamespaces={accounts},spark.serviceAccount.create=false,spark.serviceAccount.createPerApplication=true";
+    let values = "spark.jobNamespaces={accounts},spark.serviceAccount.create=false,\
+                  spark.serviceAccount.createPerApplication=true";
     let _operator = namespace.install_with(values).start();
     namespace.apply("job", json!({})).await;
     expect_working_driver(&namespace, "job").await;
