@@ -27,7 +27,9 @@ pub(super) fn functions() -> Vec<Function> {
     let spread = |names, aggregator| Function::aggregate(names, &[DOUBLE], own_type).aggregator(aggregator);
     let bits = |names, aggregator| Function::aggregate(names, &[INTEGRAL], own_type).aggregator(aggregator);
     let edge = |names, resolver| {
-        Function::aggregate(names, &[ANY, BOOLEAN], resolver).optional(1).written_by(|name, args| fill(&format!("{name}({{}})"), args))
+        Function::aggregate(names, &[ANY, BOOLEAN], resolver)
+            .optional(1)
+            .written_by(|name, args| fill(&format!("{name}({{}})"), args))
     };
     macro_rules! bitwise {
         ($operator:literal) => {
@@ -55,13 +57,16 @@ pub(super) fn functions() -> Vec<Function> {
         bits(&["bit_and"], bitwise!('&')),
         bits(&["bit_or"], bitwise!('|')),
         bits(&["bit_xor"], bitwise!('^')),
-        edge(&["first", "first_value", "any_value"], |call| first_or_last(call, first_value_udaf(), first_value_udwf())),
+        edge(&["first", "first_value", "any_value"], |call| {
+            first_or_last(call, first_value_udaf(), first_value_udwf())
+        }),
         edge(&["last", "last_value"], |call| first_or_last(call, last_value_udaf(), last_value_udwf())),
         spread(&["stddev", "stddev_samp", "std"], |_| Aggregator::fold::<Spread<true, true>>()),
         spread(&["stddev_pop"], |_| Aggregator::fold::<Spread<false, true>>()),
         spread(&["variance", "var_samp"], |_| Aggregator::fold::<Spread<true, false>>()),
         spread(&["var_pop"], |_| Aggregator::fold::<Spread<false, false>>()),
-        spread(&["median"], |_| Aggregator::holistic(|_, values| Ok(median(&values).into()), false)).note("Not of intervals."),
+        spread(&["median"], |_| Aggregator::holistic(|_, values| Ok(median(&values).into()), false))
+            .note("Not of intervals."),
         Function::aggregate(&["collect_list", "array_agg"], &[ANY], collect)
             .aggregator(|_| Aggregator::holistic(|binding, values| list_of(values, &binding.types[0]), false))
             .named("collect_list"),
@@ -88,7 +93,8 @@ fn count(mut call: Call) -> Result<TypedExpr> {
         // Rows count only if none of their values is NULL.
         let values = std::mem::take(&mut call.args);
         let present = values.iter().map(|value| value.expr.clone().is_not_null()).reduce(Expr::and).unwrap_or_default();
-        let named = values.into_iter().enumerate().flat_map(|(index, value)| [TypedExpr::string(&index.to_string()), value]);
+        let named =
+            values.into_iter().enumerate().flat_map(|(index, value)| [TypedExpr::string(&index.to_string()), value]);
         let row = call.call("named_struct", named.collect::<Vec<_>>())?;
         call.args = vec![case(vec![(TypedExpr::new(present, Boolean), row)], None, call.conf)?];
     }
@@ -226,7 +232,8 @@ impl<V: Native, S: Sum<V>, const MEAN: bool> Fold for Total<V, S, MEAN> {
     #[inline]
     fn merge((sum, count): &mut (S, i64), (other_sum, other_count): (S, i64)) {
         let (total, overflowed) = sum.plus(other_sum);
-        (*sum, *count) = (total, count.wrapping_add(other_count) | i64::from(overflowed || (*count | other_count) < 0) << 63);
+        (*sum, *count) =
+            (total, count.wrapping_add(other_count) | i64::from(overflowed || (*count | other_count) < 0) << 63);
     }
 
     fn finish((sum, count): (S, i64), binding: &Binding) -> Result<Option<S::Output>> {
@@ -290,16 +297,19 @@ impl Sum<i128> for i128 {
         let (Decimal(_, from), Decimal(precision, scale)) = (&binding.types[0], &binding.result) else {
             unreachable!("decimals add up to a decimal")
         };
-        let Some(sum) = decimal::fit(self, if MEAN { decimal::MAX_PRECISION } else { *precision }).filter(|_| !overflowed) else {
+        if overflowed {
             return binding.fail(|| overflow(binding));
-        };
+        }
+        let sum = self;
         let result = match *precision {
-            _ if !MEAN => Some(sum),
+            _ if !MEAN => decimal::fit(sum, *precision),
+            _ if decimal::fit(sum, decimal::MAX_PRECISION).is_none() => None,
             // Spark's optimizer takes the mean of so few digits as a double.
             ..=15 => decimal::from_f64(sum as f64 / count as f64 / decimal::pow10(*from) as f64, *precision, *scale),
-            _ => decimal::shifted_quotient(sum, scale - from, count.into()).and_then(|mean| decimal::fit(mean, *precision)),
+            _ => decimal::shifted_quotient(sum, scale - from, count.into())
+                .and_then(|mean| decimal::fit(mean, *precision)),
         };
-        binding.or_fail(result, || decimal::out_of_range("The mean", &binding.result))
+        binding.or_fail(result, || decimal::out_of_range(if MEAN { "The mean" } else { "The sum" }, &binding.result))
     }
 }
 

@@ -31,7 +31,7 @@ pub(super) fn functions() -> Vec<Function> {
         attempt(&["try_multiply"], |call| call.trying().forward("*")),
         attempt(&["try_divide"], |call| call.trying().forward("/")),
         attempt(&["try_mod"], |call| call.trying().forward("%")),
-        Function::scalar(&["negative"], &[ANY], |call| signed(call)?.returning_same())
+        Function::scalar(&["negative", "unary-"], &[ANY], |call| signed(call)?.returning_same())
             .kernel(|args| change_sign(args, false))
             .can_fail()
             .written("(- {})"),
@@ -60,9 +60,12 @@ pub(super) fn match_operands(call: &mut Call) -> Result<()> {
         (String, _) | (_, String) if call.conf.ansi => wider_type(&left, &right, call.conf),
         _ => tightest_type(&left, &right, call.conf),
     };
-    let problem = || format!("the operands have incompatible types, {} and {}", left.sql(), right.sql());
-    let common = common.ok_or_else(|| mismatch(call.name(), "BINARY_OP_DIFF_TYPES", problem()))?;
+    let common = common.ok_or_else(|| incompatible(call, &left, &right))?;
     (0..2).try_for_each(|index| call.coerce(index, &common))
+}
+
+fn incompatible(call: &Call, left: &SparkType, right: &SparkType) -> SqlError {
+    mismatch(call.name(), "BINARY_OP_DIFF_TYPES", format!("it does not take {} with {}", left.sql(), right.sql()))
 }
 
 /// The decimal type of an operand beside a decimal. A literal has only the digits that it needs.
@@ -87,9 +90,13 @@ pub(super) fn operand_type(call: &mut Call, accepts: fn(&SparkType) -> bool, def
     if call.args.iter().all(|operand| operand.data_type == Null) {
         call.coerce(0, &default)?;
     }
+    let (left, right) = (call.arg_type(0).clone(), call.arg_type(1).clone());
     match_operands(call)?;
     match call.arg_type(0) {
         accepted if accepts(accepted) => Ok(accepted.clone()),
+        _ if left != right && left != String && right != String && !left.is_decimal() && !right.is_decimal() => {
+            Err(incompatible(call, &left, &right))
+        }
         other => Err(mismatch(call.name(), "BINARY_OP_WRONG_TYPE", format!("it does not take {}", other.sql()))),
     }
 }
@@ -104,7 +111,8 @@ fn finish(call: Call, decimal_type: fn((u8, u8), (u8, u8)) -> SparkType) -> Resu
 }
 
 fn sum(mut call: Call) -> Result<TypedExpr> {
-    let accepts = |operand: &SparkType| operand.is_numeric() || operand.is_ansi_interval() || *operand == CalendarInterval;
+    let accepts =
+        |operand: &SparkType| operand.is_numeric() || operand.is_ansi_interval() || *operand == CalendarInterval;
     operand_type(&mut call, accepts, Double)?;
     finish(call, decimals::sum_type)
 }
@@ -139,19 +147,24 @@ fn rest(mut call: Call) -> Result<TypedExpr> {
 }
 
 pub(super) fn divide_by_zero() -> SqlError {
-    SqlError::new("DIVIDE_BY_ZERO", "Division by zero. Use `try_divide` to tolerate a divisor of 0 and return NULL instead.")
+    SqlError::new(
+        "DIVIDE_BY_ZERO",
+        "Division by zero. Use `try_divide` to tolerate a divisor of 0 and return NULL instead.",
+    )
 }
 
 pub(super) fn remainder_by_zero() -> SqlError {
-    SqlError::new("REMAINDER_BY_ZERO", "Remainder by zero. Use `try_mod` to tolerate a divisor of 0 and return NULL instead.")
+    SqlError::new(
+        "REMAINDER_BY_ZERO",
+        "Remainder by zero. Use `try_mod` to tolerate a divisor of 0 and return NULL instead.",
+    )
 }
 
 /// The error for an integer or an interval that is out of its type's range.
 pub(super) fn overflow(binding: &Binding) -> SqlError {
     let class = match binding.result {
-        Byte | Short if binding.types.len() == 2 => "BINARY_ARITHMETIC_OVERFLOW",
-        YearMonthInterval(..) => "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION",
-        DayTimeInterval(..) => "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION",
+        Byte | Short if matches!(binding.function.names[0], "+" | "-" | "*") => "BINARY_ARITHMETIC_OVERFLOW",
+        YearMonthInterval(..) | DayTimeInterval(..) => "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION",
         _ => "ARITHMETIC_OVERFLOW",
     };
     SqlError::new(class, format!("{} overflow in `{}`.", binding.result.sql(), binding.function.names[0]))

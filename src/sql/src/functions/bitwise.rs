@@ -16,9 +16,15 @@ const INT_OR_BIGINT: Param = &[Takes::Int, Takes::Bigint];
 
 pub(super) fn functions() -> Vec<Function> {
     let shifter = |names, kernel| {
-        Function::scalar(names, &[INT_OR_BIGINT, INT], |call| call.returning_same()).kernel(kernel).written_by(|name, args| {
-            if name.starts_with("shift") { format!("{name}({})", join_names(args)) } else { fill(&format!("({{}} {name} {{}})"), args) }
-        })
+        Function::scalar(names, &[INT_OR_BIGINT, INT], |call| call.returning_same()).kernel(kernel).written_by(
+            |name, args| {
+                if name.starts_with("shift") {
+                    format!("{name}({})", join_names(args))
+                } else {
+                    fill(&format!("({{}} {name} {{}})"), args)
+                }
+            },
+        )
     };
     vec![
         Function::scalar(&["&"], &[ANY, ANY], |call| combine(call, Operator::BitwiseAnd)).written("({} & {})"),
@@ -32,11 +38,11 @@ pub(super) fn functions() -> Vec<Function> {
         shifter(&["shiftrightunsigned", ">>>"], |args| {
             shift(args, |a, by| (a as u32).wrapping_shr(by) as i32, |a, by| (a as u64).wrapping_shr(by) as i64)
         }),
-        Function::simple(&["bit_count"], &[&[Takes::Integral, Takes::Boolean]], SparkType::Integer, |args| {
-            match &args.types[0] {
-                SparkType::Boolean => args.map(|a: bool| i32::from(a)),
-                integral => with_integral!(integral, T => args.total(|a: T| a.widen().count_ones() as i32)),
-            }
+        Function::simple(&["bit_count"], &[&[Takes::Integral, Takes::Boolean]], SparkType::Integer, |args| match &args
+            .types[0]
+        {
+            SparkType::Boolean => args.map(|a: bool| i32::from(a)),
+            integral => with_integral!(integral, T => args.total(|a: T| a.widen().count_ones() as i32)),
         }),
     ]
 }

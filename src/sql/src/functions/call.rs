@@ -55,10 +55,13 @@ pub fn window(name: &str, args: Vec<TypedExpr>, modifiers: Modifiers, over: Over
         let message = format!("The function `{name}` is not supported within a window function.");
         return Err(SqlError::new("UNSUPPORTED_EXPR_FOR_WINDOW", message));
     } else if modifiers.distinct {
-        return Err(SqlError::new("DISTINCT_WINDOW_FUNCTION_UNSUPPORTED", "Distinct window functions are not supported."));
+        return Err(SqlError::new(
+            "DISTINCT_WINDOW_FUNCTION_UNSUPPORTED",
+            "Distinct window functions are not supported.",
+        ));
     } else if function.kind() == Kind::Window && over.order_by.is_empty() {
         let message = format!("Window function `{name}` requires the window to be ordered. Add an ORDER BY clause.");
-        return Err(SqlError::new("WINDOW_FUNCTION_FRAME_NOT_ORDERED", message));
+        return Err(SqlError::new("_LEGACY_ERROR_TEMP_1037", message));
     }
     Call { modifiers, over: Some(over), ..Call::new(function, args, conf) }.resolve()
 }

@@ -18,7 +18,10 @@ pub(super) fn functions() -> Vec<Function> {
         };
     }
     vec![
-        Function::scalar(&["cast"], &[ANY], |call| call.returning_same()).kernel(cast_kernel::cast).can_fail().internal(),
+        Function::scalar(&["cast"], &[ANY], |call| call.returning_same())
+            .kernel(cast_kernel::cast)
+            .can_fail()
+            .internal(),
         alias!("boolean", Boolean),
         alias!("tinyint", Byte),
         alias!("smallint", Short),
@@ -111,13 +114,16 @@ fn may_give_null(source: &SparkType, target: &SparkType) -> bool {
         _ if source == target => false,
         (Null, _) | (_, String | Binary) | (Date, Timestamp) | (Timestamp, Date) => false,
         (String | Date, _) | (_, Date) => true,
-        (_, Decimal(precision, scale)) => source.as_decimal().is_none_or(|(p, s)| p - s + u8::from(s > *scale) > precision - scale),
+        (_, Decimal(precision, scale)) => {
+            source.as_decimal().is_none_or(|(p, s)| p - s + u8::from(s > *scale) > precision - scale)
+        }
         _ => source.is_numeric() && !source.is_integral() && (target.is_integral() || target.is_timestamp()),
     }
 }
 
 fn not_allowed(source: &SparkType, target: &SparkType, mode: Mode) -> SqlError {
     let (subclass, advice) = match (source, target) {
+        _ if mode == Mode::Legacy => ("CAST_WITHOUT_SUGGESTION", ""),
         (Date, number) if number.is_numeric() => ("CAST_WITH_FUNC_SUGGESTION", "; use `unix_date`"),
         (number, Date) if number.is_numeric() => ("CAST_WITH_FUNC_SUGGESTION", "; use `date_from_unix_date`"),
         _ if mode == Mode::Ansi && is_allowed(source, target, Mode::Legacy) => {

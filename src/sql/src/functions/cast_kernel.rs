@@ -45,7 +45,11 @@ pub fn cast(args: &Args) -> Result<ArrayRef> {
 impl Args<'_> {
     /// Runs `kernel` as if the result type were `result`.
     fn with_result(&self, result: SparkType, kernel: impl FnOnce(&Args) -> Result<ArrayRef>) -> Result<ArrayRef> {
-        kernel(&Args { arrays: self.arrays.clone(), rows: self.rows, binding: &Binding { result, ..self.binding.clone() } })
+        kernel(&Args {
+            arrays: self.arrays.clone(),
+            rows: self.rows,
+            binding: &Binding { result, ..self.binding.clone() },
+        })
     }
 }
 
@@ -85,7 +89,9 @@ fn from_string(args: &Args) -> Result<ArrayRef> {
             Some(number) if number.integral_digits() > decimal::MAX_PRECISION.into() => args.fail(|| {
                 SqlError::new("NUMERIC_OUT_OF_SUPPORTED_RANGE", format!("The value {text} has more than 38 digits."))
             }),
-            Some(number) => args.or_fail(number.to_unscaled(precision, scale), || decimal::out_of_range(text, &args.result)),
+            Some(number) => {
+                args.or_fail(number.to_unscaled(precision, scale), || decimal::out_of_range(text, &args.result))
+            }
         }),
         Binary => Ok(Arc::new(args.arrays[0].as_string_view().clone().to_binary_view())),
         Date => read(args, parse::date),
@@ -97,8 +103,12 @@ fn from_string(args: &Args) -> Result<ArrayRef> {
                 Err(error) => args.fail_always(|| error),
             })
         }),
-        CalendarInterval => args.try_map(|text: &str| Units::parse(text).ok().map(|units| units.to_calendar()).transpose()),
-        _ => with_integral!(args.result, T => read(args, |text| T::narrow(parse::integer(text, args.mode == Mode::Legacy)?))),
+        CalendarInterval => {
+            args.try_map(|text: &str| Units::parse(text).ok().map(|units| units.to_calendar()).transpose())
+        }
+        _ => {
+            with_integral!(args.result, T => read(args, |text| T::narrow(parse::integer(text, args.mode == Mode::Legacy)?)))
+        }
     }
 }
 
@@ -118,7 +128,9 @@ fn from_integral<S: Integral>(args: &Args) -> Result<ArrayRef> {
             |value: S| T::narrow(value.widen().checked_mul(last.unit())?),
             |value| args.fail_always(|| too_large(value)),
         )),
-        _ if args.mode == Mode::Legacy => with_integral!(args.result, T => args.total(|value: S| T::wrap(value.widen()))),
+        _ if args.mode == Mode::Legacy => {
+            with_integral!(args.result, T => args.total(|value: S| T::wrap(value.widen())))
+        }
         _ => with_integral!(args.result, T => {
             args.unary(|value: S| T::narrow(value.widen()), |value| args.fail(|| too_large(value)))
         }),
@@ -136,7 +148,9 @@ fn from_floating<S: Floating>(args: &Args) -> Result<ArrayRef> {
         Float | Double => with_floating!(args.result, T => args.total(|value: S| T::narrow(value.widen()))),
         Decimal(precision, scale) => args.try_map(|value: S| match value.widen() {
             value if !value.is_finite() => Ok(None),
-            value => args.or_fail(decimal::from_f64(value, precision, scale), || decimal::out_of_range(value, &args.result)),
+            value => {
+                args.or_fail(decimal::from_f64(value, precision, scale), || decimal::out_of_range(value, &args.result))
+            }
         }),
         Timestamp => args.try_map(|value: S| match value.widen() {
             value if !value.is_finite() => args.fail(|| malformed(args, value)),
@@ -179,7 +193,9 @@ fn from_decimal(args: &Args, from_precision: u8, from: u8) -> Result<ArrayRef> {
                 args.or_fail_always(amount.and_then(|amount| T::narrow(amount.try_into().ok()?)), || too_large(value))
             })
         }),
-        _ if args.mode == Mode::Legacy => with_integral!(args.result, T => args.map(|value: i128| T::wrap((value / one) as i64))),
+        _ if args.mode == Mode::Legacy => {
+            with_integral!(args.result, T => args.map(|value: i128| T::wrap((value / one) as i64)))
+        }
         _ => with_integral!(args.result, T => args.try_map(|value: i128| {
             args.or_fail((value / one).try_into().ok().and_then(T::narrow), || too_large(value))
         })),
@@ -197,9 +213,8 @@ fn from_datetime(args: &Args) -> Result<ArrayRef> {
         ),
         (Date, _) => Ok(new_null_array(&args.result.to_arrow(), args.rows)),
         (_, Date) => args.total(|micros| calendar::split(source_zone.to_local(micros)).0 as i32),
-        (_, Timestamp | TimestampNtz) => {
-            args.unary(|micros| target_zone.to_instant(source_zone.to_local(micros)), |_| args.fail_always(out_of_range))
-        }
+        (_, Timestamp | TimestampNtz) => args
+            .unary(|micros| target_zone.to_instant(source_zone.to_local(micros)), |_| args.fail_always(out_of_range)),
         (_, Boolean) => args.map(|micros: i64| micros != 0),
         (_, Float | Double | Decimal(..)) => {
             via(args, args.with_result(Double, |args| args.total(|micros: i64| micros as f64 / 1e6))?, Double)
@@ -219,7 +234,8 @@ fn from_interval<S: Integral>(args: &Args, source_last: IntervalField) -> Result
             args.total(|value: S| S::wrap(value.widen() - value.widen() % unit))
         }
         Decimal(precision, scale) => args.try_map(|value: S| {
-            let (value, from) = if source_last == IntervalField::Second { (value.widen(), 6) } else { (count(value), 0) };
+            let (value, from) =
+                if source_last == IntervalField::Second { (value.widen(), 6) } else { (count(value), 0) };
             let error = || decimal::out_of_range(decimal::display(value.into(), from), &args.result);
             args.or_fail_always(decimal::rescale(value.into(), from, precision, scale), error)
         }),

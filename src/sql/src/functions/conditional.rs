@@ -14,7 +14,7 @@ use super::call::{Call, different_types, unify};
 use super::function::Function;
 use super::predicate::normalize_array;
 use super::signature::{ANY, DOUBLE, unexpected_type};
-use super::{TypedExpr, coerce, guard};
+use super::{TypedExpr, guard};
 use crate::conf::SqlConf;
 use crate::error::Result;
 use crate::types::SparkType;
@@ -23,6 +23,9 @@ pub(super) fn functions() -> Vec<Function> {
     let chooser = |names, kernel| Function::scalar(names, &[ANY, ANY], extreme).variadic().kernel(kernel).sees_nulls();
     vec![
         Function::scalar(&["if"], &[ANY, ANY, ANY], |mut call| {
+            if *call.arg_type(0) == SparkType::Null {
+                call.coerce(0, &SparkType::Boolean)?;
+            }
             let [condition, yes, no] = call.take()?;
             case(vec![(condition, yes)], Some(no), call.conf)
         })
@@ -62,7 +65,7 @@ pub fn case(branches: Vec<(TypedExpr, TypedExpr)>, otherwise: Option<TypedExpr>,
     let (conditions, values): (Vec<_>, Vec<_>) = branches.into_iter().unzip();
     let (values, result) = unify("case", values.into_iter().chain(otherwise).collect(), conf)?;
     let condition = |(index, condition): (usize, TypedExpr)| match condition.data_type {
-        SparkType::Boolean | SparkType::Null => Ok(coerce(condition, &SparkType::Boolean, conf)?.expr),
+        SparkType::Boolean => Ok(condition.expr),
         ref other => Err(unexpected_type("case", index, "boolean", other)),
     };
     let conditions: Vec<_> = conditions.into_iter().enumerate().map(condition).collect::<Result<_>>()?;
@@ -98,7 +101,9 @@ fn first_not_null(args: &Args) -> Result<ArrayRef> {
 fn extreme(mut call: Call) -> Result<TypedExpr> {
     // Unlike the other functions with a common type, these do not convert strings.
     let types: Vec<_> = call.args.iter().map(|arg| arg.data_type.clone()).collect();
-    if types.contains(&SparkType::String) && types.iter().any(|other| !matches!(other, SparkType::String | SparkType::Null)) {
+    if types.contains(&SparkType::String)
+        && types.iter().any(|other| !matches!(other, SparkType::String | SparkType::Null))
+    {
         return Err(different_types(call.name(), &types));
     }
     let result = call.unify()?;

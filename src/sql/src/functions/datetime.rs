@@ -34,7 +34,8 @@ pub(super) fn functions() -> Vec<Function> {
     }
     let since_epoch = |names, kernel| Function::simple(names, &[TIMESTAMP], Long, kernel);
     let from_epoch = |names, param, kernel| Function::scalar(names, param, from_count).kernel(kernel).can_fail();
-    let conversion = |names, resolver| Function::scalar(names, &[ANY, STRING], resolver).optional(1).note("Not with a pattern.");
+    let conversion =
+        |names, resolver| Function::scalar(names, &[ANY, STRING], resolver).optional(1).note("Not with a pattern.");
     vec![
         Function::scalar(&["current_timestamp", "now"], &[], |call| current(call, &Timestamp)),
         Function::scalar(&["current_date", "curdate"], &[], |call| current(call, &Date)).named("current_date"),
@@ -52,7 +53,9 @@ pub(super) fn functions() -> Vec<Function> {
         Function::simple(&["dayname"], &[DATE], String, |args| {
             args.map(|days: i32| &WEEKDAYS[calendar::weekday(days) as usize][..3])
         }),
-        Function::simple(&["monthname"], &[DATE], String, |args| args.map(|days: i32| MONTHS[Civil::of(days).month as usize - 1])),
+        Function::simple(&["monthname"], &[DATE], String, |args| {
+            args.map(|days: i32| MONTHS[Civil::of(days).month as usize - 1])
+        }),
         time_field!("hour", MICROS_PER_HOUR, 24),
         time_field!("minute", MICROS_PER_MINUTE, 60),
         time_field!("second", MICROS_PER_SECOND, 60),
@@ -62,8 +65,11 @@ pub(super) fn functions() -> Vec<Function> {
         })
         .internal(),
         Function::scalar(&["extract"], &[STRING, ANY], extract).written("extract({} FROM {})"),
-        Function::scalar(&["date_part", "datepart"], &[STRING, ANY], extract),
-        Function::simple(&["last_day"], &[DATE], Date, |args| args.total(|days: i32| Civil::of(days).month_end().days() as i32)),
+        Function::scalar(&["date_part"], &[STRING, ANY], extract),
+        Function::scalar(&["datepart"], &[STRING, ANY], extract).written("datepart({} FROM {})"),
+        Function::simple(&["last_day"], &[DATE], Date, |args| {
+            args.total(|days: i32| Civil::of(days).month_end().days() as i32)
+        }),
         Function::simple(&["next_day"], &[DATE, STRING], Date, next_day).can_fail(),
         Function::simple(&["trunc"], &[DATE, STRING], Date, |args| {
             args.try_map(|(days, unit): (i32, &str)| Ok(period_start(days.into(), unit).map(|start| start as i32)))
@@ -95,8 +101,10 @@ pub(super) fn functions() -> Vec<Function> {
             in_zone(args, |zone, instant| Some(zone.to_local(instant)))
         })
         .can_fail(),
-        Function::simple(&["to_utc_timestamp"], &[TIMESTAMP, STRING], Timestamp, |args| in_zone(args, TimeZone::to_instant))
-            .can_fail(),
+        Function::simple(&["to_utc_timestamp"], &[TIMESTAMP, STRING], Timestamp, |args| {
+            in_zone(args, TimeZone::to_instant)
+        })
+        .can_fail(),
     ]
 }
 
@@ -105,9 +113,12 @@ fn current(call: Call, result: &SparkType) -> Result<TypedExpr> {
     coerce(arrow_cast(now(), Timestamp), result, call.conf)
 }
 
-fn convert(call: Call, target: &SparkType) -> Result<TypedExpr> {
+fn convert(mut call: Call, target: &SparkType) -> Result<TypedExpr> {
     if call.args.len() == 2 {
         return Err(SqlError::unsupported(format!("`{}` with a pattern", call.name())));
+    }
+    if !(call.arg_type(0).is_datetime() || (call.arg_type(0).is_numeric() && *target == Timestamp)) {
+        call.conform(0, STRING)?;
     }
     cast::to(call, target)
 }
@@ -206,12 +217,15 @@ fn from_count(mut call: Call) -> Result<TypedExpr> {
 
 /// The instant that is a count of `unit` microseconds after 1970.
 fn after_epoch(args: &Args, unit: i64) -> Result<ArrayRef> {
-    let inexact = || args.fail_always(|| SqlError::other("The timestamp is out of range, or finer than a microsecond."));
+    let inexact =
+        || args.fail_always(|| SqlError::other("The timestamp is out of range, or finer than a microsecond."));
     match args.types[0] {
         Long => args.unary(|count: i64| count.checked_mul(unit), |_| inexact()),
         Decimal(_, scale) => {
             let one = decimal::pow10(scale);
-            let micros = |count: i128| i64::try_from(count.checked_mul(unit.into()).filter(|micros| micros % one == 0)? / one).ok();
+            let micros = |count: i128| {
+                i64::try_from(count.checked_mul(unit.into()).filter(|micros| micros % one == 0)? / one).ok()
+            };
             args.unary(micros, |_| inexact())
         }
         _ => with_floating!(args.types[0], T => {

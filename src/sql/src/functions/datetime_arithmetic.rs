@@ -17,10 +17,12 @@ use crate::types::calendar::{self, Civil, MICROS_PER_DAY, MICROS_PER_HOUR, MICRO
 use crate::types::{TimeZone, decimal};
 
 pub(super) fn functions() -> Vec<Function> {
-    let internal = |names, resolver, kernel| Function::scalar(names, &[ANY, ANY], resolver).kernel(kernel).can_fail().internal();
+    let internal =
+        |names, resolver, kernel| Function::scalar(names, &[ANY, ANY], resolver).kernel(kernel).can_fail().internal();
     vec![
         Function::scalar(&["date_add", "dateadd"], &[DATE, ANY], by_days)
-            .kernel(|args| args.binary(|date: i32, days| Some(date.wrapping_add(days)), |_, _| Ok(None))),
+            .kernel(|args| args.binary(|date: i32, days| Some(date.wrapping_add(days)), |_, _| Ok(None)))
+            .named("date_add"),
         Function::scalar(&["date_sub"], &[DATE, ANY], by_days)
             .kernel(|args| args.binary(|date: i32, days| Some(date.wrapping_sub(days)), |_, _| Ok(None))),
         Function::simple(&["datediff", "date_diff"], &[DATE, DATE], Integer, |args| {
@@ -28,7 +30,7 @@ pub(super) fn functions() -> Vec<Function> {
         }),
         Function::simple(&["add_months"], &[DATE, INT], Date, shift_date).can_fail(),
         Function::simple(&["months_between"], &[TIMESTAMP, TIMESTAMP, BOOLEAN], Double, |args| {
-            args.map(|(end, start, round)| months_between(args.zone.to_local(end), args.zone.to_local(start), round))
+            args.map(|(end, start, round)| months_between(args.zone, end, start, round))
         })
         .defaults([TypedExpr::boolean(true)]),
         Function::scalar(&["timestampadd"], &[STRING, BIGINT, ANY_TIMESTAMP], |call| {
@@ -40,15 +42,23 @@ pub(super) fn functions() -> Vec<Function> {
         Function::simple(&["timestampdiff"], &[STRING, TIMESTAMP, TIMESTAMP], Long, timestamp_diff).can_fail(),
         internal(&["shift_date"], |call| call.returning(Date), shift_date),
         internal(&["shift_timestamp"], |call| call.returning_same(), shift_timestamp),
-        internal(&["subtract_dates"], |call| call.returning(Day.to(Day)), |args| {
-            let days = |end: i32, start: i32| calendar::join(i64::from(end) - i64::from(start), 0);
-            args.binary(days, |_, _| args.fail_always(|| overflow(args)))
-        }),
-        internal(&["subtract_timestamps"], |call| call.returning(SparkType::DAY_TO_SECOND), |args| {
-            let zone = zone_of(args, 0);
-            let difference = |end, start| zone.to_local(end).checked_sub(zone.to_local(start));
-            args.binary(difference, |_, _| args.fail_always(|| overflow(args)))
-        }),
+        internal(
+            &["subtract_dates"],
+            |call| call.returning(Day.to(Day)),
+            |args| {
+                let days = |end: i32, start: i32| calendar::join(i64::from(end) - i64::from(start), 0);
+                args.binary(days, |_, _| args.fail_always(|| overflow(args)))
+            },
+        ),
+        internal(
+            &["subtract_timestamps"],
+            |call| call.returning(SparkType::DAY_TO_SECOND),
+            |args| {
+                let zone = zone_of(args, 0);
+                let difference = |end, start| zone.to_local(end).checked_sub(zone.to_local(start));
+                args.binary(difference, |_, _| args.fail_always(|| overflow(args)))
+            },
+        ),
         internal(&["multiply_interval"], scaled_interval, |args| scale_interval(args, false)),
         internal(&["divide_interval"], scaled_interval, |args| scale_interval(args, true)),
     ]
@@ -61,8 +71,8 @@ fn is_interval(data_type: &SparkType) -> bool {
 /// Whether `+` takes `right` as an amount by which to move `left`.
 fn moves(left: &SparkType, right: &SparkType) -> bool {
     match (left, right) {
-        (Date, right) => *right != String,
-        (Timestamp | TimestampNtz, right) => is_interval(right),
+        (Date, _) => true,
+        (Timestamp | TimestampNtz, right) => is_interval(right) || *right == Null,
         (Null, right) => *right == CalendarInterval,
         (CalendarInterval, CalendarInterval) | (DayTimeInterval(..), DayTimeInterval(..)) => false,
         (_, right) => matches!(right, CalendarInterval | DayTimeInterval(..)),
@@ -74,25 +84,14 @@ pub(super) fn add(mut call: Call, otherwise: Resolver) -> Result<TypedExpr> {
     if is_reversed(call.arg_type(0), call.arg_type(1)) {
         call.args.reverse();
     }
-    type_null(&mut call)?;
+    if call.arg_type(0).is_datetime() && *call.arg_type(1) == Null {
+        call.coerce(1, &SparkType::DAY_TO_SECOND)?;
+    }
     if moves(call.arg_type(0), call.arg_type(1)) { shift(call) } else { otherwise(call) }
 }
 
 fn is_reversed(left: &SparkType, right: &SparkType) -> bool {
     moves(right, left) && (!moves(left, right) || (right.is_datetime() && !left.is_datetime()))
-}
-
-/// Gives a type to a bare NULL beside a timestamp.
-fn type_null(call: &mut Call) -> Result<()> {
-    for (null, other) in [(0, 1), (1, 0)] {
-        if *call.arg_type(null) == Null && call.arg_type(other).is_timestamp() {
-            call.coerce(null, &SparkType::DAY_TO_SECOND)?;
-        }
-    }
-    if is_reversed(call.arg_type(0), call.arg_type(1)) {
-        call.args.reverse();
-    }
-    Ok(())
 }
 
 /// Resolves `-`, as [`add`] does `+`.
@@ -103,25 +102,22 @@ pub(super) fn subtract(mut call: Call, otherwise: Resolver) -> Result<TypedExpr>
             shift(call)
         }
         (left, right) if left.is_timestamp() || right.is_timestamp() => {
-            let common = if left == Timestamp || right == Timestamp { Timestamp } else { TimestampNtz };
+            let common = if left == TimestampNtz || right == TimestampNtz { TimestampNtz } else { Timestamp };
             for index in 0..2 {
-                if !(call.arg_type(index).is_datetime() || matches!(call.arg_type(index), String | Null)) {
-                    return Err(unexpected_type("-", index, "timestamp", call.arg_type(index)));
+                let operand = call.arg_type(index);
+                if !(operand.is_datetime() || *operand == Null || (*operand == String && call.conf.ansi)) {
+                    return Err(unexpected_type("-", index, "timestamp", operand));
                 }
                 call.coerce(index, &common)?;
             }
             call.forward("subtract_timestamps")
         }
-        (left, right) if right == Date || (left == Date && right == String && call.conf.ansi) => {
+        (left, right) if right == Date || (left == Date && (right == Null || (right == String && call.conf.ansi))) => {
             (0..2).try_for_each(|index| call.conform(index, DATE))?;
             call.forward("subtract_dates")
         }
-        (Date, _) => {
-            if *call.arg_type(1) == String {
-                call.coerce(1, &Double)?;
-            }
-            call.forward("date_sub")
-        }
+        (Date, String) => Err(unexpected_type("-", 1, "int or date or interval", &String)),
+        (Date, _) => call.forward("date_sub"),
         _ => otherwise(call),
     }
 }
@@ -133,6 +129,7 @@ fn shift(mut call: Call) -> Result<TypedExpr> {
             call.coerce(1, &Integer)?;
             call.forward("date_add")
         }
+        (Date, String) => Err(unexpected_type("+", 1, "int or interval", &String)),
         (Date, amount) if !is_interval(amount) => call.forward("date_add"),
         (start, _) => {
             let conf = call.conf;
@@ -167,7 +164,9 @@ pub(super) fn scale(mut call: Call, otherwise: Resolver) -> Result<TypedExpr> {
     }
     match call.arg_type(0) {
         CalendarInterval => Err(SqlError::unsupported("multiplying or dividing a calendar interval")),
-        left if left.is_ansi_interval() => call.forward(if is_product { "multiply_interval" } else { "divide_interval" }),
+        left if left.is_ansi_interval() => {
+            call.forward(if is_product { "multiply_interval" } else { "divide_interval" })
+        }
         _ => otherwise(call),
     }
 }
@@ -192,8 +191,14 @@ pub(super) fn sum_name(operator: &str, args: &[(std::string::String, SparkType)]
     let template = match (&left.1, &right.1) {
         (Date, DayTimeInterval(Day, Day)) if is_sum => "date_add({}, extractansiintervaldays({}))",
         (Date, DayTimeInterval(Day, Day)) => "date_add({}, (- extractansiintervaldays({})))",
-        (start, amount) if is_interval(amount) && moves(start, amount) => "{} ? {}",
-        (Date, days) if !days.is_datetime() && *days != String => if is_sum { "date_add({}, {})" } else { "date_sub({}, {})" },
+        (start, amount) if (is_interval(amount) || (is_sum && *amount == Null)) && moves(start, amount) => "{} ? {}",
+        (Date, days) if days.is_integral() => {
+            if is_sum {
+                "date_add({}, {})"
+            } else {
+                "date_sub({}, {})"
+            }
+        }
         _ => "({} ? {})",
     };
     fill(&template.replace('?', operator), [left, right])
@@ -203,7 +208,9 @@ pub(super) fn sum_name(operator: &str, args: &[(std::string::String, SparkType)]
 pub(super) fn product_name(operator: &str, args: &[(std::string::String, SparkType)]) -> std::string::String {
     let template = format!("({{}} {operator} {{}})");
     match args {
-        [left, right] if operator == "*" && is_interval(&right.1) && !is_interval(&left.1) => fill(&template, [right, left]),
+        [left, right] if operator == "*" && is_interval(&right.1) && !is_interval(&left.1) => {
+            fill(&template, [right, left])
+        }
         _ => fill(&template, args),
     }
 }
@@ -238,7 +245,9 @@ fn moved_by_micros(zone: TimeZone, instant: i64, micros: i64) -> Option<i64> {
 }
 
 fn out_of_range<T>(args: &Args) -> Result<Option<T>> {
-    args.fail_always(|| SqlError::new("ARITHMETIC_OVERFLOW", format!("The resulting {} is out of range.", args.result.sql())))
+    args.fail_always(|| {
+        SqlError::new("ARITHMETIC_OVERFLOW", format!("The resulting {} is out of range.", args.result.sql()))
+    })
 }
 
 fn shift_date(args: &Args) -> Result<ArrayRef> {
@@ -262,8 +271,12 @@ fn shift_date(args: &Args) -> Result<ArrayRef> {
 fn shift_timestamp(args: &Args) -> Result<ArrayRef> {
     let zone = zone_of(args, 0);
     match args.types[1] {
-        YearMonthInterval(..) => args.binary(|start, months| moved(zone, start, months, 0, 0), |_, _| out_of_range(args)),
-        DayTimeInterval(..) => args.binary(|start, micros| moved_by_micros(zone, start, micros), |_, _| out_of_range(args)),
+        YearMonthInterval(..) => {
+            args.binary(|start, months| moved(zone, start, months, 0, 0), |_, _| out_of_range(args))
+        }
+        DayTimeInterval(..) => {
+            args.binary(|start, micros| moved_by_micros(zone, start, micros), |_, _| out_of_range(args))
+        }
         _ => args.binary(
             |start, by: IntervalMonthDayNano| moved(zone, start, by.months, by.days.into(), by.nanoseconds / 1000),
             |_, _| out_of_range(args),
@@ -296,8 +309,14 @@ fn scale_interval(args: &Args, divide: bool) -> Result<ArrayRef> {
     })
 }
 
-fn months_between(end: i64, start: i64, round: bool) -> f64 {
-    let ((end_day, end_time), (start_day, start_time)) = (calendar::split(end), calendar::split(start));
+fn months_between(zone: TimeZone, end: i64, start: i64, round: bool) -> f64 {
+    // The time of day is what has elapsed since midnight, which differs from the clock on the day that it is moved.
+    let split = |instant: i64| {
+        let (day, time) = calendar::split(zone.to_local(instant));
+        let midnight = calendar::join(day, 0).and_then(|local| zone.to_instant(local));
+        (day, midnight.map_or(time, |midnight| instant - midnight))
+    };
+    let ((end_day, end_time), (start_day, start_time)) = (split(end), split(start));
     let (end, start) = (Civil::of(end_day), Civil::of(start_day));
     let months = (end.months() - start.months()) as f64;
     if end.day == start.day || (end == end.month_end() && start == start.month_end()) {
@@ -339,11 +358,13 @@ fn timestamp_add(args: &Args) -> Result<ArrayRef> {
     args.try_map(|(name, count, start): (&str, i64, i64)| {
         let times = |size| count.checked_mul(size);
         let end = match unit(name)? {
-            Unit::Micros(size) => times(size).and_then(|micros| moved_by_micros(zone, start, micros)),
+            Unit::Micros(size) => times(size).and_then(|micros| start.checked_add(micros)),
             Unit::Days(size) => times(size).and_then(|days| moved(zone, start, 0, i32::narrow(days)?.into(), 0)),
             Unit::Months(size) => times(size).and_then(|months| moved(zone, start, i32::narrow(months)?, 0, 0)),
         };
-        args.or_fail_always(end, || SqlError::new("DATETIME_OVERFLOW", format!("Adding {count} {name} overflows the timestamp.")))
+        args.or_fail_always(end, || {
+            SqlError::new("DATETIME_OVERFLOW", format!("Adding {count} {name} overflows the timestamp."))
+        })
     })
 }
 

@@ -7,8 +7,7 @@ use datafusion::arrow::array::ArrayRef;
 use datafusion::arrow::datatypes::i256;
 
 use super::args::Args;
-use super::arithmetic::{divide_by_zero, overflow, remainder_by_zero};
-use super::udf::Mode;
+use super::arithmetic::{divide_by_zero, remainder_by_zero};
 use crate::error::Result;
 use crate::types::SparkType;
 use crate::types::decimal::{self, adjusted_type, fit, is_narrow, pow10, wide_divide_half_up, wide_pow10};
@@ -121,8 +120,8 @@ pub fn integral_divide(args: &Args) -> Result<ArrayRef> {
         match dividend.checked_div(divisor).map(|quotient| fit(quotient.to_i128()?, decimal::MAX_PRECISION)) {
             None => args.fail(divide_by_zero),
             Some(None) => out_of_range(args, a, b),
-            Some(Some(quotient)) if is_narrow(quotient) || args.mode == Mode::Legacy => Ok(Some(quotient as i64)),
-            Some(Some(_)) => args.fail(|| overflow(args)),
+            // Spark wraps around here even in ANSI mode.
+            Some(Some(quotient)) => Ok(Some(quotient as i64)),
         }
     })
 }

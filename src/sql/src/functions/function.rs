@@ -78,7 +78,12 @@ impl Function {
     }
 
     /// A scalar function that is nothing but a kernel with a fixed result type.
-    pub(super) fn simple(names: &'static [&'static str], params: &'static [Param], result: SparkType, kernel: Kernel) -> Self {
+    pub(super) fn simple(
+        names: &'static [&'static str],
+        params: &'static [Param],
+        result: SparkType,
+        kernel: Kernel,
+    ) -> Self {
         Self::declare(names, params, Resolution::Returns(result)).kernel(kernel)
     }
 

@@ -8,7 +8,7 @@ use crate::error::{Result, SqlError};
 use crate::types::calendar::{self, MICROS_PER_DAY};
 use crate::types::decimal::DecimalText;
 use crate::types::interval::{self, Units};
-use crate::types::{IntervalField, SparkType, TimeZone, parse, to_text};
+use crate::types::{IntervalField, SparkType, parse, to_text};
 
 /// A number with its sign and suffix, such as `-1`, `1.5`, `1e3`, `10L` or `1.5BD`.
 pub fn number(text: &str) -> Result<TypedExpr> {
@@ -45,13 +45,15 @@ fn decimal(text: &str) -> Result<TypedExpr> {
     let precision = number.integral_digits().max(0) as u64 + scale;
     let data_type = SparkType::decimal(precision, scale)?;
     let (precision, scale) = (precision as u8, scale as u8);
-    Ok(TypedExpr::literal(ScalarValue::Decimal128(number.to_unscaled(precision, scale), precision, scale as i8), data_type))
+    Ok(TypedExpr::literal(
+        ScalarValue::Decimal128(number.to_unscaled(precision, scale), precision, scale as i8),
+        data_type,
+    ))
 }
 
 /// `DATE 'text'`.
 pub fn date(text: &str, conf: &SqlConf) -> Result<TypedExpr> {
-    let days = || parse::date(text).map(|days| ScalarValue::Date32(Some(days)));
-    datetime(text, SparkType::Date, days(), conf)
+    datetime(text, SparkType::Date, parse::date(text).map(|days| ScalarValue::Date32(Some(days))), conf)
 }
 
 /// `TIMESTAMP 'text'`.
@@ -61,10 +63,13 @@ pub fn timestamp(text: &str, conf: &SqlConf) -> Result<TypedExpr> {
 
 /// `TIMESTAMP_NTZ 'text'`.
 pub fn timestamp_ntz(text: &str, conf: &SqlConf) -> Result<TypedExpr> {
-    // A zone in the text would be ignored by a cast, but is an error in a literal.
-    let names_zone = parse::timestamp(text, TimeZone::UTC) == parse::timestamp(text, TimeZone::Fixed(1));
-    let local = parse::timestamp_ntz(text).filter(|_| !names_zone);
-    datetime(text, SparkType::TimestampNtz, local.map(|local| ScalarValue::TimestampMicrosecond(Some(local), None)), conf)
+    let local = parse::timestamp_ntz(text);
+    datetime(
+        text,
+        SparkType::TimestampNtz,
+        local.map(|local| ScalarValue::TimestampMicrosecond(Some(local), None)),
+        conf,
+    )
 }
 
 fn instant(micros: i64) -> ScalarValue {
@@ -75,7 +80,9 @@ fn datetime(text: &str, data_type: SparkType, value: Option<ScalarValue>, conf: 
     let invalid = || format!("The value of the typed literal {} is invalid: '{text}'.", data_type.sql());
     match value {
         Some(value) => Ok(TypedExpr::literal(value, data_type)),
-        None => special_datetime(text, &data_type, conf)?.ok_or_else(|| SqlError::new("INVALID_TYPED_LITERAL", invalid())),
+        None => {
+            special_datetime(text, &data_type, conf)?.ok_or_else(|| SqlError::new("INVALID_TYPED_LITERAL", invalid()))
+        }
     }
 }
 
@@ -115,7 +122,10 @@ fn from_units(units: &Units) -> Result<TypedExpr> {
     if last <= IntervalField::Month {
         return Ok(ansi_interval(units.months.into(), first, last));
     } else if first <= IntervalField::Month {
-        return Err(SqlError::new("_LEGACY_ERROR_TEMP_0029", "Cannot mix year-month and day-time fields in an interval."));
+        return Err(SqlError::new(
+            "_LEGACY_ERROR_TEMP_0029",
+            "Cannot mix year-month and day-time fields in an interval.",
+        ));
     }
     let micros = calendar::join(units.days.into(), units.micros);
     Ok(ansi_interval(micros.ok_or_else(|| SqlError::other("The interval is too long."))?, first, last))
@@ -125,7 +135,7 @@ fn from_units(units: &Units) -> Result<TypedExpr> {
 pub fn interval_range(text: &str, first: IntervalField, last: IntervalField) -> Result<TypedExpr> {
     if first >= last || (first <= IntervalField::Month) != (last <= IntervalField::Month) {
         let message = format!("Intervals FROM {} TO {} are not supported.", first.name(), last.name());
-        return Err(SqlError::new("_LEGACY_ERROR_TEMP_0028", message));
+        return Err(SqlError::new("INVALID_INTERVAL_FORMAT.UNSUPPORTED_FROM_TO_EXPRESSION", message));
     }
     Ok(ansi_interval(interval::parse_ansi(text, first, last)?, first, last))
 }

@@ -15,6 +15,7 @@ use super::udf::Mode;
 use crate::error::{Result, SqlError};
 use crate::types::SparkType::*;
 use crate::types::decimal::{self, DecimalText, MAX_PRECISION};
+use crate::types::text::shortest_digits;
 
 pub(super) fn functions() -> Vec<Function> {
     // Spark writes most of these in capitals in a column name.
@@ -33,17 +34,24 @@ pub(super) fn functions() -> Vec<Function> {
     }
     macro_rules! binary {
         ($names:expr, $f:expr) => {
-            Function::simple($names, &[DOUBLE, DOUBLE], Double, |args| args.binary::<f64, f64, f64>($f, |_, _| Ok(None)))
+            Function::simple($names, &[DOUBLE, DOUBLE], Double, |args| {
+                args.binary::<f64, f64, f64>($f, |_, _| Ok(None))
+            })
         };
     }
     let nearest = |names, kernel| {
         Function::scalar(names, &[NUMERIC, INT], to_scale).defaults([TypedExpr::int(0)]).kernel(kernel).can_fail()
     };
     let directed = |names, kernel| {
-        Function::scalar(names, &[NUMERIC, INT], floor_or_ceiling).optional(1).kernel(kernel).can_fail().written_by(|name, args| {
-            let name = name.trim_end_matches("ing");
-            format!("{}({})", if args.len() == 1 { name.to_uppercase() } else { name.to_owned() }, join_names(args))
-        })
+        Function::scalar(names, &[NUMERIC, INT], floor_or_ceiling).optional(1).kernel(kernel).can_fail().written_by(
+            |name, args| {
+                format!(
+                    "{}({})",
+                    if args.len() == 1 && name != "ceiling" { name.to_uppercase() } else { name.to_owned() },
+                    join_names(args)
+                )
+            },
+        )
     };
     const SIGNED: &[Param] = &[&[Takes::Double, Takes::Interval]];
     vec![
@@ -70,10 +78,14 @@ pub(super) fn functions() -> Vec<Function> {
         logarithm!("log10", "LOG10", 0.0, f64::log10),
         logarithm!("log2", "LOG2", 0.0, |x: f64| x.ln() / consts::LN_2),
         logarithm!("log1p", "LOG1P", -1.0, f64::ln_1p),
-        Function::scalar(&["log"], &[DOUBLE, DOUBLE], |call| if call.args.len() == 1 { call.forward("ln") } else { call.returning(Double) })
-            .optional(1)
-            .kernel(|args| args.binary(|base: f64, x: f64| (!(base <= 0.0 || x <= 0.0)).then(|| x.ln() / base.ln()), |_, _| Ok(None)))
-            .written_by(|_, args| format!("LOG({}{})", if args.len() == 1 { "E(), " } else { "" }, join_names(args))),
+        Function::scalar(&["log"], &[DOUBLE, DOUBLE], |call| {
+            if call.args.len() == 1 { call.forward("ln") } else { call.returning(Double) }
+        })
+        .optional(1)
+        .kernel(|args| {
+            args.binary(|base: f64, x: f64| (!(base <= 0.0 || x <= 0.0)).then(|| x.ln() / base.ln()), |_, _| Ok(None))
+        })
+        .written_by(|_, args| format!("LOG({}{})", if args.len() == 1 { "E(), " } else { "" }, join_names(args))),
         binary!(&["hypot"], |x, y| Some(x.hypot(y))).named("HYPOT"),
         real!("sin", "SIN", f64::sin),
         real!("cos", "COS", f64::cos),
@@ -101,7 +113,9 @@ fn to_scale(mut call: Call) -> Result<TypedExpr> {
     let result = match *call.arg_type(0) {
         // Rounding up may add a digit.
         Decimal(precision, scale) if digits < 0 => decimal::bounded_type((precision - scale).max(-digits as u8) + 1, 0),
-        Decimal(precision, scale) => decimal::bounded_type(precision - scale + 1 + scale.min(digits as u8), scale.min(digits as u8)),
+        Decimal(precision, scale) => {
+            decimal::bounded_type(precision - scale + 1 + scale.min(digits as u8), scale.min(digits as u8))
+        }
         ref other => other.clone(),
     };
     call.returning(result)
@@ -118,9 +132,10 @@ fn floor_or_ceiling(mut call: Call) -> Result<TypedExpr> {
             call.coerce(0, &Double)?;
             call.returning(Long)
         }
-        _ if call.args[1].constant()?.is_none_or(|digits| digits.is_null()) => {
-            Err(SqlError::new("NON_FOLDABLE_ARGUMENT", format!("The scale of `{}` must be a constant INT.", call.name())))
-        }
+        _ if call.args[1].constant()?.is_none_or(|digits| digits.is_null()) => Err(SqlError::new(
+            "NON_FOLDABLE_ARGUMENT",
+            format!("The scale of `{}` must be a constant INT.", call.name()),
+        )),
         (number, _) => {
             let digits = match number {
                 Float => Some((14, 7)),
@@ -151,7 +166,9 @@ impl Rounding {
         match self {
             Self::Floor => value.div_euclid(divisor),
             Self::Ceiling => value.wrapping_neg().div_euclid(divisor).wrapping_neg(),
-            Self::HalfEven if count > 0 && (value % divisor).abs() == divisor / 2 => value / divisor + value / divisor % 2,
+            Self::HalfEven if count > 0 && (value % divisor).abs() == divisor / 2 => {
+                value / divisor + value / divisor % 2
+            }
             Self::HalfUp | Self::HalfEven => decimal::divide_half_up(value, divisor),
         }
     }
@@ -172,7 +189,7 @@ impl Rounding {
                 return scaled.round() / factor + 0.0;
             }
         }
-        let text = format!("{value:e}");
+        let text = shortest_digits(value);
         let rounded = || {
             let number = DecimalText::parse(&text)?;
             let dropped = Some(number.scale() - i64::from(digits)).filter(|dropped| *dropped > 0)?;
@@ -192,11 +209,14 @@ fn round(args: &Args, rounding: Rounding) -> Result<ArrayRef> {
         (Decimal(_, scale), Decimal(precision, _)) => args.unary(
             |value| decimal::fit(rounding.apply(value, *scale, digits)?, *precision),
             |value| {
-                let message = format!("{} cannot be rounded within {}.", decimal::display(value, *scale), args.result.sql());
+                let message =
+                    format!("{} cannot be rounded within {}.", decimal::display(value, *scale), args.result.sql());
                 Err(SqlError::new("NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION", message))
             },
         ),
-        (Float | Double, _) => with_floating!(args.result, T => args.map(|x: T| T::narrow(rounding.apply_to_double(x.widen(), digits)))),
+        (Float | Double, _) => {
+            with_floating!(args.result, T => args.map(|x: T| T::narrow(rounding.apply_to_double(x.widen(), digits))))
+        }
         (integral, _) => with_integral!(integral, T => args.try_map(|value: T| {
             let rounded = rounding.apply(value.widen().into(), 0, digits).unwrap_or_default();
             match T::narrow(rounded as i64).filter(|_| decimal::is_narrow(rounded)) {

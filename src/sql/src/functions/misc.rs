@@ -20,7 +20,11 @@ pub(super) fn functions() -> Vec<Function> {
         })
         .written("raise_error({})"),
         Function::scalar(&["assert_true"], &[BOOLEAN, STRING], |mut call| {
-            let message = if call.args.len() == 2 { call.args.remove(1) } else { TypedExpr::string("The condition is not true.") };
+            let message = if call.args.len() == 2 {
+                call.args.remove(1)
+            } else {
+                TypedExpr::string("The condition is not true.")
+            };
             let [condition] = call.take()?;
             raise(&call, TypedExpr::new(condition.expr.is_not_true(), SparkType::Boolean), message)
         })
@@ -56,7 +60,8 @@ fn value_unless_failed(args: &Args) -> Result<ArrayRef> {
         None => args.expanded(0),
         Some(row) => {
             let message = args.nullable::<&str>(3)(row).unwrap_or("null");
-            Err(args.nullable::<&str>(2)(row).map_or_else(|| SqlError::other(message), |class| SqlError::new(class, message)))
+            Err(args.nullable::<&str>(2)(row)
+                .map_or_else(|| SqlError::other(message), |class| SqlError::new(class, message)))
         }
     }
 }

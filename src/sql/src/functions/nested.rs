@@ -28,7 +28,11 @@ pub(super) fn functions() -> Vec<Function> {
         .variadic()
         .kernel(make_array)
         .sees_nulls(),
-        Function::scalar(&["named_struct"], &[ANY], named_struct).optional(1).variadic().kernel(make_struct).sees_nulls(),
+        Function::scalar(&["named_struct"], &[ANY], named_struct)
+            .optional(1)
+            .variadic()
+            .kernel(make_struct)
+            .sees_nulls(),
         Function::scalar(&["size", "cardinality"], &[ANY], |call| match call.arg_type(0) {
             SparkType::Array(_) | SparkType::Map(..) if call.conf.ansi => call.returning(SparkType::Integer),
             SparkType::Array(_) | SparkType::Map(..) => {
@@ -56,12 +60,19 @@ fn make_array(args: &Args) -> Result<ArrayRef> {
 
 fn named_struct(mut call: Call) -> Result<TypedExpr> {
     if !call.args.len().is_multiple_of(2) {
-        return Err(SqlError::new("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`named_struct` takes pairs of a name and a value."));
+        return Err(SqlError::new(
+            "WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
+            "`named_struct` takes pairs of a name and a value.",
+        ));
     }
     let field = |pair: &[TypedExpr]| match pair[0].constant()?.as_ref().and_then(|name| name.try_as_str()) {
         Some(Some(name)) => Ok(StructField { name: name.to_owned(), data_type: pair[1].data_type.clone() }),
         Some(None) => Err(mismatch("named_struct", "UNEXPECTED_NULL", "a field name must not be NULL")),
-        None => Err(mismatch("named_struct", "CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING", "names must be constant strings")),
+        None => Err(mismatch(
+            "named_struct",
+            "CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING",
+            "names must be constant strings",
+        )),
     };
     let fields = call.args.chunks(2).map(field).collect::<Result<_>>()?;
     call.args = call.args.into_iter().skip(1).step_by(2).collect();
@@ -132,7 +143,8 @@ pub(super) fn map_children(
             Arc::new(ListArray::try_new(field, offsets, convert(elements, from, to)?, nulls)?)
         }
         (SparkType::Map(from_key, from), SparkType::Map(to_key, to), DataType::Map(field, _)) => {
-            let (offsets, entries) = visible_elements(array.as_map().offsets(), array.nulls(), array.as_map().entries())?;
+            let (offsets, entries) =
+                visible_elements(array.as_map().offsets(), array.nulls(), array.as_map().entries())?;
             let column = |index| Arc::clone(entries.as_struct().column(index));
             let columns = vec![convert(column(0), from_key, to_key)?, convert(column(1), from, to)?];
             let DataType::Struct(entry) = field.data_type() else { unreachable!("the entries of a map are structs") };
@@ -140,7 +152,8 @@ pub(super) fn map_children(
             Arc::new(MapArray::try_new(field, offsets, entries, nulls, false)?)
         }
         (SparkType::Struct(from), SparkType::Struct(to), DataType::Struct(fields)) => {
-            let column = |index| convert(visible_field(array.as_struct(), index)?, &from[index].data_type, &to[index].data_type);
+            let column =
+                |index| convert(visible_field(array.as_struct(), index)?, &from[index].data_type, &to[index].data_type);
             let columns = (0..from.len()).map(column).collect::<Result<_>>()?;
             Arc::new(StructArray::try_new_with_length(fields, columns, nulls, array.len())?)
         }

@@ -16,7 +16,8 @@ use super::{TypedExpr, coerce, try_cast};
 use crate::conf::SqlConf;
 use crate::error::{Result, SqlError};
 use crate::types::SparkType::{self, *};
-use crate::types::{common_type, decimal};
+use crate::types::common_type;
+use crate::types::decimal::{self, DecimalText};
 
 pub(super) fn functions() -> Vec<Function> {
     let binary = |names, resolver| Function::scalar(names, &[ANY, ANY], resolver);
@@ -30,10 +31,10 @@ pub(super) fn functions() -> Vec<Function> {
     vec![
         binary(&["=", "=="], |call| compare(call, Operator::Eq)).written("({} = {})"),
         binary(&["!=", "<>"], |call| compare(call, Operator::NotEq)).written("(NOT ({} = {}))"),
-        binary(&["<"], |call| compare(call, Operator::Lt)).written("({} < {})"),
-        binary(&["<="], |call| compare(call, Operator::LtEq)).written("({} <= {})"),
-        binary(&[">"], |call| compare(call, Operator::Gt)).written("({} > {})"),
-        binary(&[">="], |call| compare(call, Operator::GtEq)).written("({} >= {})"),
+        binary(&["<"], |call| compare(call, Operator::Lt)).written_by(inequality_name),
+        binary(&["<="], |call| compare(call, Operator::LtEq)).written_by(inequality_name),
+        binary(&[">"], |call| compare(call, Operator::Gt)).written_by(inequality_name),
+        binary(&[">="], |call| compare(call, Operator::GtEq)).written_by(inequality_name),
         binary(&["<=>"], |call| compare(call, Operator::IsNotDistinctFrom)).written("({} <=> {})"),
         binary(&["equal_null"], |call| call.forward("<=>")),
         Function::scalar(&["between"], &[ANY, ANY, ANY], |mut call| {
@@ -64,6 +65,27 @@ pub(super) fn functions() -> Vec<Function> {
             .kernel(|args| normalize_array(Arc::clone(&args.arrays[0]), &args.result))
             .internal(),
     ]
+}
+
+/// Spark rounds a decimal literal that bounds an integer, and the column name shows it: `i < 1.5` is `(i < 2)`.
+fn inequality_name(operator: &str, args: &[(std::string::String, SparkType)]) -> std::string::String {
+    let mut args = args.to_vec();
+    if let [left, right] = &mut args[..] {
+        let rounds_up = matches!(operator, "<" | ">=");
+        round_bound(right, &left.1, rounds_up);
+        round_bound(left, &right.1, !rounds_up);
+    }
+    fill(&format!("({{}} {operator} {{}})"), &args)
+}
+
+fn round_bound((name, data_type): &mut (std::string::String, SparkType), other: &SparkType, up: bool) {
+    if let Decimal(precision, scale) = *data_type
+        && other.is_integral()
+        && let Some(value) = DecimalText::parse(name).and_then(|number| number.to_unscaled(precision, scale))
+    {
+        let one = decimal::pow10(scale);
+        *name = (value.div_euclid(one) + i128::from(up && value % one != 0)).to_string();
+    }
 }
 
 fn condition(expr: Expr) -> TypedExpr {
@@ -99,7 +121,7 @@ fn comparison_operands(mut call: Call, is_equality: bool) -> Result<(TypedExpr, 
         [Struct(_), Struct(_)] if have_one_shape(&types[0], &types[1]) => Some(types[0].clone()),
         _ if call.conf.ansi => None,
         [String, Decimal(..)] | [Decimal(..), String] => Some(Double),
-        [String, other] | [other, String] if other.is_atomic() => Some(other.clone()),
+        [String, other] | [other, String] if other.is_atomic() && !other.is_ansi_interval() => Some(other.clone()),
         [Boolean, number] | [number, Boolean] if is_equality && number.is_numeric() => Some(number.clone()),
         _ => None,
     };
@@ -175,8 +197,16 @@ pub fn normalize(key: TypedExpr) -> TypedExpr {
 pub(super) fn normalize_array(array: ArrayRef, data_type: &SparkType) -> Result<ArrayRef> {
     // Adding zero turns -0.0 into 0.0 and changes nothing else.
     Ok(match data_type {
-        Float => Arc::new(array.as_primitive::<Float32Type>().unary::<_, Float32Type>(|a| if a.is_nan() { f32::NAN } else { a + 0.0 })),
-        Double => Arc::new(array.as_primitive::<Float64Type>().unary::<_, Float64Type>(|a| if a.is_nan() { f64::NAN } else { a + 0.0 })),
+        Float => Arc::new(
+            array
+                .as_primitive::<Float32Type>()
+                .unary::<_, Float32Type>(|a| if a.is_nan() { f32::NAN } else { a + 0.0 }),
+        ),
+        Double => Arc::new(
+            array
+                .as_primitive::<Float64Type>()
+                .unary::<_, Float64Type>(|a| if a.is_nan() { f64::NAN } else { a + 0.0 }),
+        ),
         nested if nested.contains(SparkType::is_floating) => {
             map_children(&array, nested, nested, |child, child_type, _| normalize_array(child, child_type))?
         }

@@ -20,7 +20,9 @@ const MAX_LENGTH: usize = i32::MAX as usize;
 pub(super) fn functions() -> Vec<Function> {
     let text = |names, params, kernel| Function::simple(names, params, SparkType::String, kernel);
     let number = |names, params, kernel| Function::simple(names, params, Integer, kernel);
-    let test = |names, kernel| Function::scalar(names, &[ANY, ANY], |call| of_one_kind(call)?.returning(Boolean)).kernel(kernel);
+    let test = |names, kernel| {
+        Function::scalar(names, &[ANY, ANY], |call| of_one_kind(call)?.returning(Boolean)).kernel(kernel)
+    };
     let trimmer = |names, kernel| text(names, &[STRING, STRING], kernel).optional(1).written_by(trim_name);
     let padder = |names, kernel| {
         Function::scalar(names, &[STRING_OR_BINARY, INT, STRING], only_strings)
@@ -51,7 +53,8 @@ pub(super) fn functions() -> Vec<Function> {
         Function::scalar(&["substring", "substr"], &[STRING_OR_BINARY, INT, INT], |call| call.returning_same())
             .defaults([TypedExpr::int(i32::MAX)])
             .kernel(|args| match args.result {
-                Binary => args.map(|(bytes, from, count): (&[u8], _, _)| &bytes[span(|| bytes.len(), from, count, bytes.len())]),
+                Binary => args
+                    .map(|(bytes, from, count): (&[u8], _, _)| &bytes[span(|| bytes.len(), from, count, bytes.len())]),
                 _ => args.map(|(text, from, count)| substring(text, from, count)),
             }),
         Function::scalar(&["left"], &[STRING_OR_BINARY, INT], |mut call| {
@@ -61,12 +64,18 @@ pub(super) fn functions() -> Vec<Function> {
         text(&["right"], &[STRING, INT], |args| {
             args.map(|(text, count): (&str, i32)| if count > 0 { substring(text, -count, i32::MAX) } else { "" })
         }),
-        text(&["substring_index"], &[STRING, STRING, INT], |args| args.map(|(text, mark, count)| substring_index(text, mark, count))),
-        text(&["split_part"], &[STRING, STRING, INT], |args| args.try_map(|(text, mark, part)| split_part(text, mark, part).map(Some)))
-            .can_fail(),
-        number(&["length", "len", "char_length", "character_length"], &[STRING_OR_BINARY], |args| match args.types[0] {
-            Binary => args.map(|bytes: &[u8]| bytes.len() as i32),
-            _ => args.map(|text: &str| text.chars().count() as i32),
+        text(&["substring_index"], &[STRING, STRING, INT], |args| {
+            args.map(|(text, mark, count)| substring_index(text, mark, count))
+        }),
+        text(&["split_part"], &[STRING, STRING, INT], |args| {
+            args.try_map(|(text, mark, part)| split_part(text, mark, part).map(Some))
+        })
+        .can_fail(),
+        number(&["length", "len", "char_length", "character_length"], &[STRING_OR_BINARY], |args| {
+            match args.types[0] {
+                Binary => args.map(|bytes: &[u8]| bytes.len() as i32),
+                _ => args.map(|text: &str| text.chars().count() as i32),
+            }
         }),
         number(&["octet_length"], &[STRING_OR_BINARY], |args| args.map(|bytes: &[u8]| bytes.len() as i32)),
         number(&["bit_length"], &[STRING_OR_BINARY], |args| args.map(|bytes: &[u8]| (bytes.len() * 8) as i32)),
@@ -107,12 +116,16 @@ pub(super) fn functions() -> Vec<Function> {
         .defaults([TypedExpr::int(1)])
         .sees_nulls(),
         test(&["contains"], |args| match args.types[0] {
-            Binary => args.map(|(all, part): (&[u8], &[u8])| part.is_empty() || all.windows(part.len()).any(|at| at == part)),
+            Binary => {
+                args.map(|(all, part): (&[u8], &[u8])| part.is_empty() || all.windows(part.len()).any(|at| at == part))
+            }
             _ => args.map(|(text, part): (&str, &str)| text.contains(part)),
         }),
         test(&["startswith"], |args| args.map(|(all, part): (&[u8], &[u8])| all.starts_with(part))),
         test(&["endswith"], |args| args.map(|(all, part): (&[u8], &[u8])| all.ends_with(part))),
-        number(&["ascii"], &[STRING], |args| args.map(|text: &str| text.chars().next().map_or(0, |first| first as i32))),
+        number(&["ascii"], &[STRING], |args| {
+            args.map(|text: &str| text.chars().next().map_or(0, |first| first as i32))
+        }),
         text(&["chr", "char"], &[BIGINT], |args| {
             args.map(|code: i64| if code < 0 { String::new() } else { char::from(code as u8).to_string() })
         }),
@@ -235,7 +248,11 @@ fn trim_name(name: &str, args: &[(String, SparkType)]) -> String {
         "rtrim" => "TRAILING",
         _ => "BOTH",
     };
-    if args.len() == 2 { fill(&format!("TRIM({side} {{}} FROM {{}})"), args) } else { format!("{name}({})", join_names(args)) }
+    if args.len() == 2 {
+        fill(&format!("TRIM({side} {{}} FROM {{}})"), args)
+    } else {
+        format!("{name}({})", join_names(args))
+    }
 }
 
 fn check_length(bytes: usize) -> Result<()> {

@@ -60,7 +60,11 @@ fn rank(call: Call, udwf: Arc<WindowUDF>) -> Result<TypedExpr> {
 fn positive(call: &Call, index: usize) -> Result<TypedExpr> {
     match call.constant(index)? {
         ScalarValue::Int32(Some(value @ 1..)) => Ok(TypedExpr::long(value.into())),
-        other => Err(mismatch(call.name(), "VALUE_OUT_OF_RANGE", format!("argument {} must be positive, not {other}", index + 1))),
+        other => Err(mismatch(
+            call.name(),
+            "VALUE_OUT_OF_RANGE",
+            format!("argument {} must be positive, not {other}", index + 1),
+        )),
     }
 }
 

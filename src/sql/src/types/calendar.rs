@@ -21,8 +21,11 @@ pub struct Civil {
 impl Civil {
     /// The date with these fields, if there is one.
     pub fn new(year: i64, month: i64, day: i64) -> Option<Self> {
-        ((1..=12).contains(&month) && (1..=days_in_month(year, month)).contains(&day))
-            .then_some(Self { year, month, day })
+        ((1..=12).contains(&month) && (1..=days_in_month(year, month)).contains(&day)).then_some(Self {
+            year,
+            month,
+            day,
+        })
     }
 
     /// The date `days` after 1970-01-01.

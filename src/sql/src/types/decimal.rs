@@ -99,7 +99,9 @@ pub fn shifted_quotient(dividend: i128, shift: u8, divisor: i128) -> Option<i128
     match POWERS_OF_TEN.get(usize::from(shift)).and_then(|power| dividend.checked_mul(*power)) {
         _ if divisor == 0 => None,
         Some(shifted) => Some(divide_half_up(shifted, divisor)),
-        None => wide_divide_half_up(i256::from_i128(dividend).checked_mul(wide_pow10(shift))?, i256::from_i128(divisor)),
+        None => {
+            wide_divide_half_up(i256::from_i128(dividend).checked_mul(wide_pow10(shift))?, i256::from_i128(divisor))
+        }
     }
 }
 
@@ -130,7 +132,7 @@ pub fn to_f32(value: i128, scale: u8) -> f32 {
 
 /// The decimal that `value` prints as, rounded to `precision` and `scale`.
 pub fn from_f64(value: f64, precision: u8, scale: u8) -> Option<i128> {
-    DecimalText::parse(&format!("{value:e}"))?.to_unscaled(precision, scale)
+    DecimalText::parse(&super::text::shortest_digits(value))?.to_unscaled(precision, scale)
 }
 
 /// A number in the syntax of Java's `BigDecimal`, of any length.
@@ -203,7 +205,10 @@ pub fn write_scientific(out: &mut String, value: i128, scale: u8) {
 
 /// The error for `what`, which does not fit in the decimal type `target`.
 pub fn out_of_range(what: impl std::fmt::Display, target: &SparkType) -> SqlError {
-    SqlError::new("NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION", format!("{what} cannot be represented as {}.", target.sql()))
+    SqlError::new(
+        "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION",
+        format!("{what} cannot be represented as {}.", target.sql()),
+    )
 }
 
 /// The value as text, for a message.

@@ -88,7 +88,8 @@ pub fn write_calendar(out: &mut String, value: IntervalMonthDayNano) {
         (micros / MICROS_PER_HOUR, "hours"),
         (micros / MICROS_PER_MINUTE % 60, "minutes"),
     ];
-    let mut parts: Vec<_> = counts.iter().filter(|(count, _)| *count != 0).map(|(n, unit)| format!("{n} {unit}")).collect();
+    let mut parts: Vec<_> =
+        counts.iter().filter(|(count, _)| *count != 0).map(|(n, unit)| format!("{n} {unit}")).collect();
     if micros % MICROS_PER_MINUTE != 0 || parts.is_empty() {
         let seconds = decimal::display((micros % MICROS_PER_MINUTE).into(), 6);
         parts.push(format!("{} seconds", seconds.trim_end_matches('0').trim_end_matches('.')));
@@ -113,7 +114,8 @@ pub fn parse_ansi(text: &str, first: IntervalField, last: IntervalField) -> Resu
         None => (false, upper.as_str()),
         Some(literal) => {
             let (negated, quoted) = parse::sign(literal.trim_start());
-            let (body, fields) = quoted.strip_prefix('\'').and_then(|rest| rest.split_once("' ")).ok_or_else(unmatched)?;
+            let (body, fields) =
+                quoted.strip_prefix('\'').and_then(|rest| rest.split_once("' ")).ok_or_else(unmatched)?;
             if !fields.split_whitespace().eq(qualifier(first, last).split(' ')) {
                 return Err(unmatched());
             }
@@ -178,7 +180,8 @@ impl Units {
             } else if fraction.len() > 9 {
                 return Err(failure("INVALID_PRECISION", format!("{amount} is more precise than nanoseconds")));
             }
-            let unit = words.next().ok_or_else(|| failure("MISSING_UNIT", format!("expected a unit after {amount}")))?;
+            let unit =
+                words.next().ok_or_else(|| failure("MISSING_UNIT", format!("expected a unit after {amount}")))?;
             let (field, size) = match unit.strip_suffix('s').unwrap_or(unit) {
                 "week" => (Day, 7 * MICROS_PER_DAY),
                 "millisecond" => (Second, 1000),
@@ -192,7 +195,8 @@ impl Units {
                 return Err(failure("INVALID_FRACTION", format!("{unit} cannot have a fractional part")));
             }
             let whole = format!("0{whole}").parse::<i64>().ok();
-            let amount = whole.map(|whole| i128::from(whole) * i128::from(size) + i128::from(Cursor(fraction).fraction()));
+            let amount =
+                whole.map(|whole| i128::from(whole) * i128::from(size) + i128::from(Cursor(fraction).fraction()));
             amount
                 .and_then(|amount| units.add(field, if negative { -amount } else { amount }))
                 .ok_or_else(|| failure("ARITHMETIC_EXCEPTION", "it overflows".into()))?;

@@ -50,7 +50,9 @@ pub fn floating<T: FromStr>(text: &str) -> Option<T> {
     }
     text.parse().ok().or_else(|| match unsigned.strip_prefix("0x").or_else(|| unsigned.strip_prefix("0X")) {
         Some(hex) => format!("{}{:e}", if negative { "-" } else { "" }, hex_floating(hex)?).parse().ok(),
-        None => text.strip_suffix(['d', 'D', 'f', 'F']).filter(|rest| !rest.ends_with(char::is_alphabetic))?.parse().ok(),
+        None => {
+            text.strip_suffix(['d', 'D', 'f', 'F']).filter(|rest| !rest.ends_with(char::is_alphabetic))?.parse().ok()
+        }
     })
 }
 

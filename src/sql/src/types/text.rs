@@ -53,7 +53,10 @@ pub fn format(array: &dyn Array, data_type: &SparkType, style: Style, zone: Time
 type Writer<'a> = Box<dyn Fn(&mut String, usize) -> Result<()> + 'a>;
 
 fn writer<'a>(array: &'a dyn Array, data_type: &SparkType, style: Style, zone: TimeZone) -> Writer<'a> {
-    fn primitive<'a, T: ArrowPrimitiveType>(array: &'a dyn Array, write: impl Fn(&mut String, T::Native) + 'a) -> Writer<'a> {
+    fn primitive<'a, T: ArrowPrimitiveType>(
+        array: &'a dyn Array,
+        write: impl Fn(&mut String, T::Native) + 'a,
+    ) -> Writer<'a> {
         let values = array.as_primitive::<T>().values();
         infallible(move |out, row| write(out, values[row]))
     }
@@ -102,16 +105,16 @@ fn writer<'a>(array: &'a dyn Array, data_type: &SparkType, style: Style, zone: T
             Ok(())
         }),
         SparkType::Date => primitive::<Date32Type>(array, |out, days| write_date(out, days.into())),
-        SparkType::Timestamp => {
-            primitive::<TimestampMicrosecondType>(array, move |out, instant| write_timestamp(out, zone.to_local(instant)))
-        }
+        SparkType::Timestamp => primitive::<TimestampMicrosecondType>(array, move |out, instant| {
+            write_timestamp(out, zone.to_local(instant))
+        }),
         SparkType::TimestampNtz => primitive::<TimestampMicrosecondType>(array, write_timestamp),
         SparkType::YearMonthInterval(first, last) => primitive::<IntervalYearMonthType>(array, move |out, months| {
             interval::write_ansi(out, months.into(), first, last);
         }),
-        SparkType::DayTimeInterval(first, last) => {
-            primitive::<DurationMicrosecondType>(array, move |out, micros| interval::write_ansi(out, micros, first, last))
-        }
+        SparkType::DayTimeInterval(first, last) => primitive::<DurationMicrosecondType>(array, move |out, micros| {
+            interval::write_ansi(out, micros, first, last)
+        }),
         SparkType::CalendarInterval => primitive::<IntervalMonthDayNanoType>(array, interval::write_calendar),
         SparkType::Array(ref element) => {
             let list = array.as_list::<i32>();
@@ -157,7 +160,6 @@ fn write_list<T>(
 /// Writes as Java's `Double.toString` does: the shortest digits, with an exponent below 0.001 and from 10,000,000.
 pub fn write_floating<T: Copy + Into<f64> + LowerExp + std::fmt::Debug>(out: &mut String, value: T) {
     let wide: f64 = value.into();
-    let start = out.len();
     if wide.is_nan() {
         out.push_str("NaN");
     } else if wide.is_infinite() {
@@ -165,14 +167,23 @@ pub fn write_floating<T: Copy + Into<f64> + LowerExp + std::fmt::Debug>(out: &mu
     } else if wide == 0.0 || (1e-3..1e7).contains(&wide.abs()) {
         let _ = write!(out, "{value:?}");
     } else {
-        let _ = write!(out, "{value:e}");
-        if !out[start..].contains('.') {
-            // Java gives two digits at least, and picks the nearest: the smallest double is 4.9E-324.
-            out.truncate(start);
-            let _ = write!(out, "{value:.1e}");
-        }
-        out[start..].make_ascii_uppercase();
+        let digits = shortest_digits(value);
+        // Java gives two digits at least, and picks the nearest: the smallest double is 4.9E-324.
+        out.push_str(&if digits.contains('.') { digits } else { format!("{value:.1e}") }.replace('e', "E"));
     }
+}
+
+/// The digits that Java 17 gives for `value`, in the form `1.25e-7`. They are the fewest that identify it, except
+/// that a large whole number loses only the digits that lie wholly below a quarter of its last bit.
+pub fn shortest_digits<T: Copy + Into<f64> + LowerExp>(value: T) -> String {
+    let wide: f64 = value.into();
+    let precision = if size_of::<T>() == 4 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
+    let whole = wide.abs() as u64;
+    if !(1 << precision..1 << 63).contains(&whole) {
+        return format!("{value:e}");
+    }
+    let unit = 10i128.pow((1u64 << whole.ilog2().saturating_sub(precision + 1)).ilog10());
+    format!("{:e}", decimal::divide_half_up(wide as i128, unit) * unit)
 }
 
 fn write_date(out: &mut String, days: i64) {

@@ -95,7 +95,8 @@ fn region_offset(region: Tz, instant: i64) -> i32 {
         let twin = (LAST_LISTED_YEAR - 28..=LAST_LISTED_YEAR).rfind(|twin| layout(*twin) == layout(year));
         days += Civil::new_year(twin.unwrap_or(LAST_LISTED_YEAR)).days() - Civil::new_year(year).days();
     }
-    let utc = DateTime::from_timestamp(days * 86_400 + time / MICROS_PER_SECOND, 0).unwrap_or(DateTime::<chrono::Utc>::MIN_UTC);
+    let utc = DateTime::from_timestamp(days * 86_400 + time / MICROS_PER_SECOND, 0)
+        .unwrap_or(DateTime::<chrono::Utc>::MIN_UTC);
     region.offset_from_utc_datetime(&utc.naive_utc()).fix().local_minus_utc()
 }
 

@@ -1,4 +1,5 @@
-//! Replays the answers that `tests/cases/record.py` recorded from real Spark. `CASES=name` picks one file.
+//! Replays the answers that `tests/cases/record.py` recorded from real Spark.
+//! `CASES=name` picks one file there, and `CASES=/path/to/name` one elsewhere.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -72,7 +73,8 @@ fn table_differences(mut ours: Table, theirs: &Table) -> Vec<String> {
         return vec![format!("ours {:?} {:?}, Spark's {:?} {their_rows:?}", ours.columns, ours.rows, theirs.columns)];
     }
     let columns = ours.columns.iter().zip(&theirs.columns).filter(|(ours, theirs)| ours != theirs);
-    let mut differences: Vec<_> = columns.map(|(ours, theirs)| format!("column {ours:?}, Spark's {theirs:?}")).collect();
+    let mut differences: Vec<_> =
+        columns.map(|(ours, theirs)| format!("column {ours:?}, Spark's {theirs:?}")).collect();
     for (our_row, their_row) in ours.rows.iter().zip(&their_rows) {
         for (((name, _), ours), theirs) in theirs.columns.iter().zip(our_row).zip(their_row) {
             if ours != theirs {
@@ -88,17 +90,22 @@ fn differences(ours: Result<Table>, theirs: &Answer, refused: bool) -> Vec<Strin
         (Err(SqlError::Unsupported(_)), _) if refused => Vec::new(),
         (Ok(_), _) if refused => vec!["it was not refused".to_owned()],
         (Ok(ours), Answer::Table(theirs)) => table_differences(ours, theirs),
-        (Ok(ours), Answer::Failure { error }) => vec![format!("ours {:?} {:?}, Spark's {error:?}", ours.columns, ours.rows)],
+        (Ok(ours), Answer::Failure { error }) => {
+            vec![format!("ours {:?} {:?}, Spark's {error:?}", ours.columns, ours.rows)]
+        }
         (Err(ours), Answer::Failure { error }) if is_same_error(&ours, error.as_deref()) => Vec::new(),
         (Err(ours), Answer::Failure { error }) => vec![format!("ours {ours}, Spark's {error:?}")],
-        (Err(ours), Answer::Table(theirs)) => vec![format!("ours {ours}, Spark's {:?} {:?}", theirs.columns, theirs.rows)],
+        (Err(ours), Answer::Table(theirs)) => {
+            vec![format!("ours {ours}, Spark's {:?} {:?}", theirs.columns, theirs.rows)]
+        }
     }
 }
 
 /// A report for each case of a file whose answer differs from Spark's.
 fn replay(path: &Path) -> Vec<String> {
     let name = path.file_name().unwrap().display();
-    let answers = fs::read_to_string(path.with_extension("jsonl")).unwrap_or_else(|_| panic!("run record.py on {name}"));
+    let answers =
+        fs::read_to_string(path.with_extension("jsonl")).unwrap_or_else(|_| panic!("run record.py on {name}"));
     let (settings, cases) = answers.split_once('\n').unwrap();
     let settings: std::collections::BTreeMap<&str, &str> = serde_json::from_str(settings).unwrap();
     let cases: Vec<Case> = cases.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
@@ -126,13 +133,12 @@ fn replay(path: &Path) -> Vec<String> {
 
 #[test]
 fn every_case_has_the_answer_that_spark_gave() {
-    let only = std::env::var_os("CASES");
-    let files: Vec<PathBuf> = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| path.extension().is_some_and(|extension| extension == "sql"))
-        .filter(|path| only.is_none() || path.file_stem() == only.as_deref())
-        .collect();
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
+    let mut files: Vec<PathBuf> = match std::env::var_os("CASES") {
+        Some(name) => vec![folder.join(name).with_extension("sql")],
+        None => fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect(),
+    };
+    files.retain(|path| path.extension().is_some_and(|extension| extension == "sql"));
     assert!(!files.is_empty(), "there are no case files");
     let reports: Vec<String> = std::thread::scope(|scope| {
         let replays: Vec<_> = files.iter().map(|path| scope.spawn(|| replay(path))).collect();

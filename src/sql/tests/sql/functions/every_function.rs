@@ -1,0 +1,133 @@
+//! Calls every scalar function in the manual, and every cast, with awkward values of every type.
+
+use std::collections::BTreeSet;
+
+use datafusion::arrow::array::{ArrayRef, StringViewArray};
+use datafusion::common::ScalarValue;
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
+use datafusion::logical_expr::Expr;
+use fastrand::Rng;
+use firesteel_sql::conf::SqlConf;
+use firesteel_sql::error::Result;
+use firesteel_sql::functions::{self, Kind, TypedExpr, decode_udf, encode_udf, lookup, try_cast};
+use firesteel_sql::types::{SparkType, to_text};
+
+use super::{Input, array, conf};
+
+const ROWS: usize = 4;
+
+/// Each type, with text that casts to its edge values.
+const POOLS: [(SparkType, &str); 16] = [
+    (SparkType::Boolean, "true|false"),
+    (SparkType::Byte, "0|1|-1|127|-128"),
+    (SparkType::Short, "0|3|-32768"),
+    (SparkType::Integer, "0|1|2|-3|40|2147483647|-2147483648"),
+    (SparkType::Long, "0|-1|9223372036854775807|-9223372036854775808"),
+    (SparkType::Float, "-0|1.5|nan|inf|3e38"),
+    (SparkType::Double, "0|-2.5|nan|-inf|1e308|4.9e-324|1e18"),
+    (SparkType::Decimal(5, 2), "0|0.05|-999.99"),
+    (SparkType::Decimal(38, 0), "0|99999999999999999999999999999999999999|-7"),
+    (SparkType::Decimal(38, 38), "0.5|-0.99999999999999999999999999999999999999"),
+    (SparkType::String, "|a|é😀 longer than twelve bytes|%_|\\|1|-|+é|2024-01-31|T|1:é|day|month|mon|Asia/Tokyo|1e|0x"),
+    (SparkType::Binary, "|a|é"),
+    (SparkType::Date, "2024-01-31|5881580-07-11|-5877641-06-23"),
+    (SparkType::Timestamp, "2024-03-31 02:30|294247-01-10 04:00:54.775807Z|-290308-12-21 19:59:05.224192Z"),
+    (SparkType::YEAR_TO_MONTH, "1-2|178956970-7|-178956970-8"),
+    (SparkType::DAY_TO_SECOND, "0 0:0:0|106751991 04:00:54.775807|-106751991 04:00:54.775808"),
+];
+
+fn random_column(rng: &mut Rng, pool: usize) -> (SparkType, ArrayRef) {
+    let (data_type, pool) = &POOLS[pool];
+    let pool: Vec<_> = pool.split('|').map(Some).chain([None]).collect();
+    let texts: StringViewArray = (0..=ROWS).map(|_| pool[rng.usize(..pool.len())]).collect();
+    let input = Input::new([(SparkType::String, array(texts))]);
+    let cast = functions::cast(input.columns[0].clone(), data_type, &SqlConf::default()).unwrap();
+    // A slice, so that kernels meet an offset.
+    (data_type.clone(), input.evaluate(&cast).unwrap().slice(1, ROWS))
+}
+
+/// Checks that columns, constants and a mix of them give the same, and that the expression can be shipped. Gives
+/// whether the call resolves at all.
+fn check(input: &Input, conf: &SqlConf, resolve: impl Fn(Vec<TypedExpr>) -> Result<TypedExpr>, rng: &mut Rng) -> bool {
+    let Ok(whole) = resolve(input.columns.clone()) else { return false };
+    let text = |value: &TypedExpr, row: usize| {
+        let texts = to_text(&input.evaluate(value)?, &value.data_type, conf)?;
+        Result::Ok(ScalarValue::try_from_array(&texts, row)?)
+    };
+    let row = rng.usize(..ROWS);
+    if let Ok(expected) = text(&whole, row) {
+        let constants = (0..input.columns.len()).map(|column| input.constant(row, column));
+        let mixed =
+            constants.clone().zip(&input.columns).map(|(a, b)| if rng.bool() { a } else { b.clone() }).collect();
+        let folded = resolve(constants.collect()).and_then(|folded| text(&folded, row));
+        assert_eq!(folded, Ok(expected.clone()), "{} on {:?}", whole.expr, input.batch.slice(row, 1));
+        // A constant also meets the other rows, with which it may fail.
+        if let Ok(mixed) = resolve(mixed).and_then(|mixed| text(&mixed, row)) {
+            assert_eq!(mixed, expected, "{} on {:?}", whole.expr, input.batch);
+        }
+    }
+    let ship = |expr: &Expr| {
+        if let Expr::ScalarFunction(call) = expr {
+            let mut bytes = Vec::new();
+            encode_udf(&call.func, &mut bytes)?;
+            assert_eq!(decode_udf(call.name(), &bytes)?, call.func);
+        }
+        Ok(TreeNodeRecursion::Continue)
+    };
+    whole.expr.apply(ship).unwrap();
+    true
+}
+
+fn random_conf(rng: &mut Rng) -> SqlConf {
+    conf(rng.bool(), ["UTC", "Europe/Berlin", "-18:00"][rng.usize(..3)])
+}
+
+#[test]
+fn functions_treat_columns_and_constants_alike_and_never_panic() {
+    let mut rng = Rng::with_seed(1);
+    let manual = functions::manual();
+    let first_names = manual.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next());
+    let each = || 0..POOLS.len();
+    let mut signatures: Vec<Vec<usize>> = each().map(|a| vec![a]).collect();
+    signatures.extend(each().flat_map(|a| each().map(move |b| vec![a, b])));
+    signatures.extend((0..500).map(|_| (0..3).map(|_| rng.usize(each())).collect()));
+    let mut never_resolved = BTreeSet::new();
+    for name in first_names.map(|name| name.replace('\\', "")) {
+        // These would make strings of two gigabytes from the largest integer.
+        if lookup(&name).unwrap().kind() != Kind::Scalar || ["repeat", "space", "lpad", "rpad"].contains(&&*name) {
+            continue;
+        }
+        let mut resolved = 0;
+        rng.shuffle(&mut signatures);
+        for pools in &signatures {
+            let conf = random_conf(&mut rng);
+            let resolve = |args| functions::call(&name, args, &conf);
+            let typed = pools.iter().map(|pool| TypedExpr::new(datafusion::prelude::col("c"), POOLS[*pool].0.clone()));
+            if resolved < 100 && resolve(typed.collect()).is_ok() {
+                let input = Input::new(pools.iter().map(|pool| random_column(&mut rng, *pool)).collect::<Vec<_>>());
+                resolved += usize::from(check(&input, &conf, resolve, &mut rng));
+            }
+        }
+        if resolved == 0 {
+            never_resolved.insert(name);
+        }
+    }
+    // These take no arguments, or need a constant.
+    let expected = "current_date current_timestamp date_part datepart e extract localtimestamp named_struct pi size";
+    assert_eq!(never_resolved.into_iter().collect::<Vec<_>>().join(" "), expected);
+}
+
+#[test]
+fn casts_treat_columns_and_constants_alike_and_never_panic() {
+    let mut rng = Rng::with_seed(2);
+    let targets =
+        POOLS.iter().map(|(target, _)| target).chain([&SparkType::TimestampNtz, &SparkType::CalendarInterval]);
+    let mut allowed = 0;
+    for (target, source) in targets.flat_map(|target| (0..POOLS.len()).map(move |source| (target, source))) {
+        for cast in [functions::cast, try_cast].repeat(3) {
+            let (input, conf) = (Input::new([random_column(&mut rng, source)]), random_conf(&mut rng));
+            allowed += usize::from(check(&input, &conf, |mut args| cast(args.remove(0), target, &conf), &mut rng));
+        }
+    }
+    assert!(allowed > 900, "only {allowed} casts were tried");
+}
