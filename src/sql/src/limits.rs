@@ -24,6 +24,10 @@ pub(crate) fn too_deep() -> SqlError {
     exceeded(format!("Expressions, joins, subqueries and views may nest at most {MAX_DEPTH} deep."))
 }
 
+pub(crate) fn too_many_operators() -> SqlError {
+    exceeded(format!("A query may have at most {MAX_OPERATORS} operators, counting each use of a view or of WITH."))
+}
+
 /// Runs `work` on a stack that holds any recursion over a plan within the limits, and `extra` bytes more.
 /// Only the pages that are touched cost memory.
 pub(crate) fn with_deep_stack<T>(extra: usize, work: impl FnOnce() -> T) -> T {

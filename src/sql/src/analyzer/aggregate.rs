@@ -1,7 +1,8 @@
 //! `GROUP BY` and aggregates.
 
 use datafusion::common::Column;
-use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, when};
+use datafusion::common::tree_node::Transformed;
+use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, LogicalPlanBuilder, when};
 
 use super::expr::{is_aggregate, is_window};
 use super::scope::{Attribute, Precedence, Scope};
@@ -112,6 +113,18 @@ impl Analyzer<'_> {
     pub(super) fn count_rows(&self) -> Result<DfExpr> {
         Ok(functions::aggregate("count", vec![TypedExpr::int(1)], Modifiers::default(), &self.conf)?.expr)
     }
+}
+
+/// Puts `LIMIT 1` over each aggregate that has no keys. DataFusion would push a filter that uses no column below it,
+/// as `k = 'b'` is over `SELECT 'a' AS k, count(*)`, and the row that should be gone would come out as a count of 0.
+pub(super) fn fence_keyless(plan: LogicalPlan) -> Result<LogicalPlan> {
+    let fenced = plan.transform_up_with_subqueries(|node| match &node {
+        LogicalPlan::Aggregate(aggregate) if aggregate.group_expr.is_empty() => {
+            LogicalPlanBuilder::new(node).limit(0, Some(1))?.build().map(Transformed::yes)
+        }
+        _ => Ok(Transformed::no(node)),
+    })?;
+    Ok(fenced.data)
 }
 
 fn grouping_key(Attribute { name, value, .. }: Attribute) -> Result<TypedExpr> {

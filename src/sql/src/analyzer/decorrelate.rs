@@ -8,7 +8,7 @@
 use std::sync::Arc;
 
 use datafusion::common::Column;
-use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::utils::split_conjunction_owned;
 use datafusion::logical_expr::{
     Aggregate, BinaryExpr, Expr, ExprSchemable, FetchType, Join, JoinType, Limit, LogicalPlan, Operator, SkipType,
@@ -18,6 +18,7 @@ use datafusion::logical_expr::{
 use super::{Analyzer, build};
 use crate::error::{Result, SqlError};
 use crate::functions::{self, Modifiers, TypedExpr};
+use crate::limits::{self, MAX_OPERATORS};
 use crate::types::SparkType;
 
 /// A part of a subquery, with no outer columns left in it. For one outer row, the part's rows are those of `plan`
@@ -241,10 +242,17 @@ impl<'a> Decorrelator<'a> {
     }
 
     fn domain(&self) -> Result<(LogicalPlan, StandIns)> {
-        // The domain is a second run of the outer plan, which must give the same rows.
-        if self.outer.exists(|node| Ok(node.expressions().iter().any(Expr::is_volatile)))? {
-            return Err(SqlError::unsupported("this correlated subquery over rows with random values"));
-        }
+        // The domain is a second run of the outer plan, which must give the same rows, and which doubles its size.
+        let mut operators = 0;
+        self.outer.apply(|node| {
+            operators += 1;
+            if operators > MAX_OPERATORS {
+                return Err(limits::too_many_operators().into());
+            } else if node.expressions().iter().any(Expr::is_volatile) {
+                return Err(SqlError::unsupported("this correlated subquery over rows with random values").into());
+            }
+            Ok(TreeNodeRecursion::Continue)
+        })?;
         let names: Vec<_> = self.subquery.outer_ref_columns.iter().map(|_| self.analyzer.fresh("domain")).collect();
         let values = self.subquery.outer_ref_columns.iter().zip(&names);
         let values =

@@ -2,9 +2,10 @@
 
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::utils::{conjunction, disjunction};
-use datafusion::logical_expr::{Expr as DfExpr, Volatility, lit};
+use datafusion::logical_expr::{Expr as DfExpr, lit};
 
 use super::scope::{Attribute, LATERAL_ALIAS, Precedence, Scope};
+use super::subquery::{compared_with_constant, note_negation};
 use super::{Analyzer, build};
 use crate::error::{Result, SqlError};
 use crate::functions::{self, Kind, Modifiers, TypedExpr, literal};
@@ -217,9 +218,13 @@ impl Analyzer<'_> {
             Kind::Scalar => {
                 check_no_clauses(call)?;
                 let args = self.exprs(&call.args, scope)?;
-                let result = self.call(&call.name, args)?;
-                let is_volatile = |expr: &DfExpr| matches!(expr, DfExpr::ScalarFunction(it) if it.func.signature().volatility == Volatility::Volatile);
-                self.volatile_calls += usize::from(build::contains(&result.value.expr, is_volatile));
+                let mut result = self.call(&call.name, args)?;
+                let expr = &mut result.value.expr;
+                if call.name == "not" || (call.name == "=" && matches!(compared_with_constant(expr), Some((_, false))))
+                {
+                    note_negation(expr);
+                }
+                self.volatile_calls += usize::from(result.value.expr.is_volatile());
                 Ok(result)
             }
             Kind::Aggregate | Kind::Window => self.aggregate_function(call, scope),

@@ -50,7 +50,8 @@ pub fn analyze(plan: &Plan, catalog: &Catalog, conf: &SparkConf) -> Result<Query
         let mut analyzer = Analyzer::new(catalog, conf)?;
         let Relation { plan, columns } = analyzer.relation(plan)?.visible();
         let outputs = columns.iter().map(|column| build::named(column.expr(), &analyzer.fresh(&column.name)));
-        Ok(Query { plan: build::project(plan, outputs)?, schema: columns.iter().map(Attribute::field).collect() })
+        let plan = aggregate::fence_keyless(build::project(plan, outputs)?)?;
+        Ok(Query { plan, schema: columns.iter().map(Attribute::field).collect() })
     })
 }
 
@@ -122,9 +123,7 @@ impl<'a> Analyzer<'a> {
             return Err(limits::too_deep());
         }
         if self.operators > MAX_OPERATORS {
-            return Err(limits::exceeded(format!(
-                "A query may have at most {MAX_OPERATORS} operators, counting each use of a view or of WITH."
-            )));
+            return Err(limits::too_many_operators());
         }
         Ok(())
     }

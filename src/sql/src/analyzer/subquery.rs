@@ -1,7 +1,7 @@
 //! Subqueries in expressions. All but the uncorrelated scalar ones become joins.
 //!
-//! DataFusion's own rewrites are not used: they leave some subqueries in place, to fail at run time, and do not
-//! keep the three values of `IN` everywhere.
+//! DataFusion's own rewrites are not used: they leave some subqueries in place, to fail at run time, and their
+//! NULLs are not Spark's.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use datafusion::functions::core::r#struct;
 use datafusion::logical_expr::expr::{Exists, InSubquery};
 use datafusion::logical_expr::utils::split_conjunction_owned;
 use datafusion::logical_expr::{
-    Expr as DfExpr, ExprSchemable, JoinType, LogicalPlan, LogicalPlanBuilder, Subquery, lit, when,
+    BinaryExpr, Expr as DfExpr, ExprSchemable, JoinType, LogicalPlan, LogicalPlanBuilder, Operator, Subquery, lit, when,
 };
 
 use super::decorrelate::Decorrelator;
@@ -50,6 +50,33 @@ pub(super) fn used_columns(expr: &DfExpr) -> Vec<Column> {
         false
     });
     columns
+}
+
+/// Notes in each `IN` that `condition` is made of that it now lies under one more `NOT`.
+///
+/// Where the standard has NULL for `IN` or `NOT IN` with a subquery, Spark has false, unless the value is a literal
+/// NULL. A filter cannot tell the difference, but a select list can. So an `IN` under an odd number of `NOT`s must
+/// be true there, and `negated` marks it. Unlike in DataFusion, the `NOT` itself stays in the expression.
+pub(super) fn note_negation(condition: &mut DfExpr) {
+    match condition {
+        DfExpr::InSubquery(test) => test.negated = !test.negated,
+        DfExpr::Not(operand) => note_negation(operand),
+        DfExpr::BinaryExpr(BinaryExpr { left, op: Operator::And | Operator::Or, right }) => {
+            note_negation(left);
+            note_negation(right);
+        }
+        other => compared_with_constant(other).into_iter().for_each(|(operand, _)| note_negation(operand)),
+    }
+}
+
+/// The operand and the constant of `operand = true` or `operand = false`, which Spark reads as `NOT operand`.
+pub(super) fn compared_with_constant(condition: &mut DfExpr) -> Option<(&mut DfExpr, bool)> {
+    let DfExpr::BinaryExpr(BinaryExpr { left, op: Operator::Eq, right }) = condition else { return None };
+    match (&mut **left, &mut **right) {
+        (operand, DfExpr::Literal(ScalarValue::Boolean(Some(constant)), _))
+        | (DfExpr::Literal(ScalarValue::Boolean(Some(constant)), _), operand) => Some((operand, *constant)),
+        _ => None,
+    }
 }
 
 fn subquery(plan: LogicalPlan) -> Subquery {
@@ -201,8 +228,15 @@ impl Analyzer<'_> {
             DfExpr::Exists(Exists { subquery, .. }) => self.mark(plan, outer, subquery, Vec::new()),
             DfExpr::InSubquery(test) => {
                 let (plan, is_found) = self.mark(plan, outer, &test.subquery, comparisons(test))?;
+                let is_null = matches!(probes(test), [DfExpr::Literal(value, _)] if value.is_null());
+                if !test.negated && !is_null {
+                    return Ok((plan, is_found));
+                }
                 let (plan, is_unknown) = self.is_unknown(plan, outer, test)?;
-                Ok((plan, is_found.or(is_unknown.and(lit(ScalarValue::Boolean(None))))))
+                Ok((
+                    plan,
+                    is_found.or(if is_null { is_unknown.and(lit(ScalarValue::Boolean(None))) } else { is_unknown }),
+                ))
             }
             DfExpr::ScalarSubquery(subquery) => {
                 let (inner, on, value) = Decorrelator::new(self, outer, subquery).scalar()?;

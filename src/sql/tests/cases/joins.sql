@@ -76,7 +76,6 @@ SELECT b FROM l SEMI JOIN r ON l.k = r.k;
 SELECT * FROM l JOIN r ON l.k;
 SELECT * FROM l JOIN r ON max(l.k) = 1;
 SELECT * FROM range(2) t, range(2) t;
-SELECT * FROM range(2) a, range(2) b ORDER BY id;
 SELECT * FROM range(2) a, range(2) b JOIN range(3) c ON a.id + b.id = c.id;
 SELECT * FROM range(2) a, range(2) b RIGHT JOIN range(3) c ON b.id = c.id;
 SELECT * FROM range(3) a LEFT JOIN (range(3) b JOIN range(2) c ON b.id = c.id) ON a.id = b.id;

@@ -131,3 +131,11 @@ SELECT * FROM (SELECT 1 AS a, 'x' AS b UNION ALL SELECT 2, 'y') WHERE a = 2;
 SELECT id FROM range(4) WHERE id < 3 UNION SELECT id FROM range(4) WHERE id > 1;
 SELECT 1 UNION SELECT 1, 2;
 SELECT 1 UNION SELECT DATE '2024-01-01';
+
+-- A condition that becomes a constant must stay above an aggregate with no keys
+SELECT * FROM (SELECT 'a' AS k, count(*) FROM t UNION ALL SELECT 'b', count(*) FROM t) WHERE k = 'a';
+SELECT * FROM (SELECT 'a' AS k, count(DISTINCT v) FROM t) WHERE k = 'b';
+SELECT count(*) FROM t HAVING (SELECT max(v) FROM t) = 0 OR current_date < DATE '2000-01-01';
+SELECT * FROM range(1) JOIN (SELECT 5 AS k, sum(v) FROM t) ON k = id;
+SELECT * FROM range(1) SEMI JOIN (SELECT 5 AS k, sum(v) FROM t) ON k = 4;
+SELECT int(NULL) IN (SELECT sum(v) FROM t) AS found;

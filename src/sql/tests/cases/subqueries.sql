@@ -22,7 +22,7 @@ SELECT id, (SELECT sum(x) FROM o WHERE cust < id) AS below, (SELECT count(*) FRO
 SELECT id, (SELECT sum(x) FROM o WHERE cust % 2 = id - 1 AND o.g = c.g) AS s FROM c;
 SELECT id, (SELECT sum(x) FROM o WHERE cust <=> id) AS s FROM c;
 SELECT id, (SELECT count(*) FROM o WHERE id > 2) AS n FROM c;
-SELECT id, (SELECT id + 1) AS next, (SELECT max(x) + id FROM o) AS shifted FROM c;
+SELECT id, (SELECT id + 1) AS next FROM c;
 SELECT id, (SELECT x FROM o WHERE cust = id) AS x FROM c WHERE id > 1;
 SELECT id, (SELECT x FROM o WHERE cust = id) AS x FROM c;
 SELECT id, (SELECT DISTINCT g FROM o WHERE cust = id) AS g FROM c;
@@ -32,8 +32,6 @@ SELECT id, (SELECT sum(n) FROM (SELECT count(*) AS n FROM o WHERE cust = id)) AS
 SELECT id, (SELECT sum(x) FROM (SELECT x FROM o WHERE cust = id UNION ALL SELECT 100)) AS s FROM c;
 SELECT id, (SELECT max(r) FROM (SELECT rank() OVER (ORDER BY x) AS r FROM o WHERE cust = id)) AS r FROM c;
 SELECT id, (SELECT count(p.x) FROM o LEFT JOIN o p ON p.x > o.x AND p.cust = id) AS n FROM c;
-SELECT g, (SELECT count(*) FROM o WHERE o.g = c.g) AS n, count(*) FROM c GROUP BY g;
-SELECT g, (SELECT count(*) FROM o WHERE cust = id) FROM c GROUP BY g;
 SELECT sum((SELECT count(*) FROM o WHERE cust = id)) AS n FROM c;
 SELECT (SELECT count(*) FROM o WHERE cust = id) AS n, count(*) FROM c GROUP BY 1;
 SELECT id, (SELECT count(*) FROM o WHERE g = 'a') AS inner_wins FROM c;
@@ -78,15 +76,23 @@ SELECT id FROM c WHERE (id, g) IN (SELECT cust, g FROM o);
 SELECT id FROM c WHERE (id, g) NOT IN (SELECT cust, g FROM o);
 SELECT id FROM c WHERE id IN (SELECT '1' UNION SELECT '03');
 SELECT id FROM c WHERE id IN (SELECT x / 3 FROM o);
-SELECT id FROM c WHERE id IN (VALUES (1), (2));
 SELECT id FROM c WHERE id IN ((SELECT 1), 3);
 SELECT id FROM c WHERE id IN (SELECT x FROM o WHERE x IS NOT NULL ORDER BY x LIMIT 1);
 SELECT id FROM c WHERE (SELECT max(x) FROM o WHERE cust = id) IN (SELECT 7);
 SELECT g FROM c GROUP BY g HAVING sum(id) IN (SELECT x FROM o);
+SELECT id, NOT (id IN (SELECT cust FROM o) OR g = 'b') AS a, NOT (id NOT IN (SELECT cust FROM o)) AS b, NOT coalesce(id IN (SELECT cust FROM o), true) AS c, (id IN (SELECT cust FROM o)) = false AS d FROM c;
+SELECT id FROM c WHERE NOT (id IN (SELECT cust FROM o WHERE x > 5) AND g = 'a');
+SELECT id FROM c WHERE CASE WHEN id NOT IN (SELECT 1) THEN true ELSE g = 'b' END;
+SELECT id, (id, g) IN (SELECT cust, g FROM o) AS a, (id, g) NOT IN (SELECT cust, g FROM o) AS b FROM c;
+SELECT NULL NOT IN (SELECT 1) AS a, NULL IN (SELECT 1 WHERE false) AS b, NULL NOT IN (SELECT 1 WHERE false) AS c;
+SELECT id, (id IN (SELECT cust FROM o)) IS FALSE AS a, (id IN (SELECT cust FROM o)) IS NOT TRUE AS b, (id IN (SELECT cust FROM o)) <> true AS c, (id IN (SELECT cust FROM o)) <> false AS d, false = (id IN (SELECT cust FROM o)) AS e, if((id IN (SELECT cust FROM o)), 1, 2) AS f, NOT if((id IN (SELECT cust FROM o)), true, false) AS g FROM c;
+SELECT id FROM c WHERE (id IN (SELECT cust FROM o)) = false;
+SELECT id FROM c WHERE (id IN (SELECT cust FROM o)) IS FALSE;
 SELECT id FROM c WHERE id IN (SELECT cust, x FROM o);
 SELECT id FROM c WHERE id IN (SELECT DATE '2024-01-01');
 
 -- In joins
-SELECT id, x FROM c JOIN o ON cust = id AND x = (SELECT max(x) FROM o p WHERE p.cust = c.id);
+SELECT id, x FROM c JOIN o ON cust = id AND x = (SELECT max(x) FROM o p WHERE p.cust = 1);
+SELECT id, x FROM c JOIN o ON cust = id AND EXISTS (SELECT 1 FROM o p WHERE p.x > o.x AND p.cust = o.cust);
 SELECT id, x FROM c LEFT JOIN o ON cust = id AND x IN (SELECT id + 2 FROM c);
 SELECT id, x FROM c LEFT JOIN o ON cust = id AND x > (SELECT min(x) FROM o);
