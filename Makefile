@@ -44,6 +44,7 @@ test-kind: ## Run applications on a new kind cluster
 test-long: release ## Check TPC-H at scale factor 1, and the answers recorded from Apache Spark
 	e2e/install python spark
 	PROFILE=release e2e/with-cluster pytest e2e/long
+	python src/sql/tests/cases/record.py --check
 
 bench: release ## Time Firesteel beside Apache Spark
 	e2e/install python spark

@@ -7,7 +7,7 @@ import time
 import yaml
 
 from bench.report import Report, progress
-from e2e.harness.application import Application, tables_in
+from e2e.harness.application import HELLO_TABLE, Application, tables_in
 from e2e.harness.cluster import CLUSTER, await_deletion, await_phase, data_folder, find, kubectl
 from e2e.harness.paths import EXAMPLES, ROOT
 from e2e.harness.process import run
@@ -15,7 +15,6 @@ from e2e.harness.process import run
 TARGET = 4
 RUNS = 5
 HELLO = EXAMPLES / "hello.yaml"
-ANSWER = [["k", "n"], ["0", "333334"], ["1", "333333"], ["2", "333333"]]
 SPARK_DRIVER = "apache-spark-driver"
 CLAIM = "spark.kubernetes.driver.volumes.persistentVolumeClaim.data"
 SPARK_CONF = {
@@ -59,9 +58,8 @@ def time_spark(submit: list[str]) -> float:
 
 def time_firesteel() -> float:
     """Seconds from the start of `kubectl apply` until the application is COMPLETED."""
-    hello = Application.in_manifest(HELLO)
     start = time.perf_counter()
-    kubectl("apply", "--filename", HELLO)
+    hello = Application.apply_file(HELLO)
     hello.await_completion()
     seconds = time.perf_counter() - start
     check_answer(hello.logs())
@@ -71,7 +69,7 @@ def time_firesteel() -> float:
 
 
 def check_answer(log: str) -> None:
-    if tables_in(log) != [ANSWER]:
+    if tables_in(log) != [HELLO_TABLE]:
         raise RuntimeError(f"the driver did not print the right answer:\n{log[-4000:]}")
 
 

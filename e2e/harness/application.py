@@ -1,14 +1,30 @@
 """A SparkApplication, as its user sees it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import yaml
 
-from e2e.harness.cluster import TIMEOUT_SECONDS, Object, apply, await_deletion, await_object, find, kubectl
+from e2e.harness.cluster import (
+    TIMEOUT_SECONDS,
+    Object,
+    apply,
+    await_deletion,
+    await_object,
+    await_phase,
+    find,
+    follow,
+    kubectl,
+)
 
 FINAL_STATES = {"COMPLETED", "FAILED"}
+# What manifests/examples/hello.yaml prints.
+HELLO_TABLE = [["k", "n"], ["0", "333334"], ["1", "333333"], ["2", "333333"]]
+# Keeps an application's pods running until a test deletes it.
+ENDLESS_QUERY = "SELECT max(id % 7) FROM range(1000000000000000)"
 
 
 def state_of(application: Object) -> str:
@@ -38,10 +54,11 @@ class Application:
         return cls(name, namespace)
 
     @classmethod
-    def in_manifest(cls, path: Path) -> Self:
-        """The one application in a manifest file."""
+    def apply_file(cls, path: Path, namespace: str = "default") -> Self:
+        """Applies a manifest file that holds one application."""
+        kubectl("apply", "--filename", path, f"--namespace={namespace}")
         [found] = [item for item in yaml.safe_load_all(path.read_text()) if item["kind"] == "SparkApplication"]
-        return cls(found["metadata"]["name"], found["metadata"].get("namespace", "default"))
+        return cls(found["metadata"]["name"], namespace)
 
     @property
     def driver(self) -> str:
@@ -63,9 +80,26 @@ class Application:
             raise RuntimeError(f"{self.name} ended as {status['applicationState']}")
         return status
 
+    def await_running_executors(self, count: int) -> None:
+        """Waits until the status shows `count` running executors."""
+
+        def running(found: Object) -> bool:
+            if state_of(found) in FINAL_STATES:
+                raise RuntimeError(f"{self.name} ended as {found['status']['applicationState']}")
+            return list(found.get("status", {}).get("executorState", {}).values()).count("RUNNING") == count
+
+        await_object("sparkapplication", self.name, running, self.namespace)
+
     def logs(self) -> str:
         """The driver's log, which holds both its results and its log lines."""
         return kubectl("logs", self.driver, f"--namespace={self.namespace}")
+
+    @contextmanager
+    def follow_logs(self) -> Iterator[Iterator[str]]:
+        """The lines of the driver's log as they are written, once the driver has started."""
+        await_phase(self.driver, "Running", "Succeeded", "Failed", namespace=self.namespace)
+        with follow("logs", "--follow", self.driver, f"--namespace={self.namespace}") as lines:
+            yield lines
 
     def tables(self) -> list[list[list[str]]]:
         """The tables in the driver's log, each with its header as the first row."""

@@ -79,6 +79,18 @@ def data_folder() -> Path:
     return Path(run(CLUSTER, "exec", "printenv", "FIRESTEEL_DATA").stdout.rstrip("\n"))
 
 
+def profile() -> str:
+    """The cargo profile of the cluster's images, `dev` or `release`."""
+    return (data_folder().parent / "profile").read_text().strip()
+
+
 def in_pod(path: Path) -> Path:
     """Where a pod that has the claim `data` at /data sees a file of `data_folder()`."""
     return "/data" / path.relative_to(data_folder())
+
+
+def inventory(namespace: str = "default") -> dict[str, Object]:
+    """Every object in a namespace, by its UID. Events are left out, because they outlive what they describe."""
+    kinds = kubectl("api-resources", "--namespaced", "--verbs=list", "--output=name").split()
+    kept = ",".join(kind for kind in kinds if not kind.startswith("events"))
+    return {found["metadata"]["uid"]: found for found in find(kept, f"--namespace={namespace}")}
