@@ -11215,39 +11215,61 @@ spec:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  name: firesteel-controller
+  name: "firesteel-controller"
   namespace: "firesteel"
   labels:
+    app.kubernetes.io/instance: firesteel
     app.kubernetes.io/name: firesteel
-    app.kubernetes.io/instance: "firesteel"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
+automountServiceAccountToken: true
 ---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  name: firesteel-spark
+  name: "firesteel-spark"
   namespace: "default"
   labels:
+    app.kubernetes.io/instance: firesteel
     app.kubernetes.io/name: firesteel
-    app.kubernetes.io/instance: "firesteel"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
+automountServiceAccountToken: true
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: "spark-operator-spark"
+  namespace: "default"
+  labels:
+    app.kubernetes.io/instance: firesteel
+    app.kubernetes.io/name: firesteel
+    app.kubernetes.io/version: 0.1.0
+automountServiceAccountToken: true
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: firesteel-controller
+  name: "firesteel-controller"
   labels:
+    app.kubernetes.io/instance: firesteel
     app.kubernetes.io/name: firesteel
-    app.kubernetes.io/instance: "firesteel"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 rules:
-  # Deleting is for timeToLiveSeconds.
+  # Creating is for schedules, deleting for timeToLiveSeconds, and patching stores the default number of executors.
   - apiGroups: [sparkoperator.k8s.io]
     resources: [sparkapplications]
-    verbs: [list, watch, delete]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [sparkoperator.k8s.io]
+    resources: [scheduledsparkapplications, sparkconnects]
+    verbs: [get, list, watch]
   # An owner reference with blockOwnerDeletion takes the right to update the owner's finalizers.
   - apiGroups: [sparkoperator.k8s.io]
-    resources: [sparkapplications/status, sparkapplications/finalizers]
+    resources:
+      - sparkapplications/status
+      - sparkapplications/finalizers
+      - scheduledsparkapplications/status
+      - scheduledsparkapplications/finalizers
+      - sparkconnects/status
+      - sparkconnects/finalizers
     verbs: [update]
   - apiGroups: [""]
     resources: [pods]
@@ -11256,6 +11278,17 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create, delete]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, create, delete]
+  # A SparkConnect's Service follows edits in place, so that its address stays.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get, create, update, delete]
+  # An application's driverIngressOptions need these even without controller.uiIngress.
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [get, create, delete]
   # Only a pod's events tell why a volume cannot be mounted.
   - apiGroups: [""]
     resources: [events]
@@ -11264,78 +11297,158 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: firesteel-controller
+  name: "firesteel-controller"
   labels:
+    app.kubernetes.io/instance: firesteel
     app.kubernetes.io/name: firesteel
-    app.kubernetes.io/instance: "firesteel"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: firesteel-controller
+  name: "firesteel-controller"
 subjects:
   - kind: ServiceAccount
-    name: firesteel-controller
+    name: "firesteel-controller"
     namespace: "firesteel"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
-  name: firesteel-spark
+  name: "firesteel-controller-lock"
+  namespace: "firesteel"
+  labels:
+    app.kubernetes.io/instance: firesteel
+    app.kubernetes.io/name: firesteel
+    app.kubernetes.io/version: 0.1.0
+rules:
+  # RBAC cannot limit creation to one name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: ["firesteel-controller-lock"]
+    verbs: [get, list, watch, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: "firesteel-native"
   namespace: "default"
   labels:
+    app.kubernetes.io/instance: firesteel
     app.kubernetes.io/name: firesteel
-    app.kubernetes.io/instance: "firesteel"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
+kind: Role
 metadata:
-  name: firesteel-spark
+  name: "firesteel-apache-spark"
   namespace: "default"
   labels:
+    app.kubernetes.io/instance: firesteel
     app.kubernetes.io/name: firesteel
-    app.kubernetes.io/instance: "firesteel"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
+rules:
+  # Spark labels an executor that it decommissions, and at the end deletes what it made by label.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch, create, patch, delete, deletecollection]
+  # The executors' settings and their on-demand claims. Spark deletes the driver's Service too.
+  - apiGroups: [""]
+    resources: [configmaps, persistentvolumeclaims, services]
+    verbs: [get, list, create, patch, delete, deletecollection]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: "firesteel-controller-lock"
+  namespace: "firesteel"
+  labels:
+    app.kubernetes.io/instance: firesteel
+    app.kubernetes.io/name: firesteel
+    app.kubernetes.io/version: 0.1.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
-  name: firesteel-spark
+  name: "firesteel-controller-lock"
 subjects:
   - kind: ServiceAccount
-    name: firesteel-spark
+    name: "firesteel-controller"
+    namespace: "firesteel"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: "firesteel-native"
+  namespace: "default"
+  labels:
+    app.kubernetes.io/instance: firesteel
+    app.kubernetes.io/name: firesteel
+    app.kubernetes.io/version: 0.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: "firesteel-native"
+subjects:
+  - kind: ServiceAccount
+    name: "firesteel-spark"
+    namespace: "default"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: "firesteel-apache-spark"
+  namespace: "default"
+  labels:
+    app.kubernetes.io/instance: firesteel
+    app.kubernetes.io/name: firesteel
+    app.kubernetes.io/version: 0.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: "firesteel-apache-spark"
+subjects:
+  - kind: ServiceAccount
+    name: "spark-operator-spark"
     namespace: "default"
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: firesteel-controller
+  name: "firesteel-controller"
   namespace: "firesteel"
   labels:
+    app.kubernetes.io/instance: firesteel
     app.kubernetes.io/name: firesteel
-    app.kubernetes.io/instance: "firesteel"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 spec:
-  # There is no leader election, so two operators must not overlap.
   replicas: 1
+  revisionHistoryLimit: 10
   strategy:
-    type: Recreate
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 25%, maxUnavailable: 25%}
   selector:
     matchLabels:
+      app.kubernetes.io/instance: firesteel
       app.kubernetes.io/name: firesteel
-      app.kubernetes.io/instance: "firesteel"
   template:
     metadata:
       labels:
+        app.kubernetes.io/instance: firesteel
         app.kubernetes.io/name: firesteel
-        app.kubernetes.io/instance: "firesteel"
-        app.kubernetes.io/version: "0.1.0"
+        app.kubernetes.io/version: 0.1.0
+      annotations:
+        prometheus.io/path: /metrics
+        prometheus.io/port: "8080"
+        prometheus.io/scrape: "true"
     spec:
-      serviceAccountName: firesteel-controller
+      serviceAccountName: "firesteel-controller"
+      automountServiceAccountToken: true
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
@@ -11346,17 +11459,35 @@ spec:
           image: "firesteel-operator:0.1.0"
           imagePullPolicy: IfNotPresent
           args:
-            - --health-probe-port=8081
-            - --workers=32
-            - --engine-image=firesteel:0.1.0
-            - --engine-image-pull-policy=IfNotPresent
-            - --driver-service-account=firesteel-spark
+            - "--default-time-to-live-seconds=0"
+            - "--driver-service-account=firesteel-spark"
+            - "--enable-driver-pdb=false"
+            - "--enable-metrics=true"
+            - "--enable-ui-service=true"
+            - "--engine-image=firesteel:0.1.0"
+            - "--engine-image-pull-policy=IfNotPresent"
+            - "--health-probe-port=8081"
+            - "--leader-election=true"
+            - "--leader-election-lease-duration=15s"
+            - "--leader-election-lock-name=firesteel-controller-lock"
+            - "--leader-election-lock-namespace=firesteel"
+            - "--leader-election-renew-deadline=10s"
+            - "--leader-election-retry-period=2s"
+            - "--max-tracked-executor-per-app=1000"
+            - "--metrics-endpoint=/metrics"
+            - "--metrics-job-start-latency-buckets=30,60,90,120,150,180,210,240,270,300"
+            - "--metrics-job-submit-latency-buckets=0.5,1,2,4,8,16,32,64,128,256"
+            - "--metrics-labels=app_type"
+            - "--metrics-port=8080"
+            - "--workers=32"
           env:
             - name: RUST_LOG
               value: "info"
           ports:
             - name: health
               containerPort: 8081
+            - name: "metrics"
+              containerPort: 8080
           livenessProbe:
             httpGet: {path: /healthz, port: health}
             timeoutSeconds: 5

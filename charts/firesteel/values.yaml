@@ -1,5 +1,8 @@
 # Where the Kubeflow Spark Operator's chart has the same setting, it has the same name here.
+# A value that has no effect is listed in the release's notes, and in an annotation on the Deployment.
 
+# The label app.kubernetes.io/name. The default is firesteel.
+nameOverride: ""
 # The prefix of every object's name. The default is the release's name.
 fullnameOverride: ""
 # Labels for every object.
@@ -24,34 +27,82 @@ engine:
     pullPolicy: IfNotPresent
     # These must exist in each namespace that runs applications.
     pullSecrets: []
+  serviceAccount:
+    # The account of native drivers. The default is <fullname>-spark, or <fullname>-native if Apache Spark's has that name.
+    name: ""
 
 spark:
-  # Where applications run. Each namespace that is named must exist, and gets a service account for drivers.
+  # Where applications run. Each namespace that is named must exist, and gets the drivers' service accounts.
   # "" makes the operator watch all namespaces. Without it, the operator has no rights outside those named.
   jobNamespaces: ["", default]
+  # A label selector. Each namespace is watched while it matches, besides those named. It takes cluster-wide rights.
+  jobNamespaceSelector: ""
   serviceAccount:
     create: true
-    # The default is <fullname>-spark.
+    # The account of Apache Spark's drivers. The default is spark-operator-spark, or <fullnameOverride>-spark.
     name: ""
+    # These two apply to the native drivers' account too.
     annotations: {}
-    # In a namespace without that account, give each application one of its own.
+    automountServiceAccountToken: true
+    # In a namespace without the native drivers' account, give each native application one of its own.
     # The operator then has the right to create service accounts, Roles and RoleBindings.
     createPerApplication: false
   rbac:
     create: true
+    annotations: {}
 
 controller:
+  # One replica works, and the others stand by.
+  replicas: 1
+  leaderElection:
+    enable: true
+    # How long a standby waits for a silent leader.
+    leaseDuration: 15s
+    # How long a leader carries on without renewing its Lease. It must be less than leaseDuration.
+    renewDeadline: 10s
+    retryPeriod: 2s
   # How many applications the operator works on at once.
   workers: 32
   # error, warn, info or debug.
   logLevel: info
+  # Executors with a higher id are left out of an application's status.
+  maxTrackedExecutorPerApp: 1000
+  # The time to live of applications that set none. 0 keeps them.
+  defaultTimeToLiveSeconds: 0
+  # The suffix of a scheduled run's name: nanos, micros, millis, seconds or minutes.
+  scheduledSparkApplicationTimestampPrecision: nanos
+  uiService:
+    enable: true
+  uiIngress:
+    enable: false
+    # For example "{{$appName}}.spark.example.com".
+    urlFormat: ""
+    ingressClassName: ""
+    tls: []
+    annotations: {}
+  batchScheduler:
+    enable: false
+    # The scheduler of applications that name none.
+    default: ""
+    # The schedulers that run scheduler-plugins' coscheduling.
+    kubeSchedulerNames: []
+  driverPodDisruptionBudget:
+    enable: false
   serviceAccount:
     create: true
     # The default is <fullname>-controller.
     name: ""
     annotations: {}
+    automountServiceAccountToken: true
   rbac:
     create: true
+    annotations: {}
+  # For the operator's own pods.
+  podDisruptionBudget:
+    enable: false
+    minAvailable: 1
+  revisionHistoryLimit: 10
+  deploymentAnnotations: {}
 
   # The rest go to the operator's pod or its container.
   labels: {}
@@ -62,10 +113,16 @@ controller:
     requests:
       cpu: 50m
       memory: 64Mi
+  volumes: []
+  volumeMounts: []
+  sidecars: []
   nodeSelector: {}
   affinity: {}
   tolerations: []
+  # The chart fills in each labelSelector.
+  topologySpreadConstraints: []
   priorityClassName: ""
+  hostUsers: null
   podSecurityContext:
     runAsNonRoot: true
     seccompProfile:
@@ -75,3 +132,24 @@ controller:
     readOnlyRootFilesystem: true
     capabilities:
       drop: [ALL]
+
+prometheus:
+  metrics:
+    enable: true
+    port: 8080
+    portName: metrics
+    endpoint: /metrics
+    # The start of each metric's name.
+    prefix: ""
+    # The applications' labels that metrics are grouped by, separated by commas. `namespace` is the application's.
+    labels: app_type
+    jobSubmitLatencyBuckets: "0.5,1,2,4,8,16,32,64,128,256"
+    jobStartLatencyBuckets: "30,60,90,120,150,180,210,240,270,300"
+  # Needs the Prometheus Operator.
+  podMonitor:
+    create: false
+    labels: {}
+    jobLabel: spark-operator-podmonitor
+    podMetricsEndpoint:
+      scheme: http
+      interval: 5s

@@ -1,35 +1,34 @@
-{{- if .Values.controller.serviceAccount.create }}
+{{- $controller := .Values.controller }}
+{{- $name := include "firesteel.controller" . }}
+{{- $account := include "firesteel.controllerAccount" . }}
+{{- if $controller.serviceAccount.create }}
 apiVersion: v1
 kind: ServiceAccount
-metadata:
-  name: {{ include "firesteel.controllerAccount" . }}
-  namespace: {{ .Release.Namespace | quote }}
-  labels: {{- include "firesteel.labels" . | nindent 4 }}
-  {{- with .Values.controller.serviceAccount.annotations }}
-  annotations: {{- toYaml . | nindent 4 }}
-  {{- end }}
+{{ include "firesteel.metadata" (list . $account .Release.Namespace $controller.serviceAccount.annotations) }}
+automountServiceAccountToken: {{ $controller.serviceAccount.automountServiceAccountToken }}
 {{- end }}
-{{- if .Values.controller.rbac.create }}
+{{- if $controller.rbac.create }}
+{{- $selector := include "firesteel.namespaceSelector" . }}
 {{- /* With nothing to split there is one empty name, which stands for the whole cluster. */}}
-{{- range $namespace := include "firesteel.watched" . | splitList "," }}
-{{- $kind := empty $namespace | ternary "ClusterRole" "Role" }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ $kind }}
-metadata:
-  name: {{ include "firesteel.controller" $ }}
-  {{- with $namespace }}
-  namespace: {{ quote . }}
-  {{- end }}
-  labels: {{- include "firesteel.labels" $ | nindent 4 }}
+{{- range $namespace := empty $selector | ternary (include "firesteel.watched" .) "" | splitList "," }}
+{{ include "firesteel.grant" (list $ $name $namespace $controller.rbac.annotations $account $.Release.Namespace) }}
 rules:
-  # Deleting is for timeToLiveSeconds.
+  # Creating is for schedules, deleting for timeToLiveSeconds, and patching stores the default number of executors.
   - apiGroups: [sparkoperator.k8s.io]
     resources: [sparkapplications]
-    verbs: [list, watch, delete]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [sparkoperator.k8s.io]
+    resources: [scheduledsparkapplications, sparkconnects]
+    verbs: [get, list, watch]
   # An owner reference with blockOwnerDeletion takes the right to update the owner's finalizers.
   - apiGroups: [sparkoperator.k8s.io]
-    resources: [sparkapplications/status, sparkapplications/finalizers]
+    resources:
+      - sparkapplications/status
+      - sparkapplications/finalizers
+      - scheduledsparkapplications/status
+      - scheduledsparkapplications/finalizers
+      - sparkconnects/status
+      - sparkconnects/finalizers
     verbs: [update]
   - apiGroups: [""]
     resources: [pods]
@@ -38,10 +37,36 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create, delete]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, create, delete]
+  # A SparkConnect's Service follows edits in place, so that its address stays.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get, create, update, delete]
+  # An application's driverIngressOptions need these even without controller.uiIngress.
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [get, create, delete]
   # Only a pod's events tell why a volume cannot be mounted.
   - apiGroups: [""]
     resources: [events]
     verbs: [create, list]
+  {{- if $controller.driverPodDisruptionBudget.enable }}
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, create, delete]
+  {{- end }}
+  {{- if $controller.batchScheduler.enable }}
+  - apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io]
+    resources: [podgroups]
+    verbs: [get, create, delete]
+  {{- end }}
+  {{- if $selector }}
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+  {{- end }}
   {{- if $.Values.spark.serviceAccount.createPerApplication }}
   - apiGroups: [""]
     resources: [serviceaccounts]
@@ -50,22 +75,18 @@ rules:
     resources: [roles, rolebindings]
     verbs: [create]
   {{- end }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ $kind }}Binding
-metadata:
-  name: {{ include "firesteel.controller" $ }}
-  {{- with $namespace }}
-  namespace: {{ quote . }}
-  {{- end }}
-  labels: {{- include "firesteel.labels" $ | nindent 4 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: {{ $kind }}
-  name: {{ include "firesteel.controller" $ }}
-subjects:
-  - kind: ServiceAccount
-    name: {{ include "firesteel.controllerAccount" $ }}
-    namespace: {{ $.Release.Namespace | quote }}
+{{- end }}
+{{- if $controller.leaderElection.enable }}
+{{- $lock := printf "%s-lock" $name }}
+{{ include "firesteel.grant" (list . $lock .Release.Namespace $controller.rbac.annotations $account .Release.Namespace) }}
+rules:
+  # RBAC cannot limit creation to one name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [{{ quote $lock }}]
+    verbs: [get, list, watch, update]
 {{- end }}
 {{- end }}

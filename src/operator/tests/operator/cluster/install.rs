@@ -7,9 +7,8 @@ use k8s_openapi::api::core::v1::{Pod, ServiceAccount};
 use kube::Api;
 use kube::api::PostParams;
 use serde_json::json;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use super::harness::{BINARY, Namespace, Operator, eventually, from_json, run};
+use super::harness::{BINARY, Namespace, Operator, eventually, from_json, run, try_run};
 use crate::fixtures::assert_contains;
 
 /// Whether a service account of `namespace` may do something in the namespace `place`.
@@ -49,10 +48,21 @@ async fn the_chart_grants_no_more_than_it_needs_and_its_pod_is_restricted() {
         ("create", "rolebindings.rbac.authorization.k8s.io", "chart"),
         ("update", "sparkapplications.sparkoperator.k8s.io", "chart"),
         ("create", "pods", "default"),
+        ("update", "leases.coordination.k8s.io", "chart"),
+        ("list", "namespaces", ""),
+        ("list", "configmaps", "chart"),
+        ("create", "poddisruptionbudgets.policy", "chart"),
     ];
     for (verb, resource, place) in forbidden {
         assert!(!may(&namespace, "chart-controller", verb, resource, place).await, "{verb} {resource} in {place}");
     }
+    for resource in ["pods", "configmaps", "services", "persistentvolumeclaims"] {
+        for verb in ["create", "list", "deletecollection"] {
+            assert!(may(&namespace, "spark-operator-spark", verb, resource, "chart").await, "{verb} {resource}");
+        }
+        assert!(!may(&namespace, "chart-spark", "deletecollection", resource, "chart").await, "{resource}");
+    }
+    assert!(!may(&namespace, "spark-operator-spark", "get", "secrets", "chart").await);
     let pod = json!({ "metadata": { "name": "operator" }, "spec": release.deployment["spec"]["template"]["spec"] });
     namespace.api::<Pod>().create(&PostParams::default(), &from_json(pod)).await.unwrap();
 
@@ -93,15 +103,28 @@ async fn from_a_kubeconfig_with_no_flags_it_serves_any_namespace_answers_probes_
     assert_eq!(account.metadata.owner_references.unwrap()[0].name, "job");
 
     operator.logged(" ready").await;
-    for path in ["/healthz", "/readyz"] {
-        let mut connection = tokio::net::TcpStream::connect("127.0.0.1:8081").await.unwrap();
-        connection.write_all(format!("GET {path} HTTP/1.0\r\n\r\n").as_bytes()).await.unwrap();
-        let mut answer = String::new();
-        connection.read_to_string(&mut answer).await.unwrap();
-        assert_contains(&answer, " 200 OK");
+    assert_eq!(operator.logged("serving health probes port=").await, "8081");
+    assert_eq!(operator.logged("serving metrics port=").await, "8080");
+    for (server, path) in [("health probes", "/healthz"), ("health probes", "/readyz"), ("metrics", "/metrics")] {
+        assert_contains(&operator.get(server, path).await, " 200 OK");
     }
-    run("sh", &["-c", &format!("kill -TERM {}", operator.process.id())], "");
-    assert!(eventually(async || operator.process.try_wait().unwrap().ok_or("running")).await.success());
+    operator.terminate().await;
+}
+
+#[tokio::test]
+async fn flags_that_cannot_work_are_refused_with_the_cause() {
+    let _server = Namespace::new("flags").await;
+    for (flag, cause) in [
+        ("--namespaces=Data_Team", "lower-case letters"),
+        ("--leader-election-lease-duration=15", "expected a time such as"),
+        ("--leader-election-renew-deadline=20s", "less than the lease duration"),
+        ("--metrics-job-start-latency-buckets=60,30", "must increase"),
+        ("--metrics-labels=state", "state is reserved"),
+        ("--metrics-prefix=9", "not a valid metric name"),
+        ("--namespace-selector=team in data", "the API server refuses"),
+    ] {
+        assert_contains(&try_run(BINARY, &[flag, "--health-probe-port=0", "--metrics-port=0"], "").unwrap_err(), cause);
+    }
 }
 
 #[tokio::test]
