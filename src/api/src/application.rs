@@ -103,6 +103,8 @@ pub struct SparkApplicationSpec {
     pub suspend: Option<bool>,
     /// How long after it has completed or failed the application is deleted.
     pub time_to_live_seconds: Option<i64>,
+    /// Limits on waiting for pods. There are none by default.
+    pub timeouts: Option<Timeouts>,
     /// Whether a PodDisruptionBudget protects the driver.
     pub driver_pod_disruption_budget: Option<bool>,
     /// Has no effect. Use restartPolicy.onFailureRetries.
@@ -180,6 +182,22 @@ pub struct RestartPolicy {
     /// The same, after the driver pod is refused.
     #[schemars(range(min = 1))]
     pub on_submission_failure_retry_interval: Option<i64>,
+}
+
+/// Limits on waiting for pods, in seconds. Changing them does not restart the application.
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Timeouts {
+    /// The run fails if its driver pod is pending for this long.
+    #[schemars(range(min = 1))]
+    pub driver_start_seconds: Option<i64>,
+    /// The run fails if an executor pod has been pending for this long and none is running.
+    #[schemars(range(min = 1))]
+    pub executor_start_seconds: Option<i64>,
+    /// An old driver pod that outlasts its grace period by this long is removed by force. If its node is only cut
+    /// off, it may still be running beside the next driver.
+    #[schemars(range(min = 0))]
+    pub force_removal_seconds: Option<i64>,
 }
 
 /// Which endings are followed by another run.

@@ -69,7 +69,7 @@ pub fn spark_application() -> Value {
     let mut crd = json!(SparkApplication::crd());
     let root = &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
     tidy(root, false);
-    root[RULES] = json!([rule(
+    root[RULES] = json!([new_rule(
         "size(self.metadata.name) <= 63 && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",
         "metadata.name must be at most 63 lower-case letters, digits and '-', start with a letter, \
          and not end with '-'",
@@ -90,6 +90,13 @@ fn rule(rule: &str, message: &str) -> Value {
     json!({ "rule": rule, "message": message })
 }
 
+/// A rule that an object stored under Kubeflow's definition may have broken. Such an object is exempt for as long
+/// as it does, or its status could never be written. The operator refuses to submit it.
+fn new_rule(rule: &str, message: &str) -> Value {
+    let before = rule.replace("self", "oldSelf.value()");
+    json!({ "rule": format!("({rule}) || oldSelf.hasValue() && !({before})"), "message": message, "optionalOldSelf": true })
+}
+
 fn constrain_spec(spec: &mut Value) {
     spec[RULES] = json!([
         rule("self.type != 'SQL' || has(self.sql) != has(self.mainApplicationFile)", ONE_SQL_SOURCE,),
@@ -98,7 +105,7 @@ fn constrain_spec(spec: &mut Value) {
             "!has(self.engine) || self.type == 'Python' || (self.engine == 'Native') == (self.type in ['SQL', 'Rust'])",
             "engine must be Native for types SQL and Rust, and Spark for Java, Scala and R",
         ),
-        rule(
+        new_rule(
             "!has(self.nodeSelector) || size(self.nodeSelector) == 0 || !(\
              has(self.driver) && has(self.driver.nodeSelector) && size(self.driver.nodeSelector) > 0 || \
              has(self.executor) && has(self.executor.nodeSelector) && size(self.executor.nodeSelector) > 0)",
@@ -107,15 +114,32 @@ fn constrain_spec(spec: &mut Value) {
     ]);
     let fields = &mut spec["properties"];
     fields["sparkConf"][RULES] =
-        DENIED_CONF_KEYS.iter().map(|key| rule(&format!("!('{key}' in self)"), &denial(key))).collect();
+        DENIED_CONF_KEYS.iter().map(|key| new_rule(&format!("!('{key}' in self)"), &denial(key))).collect();
+    constrain_text(
+        &mut fields["imagePullPolicy"],
+        "self in ['Always', 'IfNotPresent', 'Never']",
+        "must be Always, IfNotPresent or Never",
+    );
+    let ingresses = &mut fields["driverIngressOptions"];
+    ingresses["maxItems"] = json!(32);
+    ingresses["items"]["properties"]["ingressURLFormat"]["maxLength"] = json!(1024);
+    let unique = |field: &str| {
+        let rule =
+            format!("self.all(a, has(a.{field}) && self.exists_one(b, has(b.{field}) && b.{field} == a.{field}))");
+        new_rule(&rule, &format!("each entry needs its own {field}"))
+    };
+    ingresses[RULES] = json!([unique("servicePort"), unique("ingressURLFormat")]);
     for role in ["driver", "executor"] {
         let fields = &mut fields[role]["properties"];
         for size in ["memory", "memoryOverhead"] {
-            fields[size]["maxLength"] = json!(32);
-            fields[size][RULES] = json!([rule(
+            constrain_text(
+                &mut fields[size],
                 &format!("self.matches('{SIZE_PATTERN}')"),
                 "must be a whole number with a unit of k, m, g or t, such as 512m or 2g (not 1.5g or 2Gi)",
-            )]);
+            );
+        }
+        for cores in ["coreRequest", "coreLimit"] {
+            constrain_text(&mut fields[cores], "isQuantity(self.trim())", "must be a quantity, such as 500m or 2");
         }
         // A template is only a part of a pod, and one that is yet to be created.
         if let Some(pod) = fields["template"]["properties"]["spec"].as_object_mut() {
@@ -123,6 +147,12 @@ fn constrain_spec(spec: &mut Value) {
             pod["properties"].as_object_mut().map(|fields| fields.shift_remove("ephemeralContainers"));
         }
     }
+}
+
+/// Clients in Go send an empty string for a field that is not set.
+fn constrain_text(field: &mut Value, rule: &str, message: &str) {
+    field["maxLength"] = json!(32);
+    field[RULES] = json!([new_rule(&format!("self == '' || {rule}"), message)]);
 }
 
 fn tidy(schema: &mut Value, is_kubernetes_type: bool) {

@@ -20,6 +20,8 @@ pub const ROLE_EXECUTOR: &str = "executor";
 pub const SPARK_APP_SELECTOR: &str = "spark-app-selector";
 /// The application's name, `spark.app.name`.
 pub const SPARK_APP_NAME: &str = "spark-app-name";
+/// The version of Apache Spark that a pod runs.
+pub const SPARK_VERSION: &str = "spark-version";
 /// An executor's id. The driver sets it.
 pub const SPARK_EXECUTOR_ID: &str = "spark-exec-id";
 
@@ -31,3 +33,9 @@ pub const MUTATED_BY_OPERATOR: &str = "sparkoperator.k8s.io/mutated-by-spark-ope
 
 /// An annotation on the driver pod: the `status.specHash` of the spec that it was built from.
 pub const SPEC_HASH: &str = "sparkoperator.k8s.io/spec-hash";
+/// An annotation on the driver pod: the `status.driverInfo` and `status.createdObjects` of its attempt, as JSON.
+pub const ATTEMPT_RECORD: &str = "sparkoperator.k8s.io/attempt-record";
+
+/// `"firesteel"` on the driver and executor pods of this operator's attempts. It lets a migration keep Kubeflow's
+/// webhook away from pods that are complete already.
+pub const BUILT_BY: &str = "sparkoperator.k8s.io/built-by";

@@ -41,9 +41,15 @@ pub struct SparkApplicationStatus {
     /// The generation of the spec that this status describes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
-    /// A digest of that spec without suspend and timeToLiveSeconds. An edit that changes it restarts the application.
+    /// A digest of that spec without suspend, timeToLiveSeconds and timeouts. A change of it restarts the application.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub spec_hash: String,
+    /// What holds of the application, for kubectl wait. A condition is listed from the first time that it is true.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<ApplicationCondition>,
+    /// What was created with the driver pod and has yet to be removed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub created_objects: Vec<CreatedObject>,
 }
 
 fn is_zero(count: &u32) -> bool {
@@ -97,6 +103,16 @@ impl State {
     pub fn is_active(self) -> bool {
         matches!(self, Self::Submitted | Self::Running | Self::Unknown)
     }
+
+    /// Whether the application has ended for good. Only an edit runs it again.
+    pub fn is_terminal(self) -> bool {
+        matches!(self, Self::Completed | Self::Failed)
+    }
+
+    /// Whether the status tells how the latest run ended.
+    pub fn has_outcome(self) -> bool {
+        self.is_terminal() || matches!(self, Self::Succeeding | Self::Failing)
+    }
 }
 
 /// Where the driver is.
@@ -133,4 +149,34 @@ impl ExecutorState {
     pub fn is_final(self) -> bool {
         matches!(self, Self::Completed | Self::Failed)
     }
+}
+
+/// One fact about an application.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ApplicationCondition {
+    /// Submitted, Running, Completed, Failed, Finished, Suspended or Stuck.
+    #[serde(rename = "type")]
+    pub type_: String,
+    /// True or False.
+    pub status: String,
+    /// The state that brought it about, or what a pod is stuck on.
+    pub reason: String,
+    /// The cause, while Failed or Stuck is true.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub message: String,
+    /// When the status last changed.
+    pub last_transition_time: Option<Time>,
+}
+
+/// An object that was created with a driver pod.
+#[derive(Clone, Debug, Deserialize, Eq, JsonSchema, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CreatedObject {
+    pub api_version: String,
+    pub kind: String,
+    pub name: String,
+    /// Whether it is removed as soon as the run ends. Otherwise it stays for as long as the driver pod.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ends_with_run: bool,
 }

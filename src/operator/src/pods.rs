@@ -18,7 +18,10 @@ pub struct PodView {
     pub role: Role,
     pub submission_id: String,
     pub application_id: String,
+    /// Empty on a driver that Kubeflow's operator submitted.
     pub spec_hash: String,
+    /// A driver's [`AttemptRecord`](crate::lifecycle::AttemptRecord), as text.
+    pub record: String,
     /// The uid of the `SparkApplication` that owns the pod.
     pub owner: Option<String>,
     pub created: Timestamp,
@@ -34,6 +37,8 @@ pub struct PodView {
     /// Whether the pod is due for removal with nothing to wait for. The API server marks a pod and then removes it,
     /// and leaves it so if its client dies in between.
     pub is_half_deleted: bool,
+    /// Whether only finalizers keep a deleted pod, so that force would not help.
+    pub is_held: bool,
     /// Whether the pod no longer exists.
     pub is_gone: bool,
     /// Whether the driver started another executor after this one was deleted.
@@ -76,6 +81,7 @@ impl PodView {
     /// The view of `pod`, unless it is neither a driver nor an executor.
     pub fn of(pod: &Pod) -> Option<Self> {
         let label = |key| pod.labels().get(key).cloned().unwrap_or_default();
+        let annotation = |key| pod.annotations().get(key).cloned().unwrap_or_default();
         let role = match label(labels::SPARK_ROLE).as_str() {
             labels::ROLE_DRIVER => Role::Driver,
             labels::ROLE_EXECUTOR => Role::Executor,
@@ -89,13 +95,15 @@ impl PodView {
             Some(_) => Phase::Running,
         };
         let owner = pod.owner_references().iter().find(|owner| owner.kind == SparkApplication::kind(&()));
+        let has_no_grace = pod.metadata.deletion_grace_period_seconds == Some(0);
         Some(Self {
             name: pod.name_any(),
             uid: pod.uid()?,
             role,
             submission_id: label(labels::SUBMISSION_ID),
             application_id: label(labels::SPARK_APP_SELECTOR),
-            spec_hash: pod.annotations().get(labels::SPEC_HASH).cloned().unwrap_or_default(),
+            spec_hash: annotation(labels::SPEC_HASH),
+            record: annotation(labels::ATTEMPT_RECORD),
             owner: owner.map(|owner| owner.uid.clone()),
             created: pod.creation_timestamp().map(|time| time.0).unwrap_or_default(),
             phase,
@@ -103,7 +111,8 @@ impl PodView {
             obstacle: if phase == Phase::Pending { obstacle(status) } else { None },
             ending: ending(pod, status, role),
             deletion_deadline: pod.metadata.deletion_timestamp.as_ref().map(|time| time.0),
-            is_half_deleted: pod.metadata.deletion_grace_period_seconds == Some(0) && pod.finalizers().is_empty(),
+            is_half_deleted: has_no_grace && pod.finalizers().is_empty(),
+            is_held: has_no_grace && !pod.finalizers().is_empty(),
             is_gone: false,
             is_replaced: false,
         })
@@ -116,13 +125,21 @@ impl PodView {
 }
 
 fn ending(pod: &Pod, status: &PodStatus, role: Role) -> Option<Ending> {
-    let main = status.container_statuses.iter().flatten().find(|container| container.name == role.container());
+    // A template can give Spark's container another name, and Spark then puts it first.
+    let containers = pod.spec.as_ref().map_or(&[][..], |spec| &spec.containers);
+    let first = containers.first().filter(|_| containers.iter().all(|container| container.name != role.container()));
+    let name = first.map_or(role.container(), |container| &container.name);
+    let main = status.container_statuses.iter().flatten().find(|container| container.name == name);
     let exit = main.and_then(termination);
     if let Some(deadline) = &pod.metadata.deletion_timestamp {
         let grace = SignedDuration::from_secs(pod.metadata.deletion_grace_period_seconds.unwrap_or(0));
         let requested = deadline.0.checked_sub(grace).unwrap_or(Timestamp::MIN);
         if exit.and_then(|exit| exit.finished_at.as_ref()).is_none_or(|finished| finished.0 >= requested) {
-            return Some(Ending::Deleted);
+            // An executor's deletion is usually its driver's doing, but not when the pod was evicted or preempted.
+            let disruption = disruption(status).filter(|_| role == Role::Executor);
+            return Some(
+                disruption.map_or(Ending::Deleted, |reason| Ending::Failed(format!("pod was disrupted: {reason}"))),
+            );
         }
     }
     let has_failed = status.phase.as_deref() == Some("Failed");
@@ -144,6 +161,11 @@ fn ending(pod: &Pod, status: &PodStatus, role: Role) -> Option<Ending> {
         }
         None => None,
     }
+}
+
+fn disruption(status: &PodStatus) -> Option<&str> {
+    let target = status.conditions.iter().flatten().find(|condition| condition.type_ == "DisruptionTarget")?;
+    (target.status == "True").then(|| target.reason.as_deref().unwrap_or_default())
 }
 
 fn termination(container: &ContainerStatus) -> Option<&ContainerStateTerminated> {
@@ -179,7 +201,8 @@ fn obstacle(status: &PodStatus) -> Option<Obstacle> {
 /// The pods that carry one application's name, including those that are gone but not yet accounted for.
 #[derive(Clone, Debug, Default)]
 pub struct Pods {
-    by_uid: BTreeMap<String, PodView>,
+    /// Boxed, because a map takes room for eleven entries and most applications have one pod.
+    by_uid: BTreeMap<String, Box<PodView>>,
 }
 
 impl Pods {
@@ -193,7 +216,7 @@ impl Pods {
                 other.is_replaced |= other.ending == Some(Ending::Deleted) && other.submission_id == pod.submission_id;
             }
         }
-        self.by_uid.insert(pod.uid.clone(), pod);
+        self.by_uid.insert(pod.uid.clone(), Box::new(pod));
     }
 
     /// Notes that the pods for which `is_gone` holds no longer exist.
@@ -211,12 +234,12 @@ impl Pods {
 
     /// The pod with this uid.
     pub fn get(&self, uid: &str) -> Option<&PodView> {
-        self.by_uid.get(uid)
+        self.by_uid.get(uid).map(AsRef::as_ref)
     }
 
     /// Every pod, in no particular order.
     pub fn iter(&self) -> impl Iterator<Item = &PodView> {
-        self.by_uid.values()
+        self.by_uid.values().map(AsRef::as_ref)
     }
 
     /// The pods of one role in one attempt.

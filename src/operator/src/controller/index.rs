@@ -8,6 +8,7 @@ use firesteel_api::labels;
 use futures::StreamExt;
 use futures::channel::{mpsc, oneshot};
 use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::runtime::WatchStreamExt;
 use kube::runtime::reflector::ObjectRef;
 use kube::runtime::watcher::{self, Event, watcher};
@@ -15,8 +16,10 @@ use kube::{Api, ResourceExt};
 use parking_lot::Mutex;
 use tracing::warn;
 
-use crate::application::Application;
+use super::PAGE_SIZE;
+use crate::application::Cached;
 use crate::pods::{PodView, Pods};
+use crate::scope::Scope;
 
 /// An application's namespace and name.
 type Key = (String, String);
@@ -27,6 +30,10 @@ pub(super) struct Entry {
     pub pods: Pods,
     /// The resource version that the operator's last write replaced. The watch may not have caught up yet.
     pub superseded_version: Option<String>,
+    /// A driver that was created and is not in the status yet. The watch may not have brought it either.
+    pub unrecorded_driver: Option<Box<PodView>>,
+    /// The generation of the spec in which the operator was not allowed to store a default.
+    pub unpatchable_generation: Option<i64>,
     /// How many reconciles have failed in a row.
     pub failures: u32,
 }
@@ -39,22 +46,27 @@ pub(super) struct Index {
 impl Index {
     /// Follows the operator's pods, and returns once they have all been listed.
     /// The stream names each application whose pods change.
-    pub async fn watch(pods: Api<Pod>) -> (Arc<Self>, mpsc::UnboundedReceiver<ObjectRef<Application>>) {
+    pub async fn watch(scope: &Scope) -> (Arc<Self>, mpsc::UnboundedReceiver<ObjectRef<Cached>>) {
         let index = Arc::new(Self::default());
         let (changed, changes) = mpsc::unbounded();
         let (listed, has_listed) = oneshot::channel();
-        tokio::spawn(index.clone().follow(pods, changed, listed));
-        has_listed.await.expect("the pod watch retries until it has listed");
+        let follow = index.clone().follow(scope.api(), changed, listed);
+        tokio::spawn(scope.stop.clone().run_until_cancelled_owned(follow));
+        // The watch retries until it has listed, so this fails only if the scope was stopped first.
+        if has_listed.await.is_err() {
+            std::future::pending::<()>().await;
+        }
         (index, changes)
     }
 
     async fn follow(
         self: Arc<Self>,
         pods: Api<Pod>,
-        changed: mpsc::UnboundedSender<ObjectRef<Application>>,
+        changed: mpsc::UnboundedSender<ObjectRef<Cached>>,
         listed: oneshot::Sender<()>,
     ) {
-        let config = watcher::Config::default().labels(&format!("{}=true", labels::LAUNCHED_BY_OPERATOR));
+        let selector = format!("{}=true", labels::LAUNCHED_BY_OPERATOR);
+        let config = watcher::Config::default().labels(&selector).page_size(PAGE_SIZE);
         let mut events = pin!(watcher(pods, config).default_backoff());
         let mut listed = Some(listed);
         let mut listing = Vec::new();
@@ -115,8 +127,9 @@ impl Index {
     }
 
     /// Gives `action` what is remembered of `app`.
-    pub fn with<T>(&self, app: &Application, action: impl FnOnce(&mut Entry) -> T) -> T {
-        action(self.entries.lock().entry((app.namespace().to_owned(), app.name().to_owned())).or_default())
+    pub fn with<T>(&self, app: &ObjectMeta, action: impl FnOnce(&mut Entry) -> T) -> T {
+        let key = (app.namespace.clone().unwrap_or_default(), app.name.clone().unwrap_or_default());
+        action(self.entries.lock().entry(key).or_default())
     }
 
     /// Drops what was kept for an application that does not exist, apart from pods that still do.

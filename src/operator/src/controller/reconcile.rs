@@ -3,31 +3,31 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use firesteel_api::{SparkApplication, SparkApplicationStatus, State, names};
+use firesteel_api::{CreatedObject, SparkApplication, SparkApplicationStatus, State, names};
+use futures::future::try_join_all;
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::core::v1::{self as core, Pod, Secret};
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
-use kube::api::{DeleteParams, ListParams, PostParams, Preconditions};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use kube::api::{DeleteParams, ListParams, Patch, PatchParams, Preconditions};
 use kube::core::{PartialObjectMeta, Request};
 use kube::runtime::controller::Action as Requeue;
 use kube::{Api, Resource};
-use serde::de::DeserializeOwned;
 use serde_json::json;
 use tracing::{info, warn};
 
 use super::{Context, submit};
-use crate::application::Application;
+use crate::application::{Application, Cached, DefaultChange};
+use crate::companions::{self, COMPONENT, delete, is_refusal, post_params};
 use crate::lifecycle::{self, Action, Event};
 use crate::pods::{Obstacle, PodView, Pods};
 
 const RECONCILE_TIMEOUT: Duration = Duration::from_secs(60);
-/// How many pods are deleted, or events written, at once for one application.
+/// How many pods are deleted at once for one application.
 const PARALLEL_WRITES: usize = 8;
 /// How long a pod may take to start on its node before its events are searched for the reason.
 const START_PATIENCE: Duration = Duration::from_secs(4);
-const COMPONENT: &str = "firesteel-operator";
 
 /// A failure that may pass. The application is tried again later.
 #[derive(Debug, thiserror::Error)]
@@ -36,24 +36,24 @@ pub(super) enum Error {
     Api(#[from] kube::Error),
     #[error("the API server did not answer in {RECONCILE_TIMEOUT:?}")]
     Timeout,
-    #[error("pod {0} is in the way and is being dealt with")]
+    #[error("{0} is in the way and is being dealt with")]
     NameInUse(String),
 }
 
-pub(super) async fn reconcile(app: Arc<Application>, context: Arc<Context>) -> Result<Requeue, Error> {
+pub(super) async fn reconcile(app: Arc<Cached>, context: Arc<Context>) -> Result<Requeue, Error> {
     // Acting on a status that the operator has already replaced could start a second driver for an attempt.
-    let is_stale = context.index.with(&app, |entry| entry.superseded_version == app.metadata.resource_version);
+    let is_stale = context.index.with(&app.metadata, |entry| entry.superseded_version == app.metadata.resource_version);
     if is_stale {
         return Ok(Requeue::await_change());
     }
     let step = tokio::time::timeout(RECONCILE_TIMEOUT, context.take_step(&app));
     let recheck_after = step.await.map_err(|_| Error::Timeout)??;
-    context.index.with(&app, |entry| entry.failures = 0);
+    context.index.with(&app.metadata, |entry| entry.failures = 0);
     Ok(recheck_after.map_or_else(Requeue::await_change, Requeue::requeue))
 }
 
-pub(super) fn retry_later(app: Arc<Application>, error: &Error, context: Arc<Context>) -> Requeue {
-    let failures = context.index.with(&app, |entry| {
+pub(super) fn retry_later(app: Arc<Cached>, error: &Error, context: Arc<Context>) -> Requeue {
+    let failures = context.index.with(&app.metadata, |entry| {
         entry.failures = entry.failures.saturating_add(1);
         entry.failures
     });
@@ -71,37 +71,89 @@ impl Context {
         Api::namespaced(self.client.clone(), app.namespace())
     }
 
-    async fn take_step(&self, app: &Application) -> Result<Option<Duration>, Error> {
-        let mut pods = self.index.with(app, |entry| entry.pods.clone());
+    async fn take_step(&self, cached: &Cached) -> Result<Option<Duration>, Error> {
+        let app = &cached.decode();
+        if let Some(change) = cached.default_change
+            && self.change_default(app, change).await?
+        {
+            return Ok(None);
+        }
+        let mut pods = self.known_pods(app);
         self.confirm_missing_driver(app, &mut pods).await?;
         let explain_after = self.explain_slow_start(app, &mut pods).await;
 
-        let step = lifecycle::next_step(app, &pods, Timestamp::now());
+        let step = lifecycle::next_step(app, &pods, &self.options.limits, Timestamp::now());
+        self.remove_objects(app, &step.remove_objects).await?;
         match step.action {
             Some(Action::Update(status)) => self.write_status(app, &status, Vec::new()).await?,
             Some(Action::Submit(id)) => {
                 let (status, warnings) = submit::submit(self, app, &id).await?;
-                let warnings = warnings.into_iter().map(|text| Event::warning("SparkApplicationFieldIgnored", text));
-                self.write_status(app, &status, warnings.collect()).await?;
+                self.write_status(app, &status, warnings).await?;
             }
             Some(Action::Expire) => {
                 info!("time to live is over");
                 let ObjectMeta { uid, resource_version, .. } = app.metadata.clone();
-                self.delete::<Application>(app, app.name(), Preconditions { uid, resource_version }).await?;
+                delete(&self.api::<Cached>(app), app.name(), Preconditions { uid, resource_version }).await?;
             }
-            None => self.index.with(app, |entry| {
+            None => self.index.with(&app.metadata, |entry| {
                 // Only what this step has seen: the watch has gone on meanwhile.
                 entry.pods.forget(|pod| pods.get(&pod.uid) == Some(pod) && lifecycle::is_accounted_for(app, pod));
             }),
         }
         stream::iter(step.delete_pods)
-            .map(|pod| async move {
-                self.delete::<Pod>(app, &pod.name, Preconditions { uid: Some(pod.uid), resource_version: None }).await
-            })
+            .map(|pod| async move { delete(&self.api::<Pod>(app), &pod.name, same_pod(&pod)).await })
             .buffer_unordered(PARALLEL_WRITES)
             .try_collect::<()>()
             .await?;
+        if let Some(pod) = step.force_out {
+            self.force_out(app, &pod).await?;
+        }
         Ok(step.recheck_after.into_iter().chain(explain_after).min())
+    }
+
+    /// Stores or withdraws the default number of executors. Returns whether the application has changed.
+    async fn change_default(&self, app: &Application, change: DefaultChange) -> kube::Result<bool> {
+        let ObjectMeta { generation, resource_version, deletion_timestamp, .. } = &app.metadata;
+        let was_refused = self.index.with(&app.metadata, |entry| entry.unpatchable_generation == *generation);
+        if was_refused || app.status.application_state.state.is_terminal() || deletion_timestamp.is_some() {
+            return Ok(false);
+        }
+        let patch = Patch::Merge(json!({
+            "metadata": { "resourceVersion": resource_version },
+            "spec": { "executor": { "instances": change.instances() } },
+        }));
+        let params = PatchParams { field_manager: Some(COMPONENT.to_owned()), ..PatchParams::default() };
+        let is_changed = match self.api::<Cached>(app).patch_metadata(app.name(), &params, &patch).await {
+            // A webhook may undo the change, and then no event would bring the application back.
+            Ok(patched) => patched.metadata.generation != *generation,
+            Err(kube::Error::Api(error)) if error.is_conflict() || error.is_not_found() => return Ok(true),
+            // The application runs as well without it.
+            Err(kube::Error::Api(error)) if is_refusal(&error) => {
+                warn!(error = error.message, "cannot store the default of executor.instances");
+                false
+            }
+            Err(error) => return Err(error),
+        };
+        self.index.with(&app.metadata, |entry| match is_changed {
+            true => entry.superseded_version.clone_from(resource_version),
+            false => entry.unpatchable_generation = *generation,
+        });
+        Ok(is_changed)
+    }
+
+    fn known_pods(&self, app: &Application) -> Pods {
+        self.index.with(&app.metadata, |entry| {
+            entry.unrecorded_driver.take_if(|driver| {
+                driver.submission_id == app.status.submission_id
+                    || driver.owner.as_deref() != Some(app.uid())
+                    || entry.pods.get(&driver.uid).is_some()
+            });
+            let mut pods = entry.pods.clone();
+            if let Some(driver) = &entry.unrecorded_driver {
+                pods.observe(PodView::clone(driver));
+            }
+            pods
+        })
     }
 
     /// The watch may lag behind, so a driver counts as lost only when the API server itself has none.
@@ -165,36 +217,33 @@ impl Context {
             result => result?,
         };
         if written.metadata.resource_version != *version {
-            self.index.with(app, |entry| entry.superseded_version.clone_from(version));
+            self.index.with(&app.metadata, |entry| entry.superseded_version.clone_from(version));
         }
         if from != to {
             info!(?from, ?to, "state changed");
         }
-        let events = lifecycle::events_between(app.name(), &app.status, status).into_iter().chain(warnings);
-        stream::iter(events).for_each_concurrent(PARALLEL_WRITES, |event| self.publish(app, event)).await;
+        self.metrics.observe(app, status);
+        for event in lifecycle::events_between(app.name(), &app.status, status).into_iter().chain(warnings) {
+            self.recorder.record(app, event);
+        }
         Ok(())
     }
 
-    async fn publish(&self, app: &Application, event: Event) {
-        let now = Some(Time(Timestamp::now()));
-        let event = core::Event {
-            metadata: ObjectMeta {
-                name: Some(names::shortened(app.name(), &uuid::Uuid::new_v4().simple().to_string(), 253)),
-                ..ObjectMeta::default()
-            },
-            involved_object: app.object_ref(&()),
-            type_: Some(if event.is_warning { "Warning" } else { "Normal" }.to_owned()),
-            reason: Some(event.reason.to_owned()),
-            message: Some(event.message),
-            source: Some(core::EventSource { component: Some(COMPONENT.to_owned()), host: None }),
-            count: Some(1),
-            first_timestamp: now.clone(),
-            last_timestamp: now,
-            ..core::Event::default()
+    async fn force_out(&self, app: &Application, pod: &PodView) -> kube::Result<()> {
+        let at_once = DeleteParams::background().grace_period(0).preconditions(same_pod(pod));
+        match self.api::<Pod>(app).delete(&pod.name, &at_once).await {
+            Err(kube::Error::Api(error)) if error.is_not_found() || error.is_conflict() => return Ok(()),
+            result => result?,
         };
-        if let Err(error) = self.api(app).create(&post_params(), &event).await {
-            warn!(%error, "cannot record an event");
-        }
+        let message = format!("Driver {} did not terminate and was removed by force", pod.name);
+        self.recorder.record(app, Event::warning("SparkDriverForcedOut", message));
+        Ok(())
+    }
+
+    /// Deletes companions that the application has no more use for.
+    pub(super) async fn remove_objects(&self, app: &Application, objects: &[CreatedObject]) -> kube::Result<()> {
+        let removals = objects.iter().map(|object| companions::remove(&self.client, &app.metadata, object));
+        try_join_all(removals.map(unless_forbidden)).await.map(drop)
     }
 
     /// Deletes the Secret of an attempt that has no more use for it.
@@ -202,21 +251,22 @@ impl Context {
         if submission_id.is_empty() {
             return Ok(());
         }
-        self.delete::<Secret>(app, &names::run_secret(app.name(), submission_id), Preconditions::default()).await
-    }
-
-    /// Deletes an object, unless it is gone already or is not the one that `preconditions` describe.
-    async fn delete<K>(&self, app: &Application, name: &str, preconditions: Preconditions) -> kube::Result<()>
-    where
-        K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + std::fmt::Debug + DeserializeOwned,
-    {
-        match self.api::<K>(app).delete(name, &DeleteParams::background().preconditions(preconditions)).await {
-            Err(kube::Error::Api(error)) if error.is_not_found() || error.is_conflict() => Ok(()),
-            result => result.map(drop),
-        }
+        let name = names::run_secret(app.name(), submission_id);
+        unless_forbidden(delete(&self.api::<Secret>(app), &name, Preconditions::default())).await
     }
 }
 
-pub(super) fn post_params() -> PostParams {
-    PostParams { field_manager: Some(COMPONENT.to_owned()), ..PostParams::default() }
+/// An object that the operator may not delete must not hold up its application, with which it goes in the end.
+async fn unless_forbidden(removal: impl Future<Output = kube::Result<()>>) -> kube::Result<()> {
+    match removal.await {
+        Err(kube::Error::Api(status)) if status.is_forbidden() => {
+            warn!(error = status.message, "an object stays until its application is deleted");
+            Ok(())
+        }
+        result => result,
+    }
+}
+
+fn same_pod(pod: &PodView) -> Preconditions {
+    Preconditions { uid: Some(pod.uid.clone()), resource_version: None }
 }

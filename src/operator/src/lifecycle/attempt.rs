@@ -1,13 +1,14 @@
 //! Attempts: their ids, how their outcome is recorded, and when another follows.
 
 use firesteel_api::{
-    ApplicationState, DriverInfo, RestartPolicy, RestartPolicyType, Role, SparkApplicationStatus, State,
+    ApplicationState, CreatedObject, DriverInfo, RestartPolicyType, Role, SparkApplicationStatus, State, labels,
 };
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{later, set_error};
+use super::{conditions, later, migration, set_error};
 use crate::application::Application;
 use crate::pods::{PodView, Pods};
 
@@ -24,6 +25,21 @@ pub enum Rejection {
     Refused(String),
 }
 
+/// What was created for a driver. Its pod carries this, so that an operator which finds the pod knows it too.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct AttemptRecord {
+    pub driver_info: DriverInfo,
+    pub created_objects: Vec<CreatedObject>,
+}
+
+impl AttemptRecord {
+    /// The driver pod's annotation, unless there is nothing to record.
+    pub fn annotation(&self) -> Option<(String, String)> {
+        (*self != Self::default()).then(|| (labels::ATTEMPT_RECORD.to_owned(), serde_json::json!(self).to_string()))
+    }
+}
+
 /// The id of the attempt that follows the one in the status, if it is built from the spec with `spec_hash`.
 pub fn submission_id(app: &Application, spec_hash: &str) -> String {
     let digest = Sha256::digest(format!("{}/{}/{spec_hash}", app.uid(), app.status.submission_id));
@@ -33,7 +49,8 @@ pub fn submission_id(app: &Application, spec_hash: &str) -> String {
 /// The status that records a driver which was created but is not in the stored status.
 pub(super) fn adopt(app: &Application, pods: &Pods) -> Option<SparkApplicationStatus> {
     let is_next = |pod: &&PodView| pod.role == Role::Driver && pod.submission_id == submission_id(app, &pod.spec_hash);
-    pods.iter().find(is_next).map(|driver| submitted(app, driver))
+    let kubeflows = || pods.iter().find(|pod| migration::is_unrecorded_driver(app, pod));
+    pods.iter().find(is_next).or_else(kubeflows).map(|driver| submitted(app, driver))
 }
 
 /// The status once `driver` has been created.
@@ -42,8 +59,11 @@ pub fn submitted(app: &Application, driver: &PodView) -> SparkApplicationStatus 
     status.application_state = ApplicationState { state: State::Submitted, error_message: String::new() };
     status.execution_attempts = status.execution_attempts.saturating_add(1);
     status.spark_application_id.clone_from(&driver.application_id);
-    status.driver_info.pod_name.clone_from(&driver.name);
-    if driver.spec_hash != app.spec_hash {
+    let AttemptRecord { driver_info, created_objects } = serde_json::from_str(&driver.record).unwrap_or_default();
+    status.driver_info = DriverInfo { pod_name: driver.name.clone(), ..driver_info };
+    status.created_objects = created_objects;
+    conditions::update(&mut status, None, driver.created);
+    if driver.spec_hash != app.spec_hash && !driver.spec_hash.is_empty() {
         // The spec was edited after the pod was built, which the next step must notice.
         status.spec_hash.clone_from(&driver.spec_hash);
         status.observed_generation = None;
@@ -63,6 +83,7 @@ pub fn rejected(app: &Application, id: &str, rejection: Rejection, now: Timestam
     if retry_time(app, &status).is_none() {
         status.application_state.state = State::Failed;
     }
+    conditions::update(&mut status, None, now);
     status
 }
 
@@ -94,12 +115,12 @@ pub(super) fn record_failure(status: &mut SparkApplicationStatus, state: State, 
 }
 
 pub(super) fn reruns_after_success(app: &Application) -> bool {
-    policy(app).type_ == Some(RestartPolicyType::Always)
+    app.policy.restart_policy.type_ == Some(RestartPolicyType::Always)
 }
 
 /// When the attempt that failed in `status` is followed by another, if ever.
 pub(super) fn retry_time(app: &Application, status: &SparkApplicationStatus) -> Option<Timestamp> {
-    let policy = policy(app);
+    let policy = app.policy.restart_policy;
     let (attempts, retries, interval) = match status.application_state.state {
         State::Failing => (status.execution_attempts, policy.on_failure_retries, policy.on_failure_retry_interval),
         State::SubmissionFailed => (
@@ -121,8 +142,4 @@ pub(super) fn retry_time(app: &Application, status: &SparkApplicationStatus) -> 
 
 fn start(status: &SparkApplicationStatus) -> Timestamp {
     status.last_submission_attempt_time.as_ref().map(|time| time.0).unwrap_or_default()
-}
-
-fn policy(app: &Application) -> RestartPolicy {
-    app.spec.as_ref().map(|spec| spec.restart_policy).unwrap_or_default()
 }

@@ -2,21 +2,20 @@
 //!
 //! A driver deletes its executors just before it exits, and the deletions are often seen first. So a deleted
 //! executor is UNKNOWN until one of two things settles it: the driver replaces it, which means that it was lost
-//! in mid-run, or the driver ends, and it shares that outcome.
+//! in mid-run, or the driver ends, and it shares that outcome. Under dynamic allocation a driver lets idle executors
+//! go all the time, so there one that is gone without having failed has completed.
 
 use std::collections::BTreeMap;
 
 use firesteel_api::{ExecutorState, Role, SparkApplicationStatus, State};
 
+use super::Limits;
 use crate::application::Application;
 use crate::pods::{Ending, Phase, PodView, Pods};
 use crate::submission::DELETE_ON_TERMINATION;
 
-/// How many finished executors the status lists. The oldest give way, so that it stays small enough to store.
-pub const MAX_FINISHED_EXECUTORS: usize = 1000;
-
 /// Brings the executors' states up to date with their pods and with the application's state.
-pub(super) fn update(status: &mut SparkApplicationStatus, pods: &Pods) {
+pub(super) fn update(app: &Application, status: &mut SparkApplicationStatus, pods: &Pods, limits: &Limits) {
     let outcome = match status.application_state.state {
         State::Succeeding | State::Completed => Some(ExecutorState::Completed),
         State::Failing | State::Failed => Some(ExecutorState::Failed),
@@ -26,11 +25,14 @@ pub(super) fn update(status: &mut SparkApplicationStatus, pods: &Pods) {
     let pods: BTreeMap<&str, &PodView> =
         pods.of_attempt(Role::Executor, &status.submission_id).map(|pod| (pod.name.as_str(), pod)).collect();
     let states = &mut status.executor_state;
+    let is_elastic = app.policy.has_dynamic_allocation;
+    let replaced = if is_elastic { ExecutorState::Completed } else { ExecutorState::Failed };
+    let missing = if is_elastic { ExecutorState::Completed } else { ExecutorState::Unknown };
 
     // These went while the operator was down, so only a newcomer can show that they were replaced.
     let has_newcomer = pods.values().any(|pod| pod.ending.is_none() && !states.contains_key(&pod.name));
     for (_, state) in states.iter_mut().filter(|(name, state)| !state.is_final() && !pods.contains_key(name.as_str())) {
-        *state = if has_newcomer { ExecutorState::Failed } else { outcome.unwrap_or(ExecutorState::Unknown) };
+        *state = if has_newcomer { replaced } else { outcome.unwrap_or(missing) };
     }
     for pod in pods.values() {
         let state = states.entry(pod.name.clone()).or_insert(ExecutorState::Pending);
@@ -40,9 +42,9 @@ pub(super) fn update(status: &mut SparkApplicationStatus, pods: &Pods) {
         *state = match (&pod.ending, outcome) {
             (Some(Ending::Succeeded), _) => ExecutorState::Completed,
             (Some(Ending::Failed(_)), _) => ExecutorState::Failed,
-            _ if pod.is_replaced => ExecutorState::Failed,
+            _ if pod.is_replaced => replaced,
             (_, Some(outcome)) => outcome,
-            _ if pod.is_gone => ExecutorState::Unknown,
+            _ if pod.is_gone => missing,
             // A terminating pod's phase reflects the signal that it was sent.
             (Some(Ending::Deleted), None) => *state,
             (None, None) => match pod.phase {
@@ -52,18 +54,18 @@ pub(super) fn update(status: &mut SparkApplicationStatus, pods: &Pods) {
             },
         };
     }
-    drop_oldest(states);
+    drop_oldest(states, limits.max_tracked_executor_per_app);
 }
 
-fn drop_oldest(states: &mut BTreeMap<String, ExecutorState>) {
-    if states.len() <= MAX_FINISHED_EXECUTORS {
+fn drop_oldest(states: &mut BTreeMap<String, ExecutorState>, limit: usize) {
+    if states.len() <= limit {
         return;
     }
     let mut finished: Vec<String> =
         states.iter().filter(|(_, state)| state.is_final()).map(|(name, _)| name.clone()).collect();
     // The names differ only in their ids and are in text order, so this stable sort orders them by id.
     finished.sort_by_key(String::len);
-    for name in &finished[..finished.len().saturating_sub(MAX_FINISHED_EXECUTORS)] {
+    for name in &finished[..finished.len().saturating_sub(limit)] {
         states.remove(name);
     }
 }

@@ -3,21 +3,22 @@
 //! Two rules make it safe to stop the operator between any two writes:
 //! - An attempt's id is derived from the stored status ([`submission_id`]), and the driver pod is created before
 //!   the status names it. A driver that the status does not know of yet is therefore recognised and adopted.
-//! - A pod is deleted only because of what the stored status says, never of what it is about to say.
+//! - An object is deleted only because of what the stored status says, never of what it is about to say.
 
 mod attempt;
+mod conditions;
 mod events;
 mod executors;
+mod migration;
 
 use std::time::Duration;
 
-use firesteel_api::{Role, SparkApplicationStatus, State};
+use firesteel_api::{CreatedObject, Role, SparkApplicationStatus, State};
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
-pub use attempt::{Rejection, rejected, submission_id, submitted};
+pub use attempt::{AttemptRecord, Rejection, rejected, submission_id, submitted};
 pub use events::{Event, events_between};
-pub use executors::MAX_FINISHED_EXECUTORS;
 
 use crate::application::Application;
 use crate::pods::{Ending, Phase, PodView, Pods};
@@ -29,12 +30,33 @@ const TERMINATION_SLACK_SECONDS: i64 = 30;
 /// The longest error message, in bytes. It is also the most that Kubernetes keeps of a termination message.
 const MAX_ERROR_LENGTH: usize = 4096;
 
+/// How much is kept of applications and their executors.
+#[derive(Clone, Debug, clap::Args)]
+pub struct Limits {
+    /// How many executors that have ended a status lists. The oldest give way. Live ones are always listed.
+    #[arg(long, value_name = "N", default_value_t = Limits::default().max_tracked_executor_per_app)]
+    pub max_tracked_executor_per_app: usize,
+    /// The timeToLiveSeconds of applications that set none. With 0 they stay until they are deleted.
+    #[arg(long, value_name = "SECONDS", default_value_t = Limits::default().default_time_to_live_seconds)]
+    pub default_time_to_live_seconds: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { max_tracked_executor_per_app: 1000, default_time_to_live_seconds: 0 }
+    }
+}
+
 /// What to do next for one application. The default is nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Step {
+    /// Companions that must go before the action, which takes them off the status.
+    pub remove_objects: Vec<CreatedObject>,
     pub action: Option<Action>,
     /// Pods that have no business existing.
     pub delete_pods: Vec<PodView>,
+    /// An old driver to delete without waiting for its node.
+    pub force_out: Option<PodView>,
     /// When to look again even if nothing changes.
     pub recheck_after: Option<Duration>,
 }
@@ -51,27 +73,33 @@ pub enum Action {
 }
 
 /// Decides what to do next.
-pub fn next_step(app: &Application, pods: &Pods, now: Timestamp) -> Step {
+pub fn next_step(app: &Application, pods: &Pods, limits: &Limits, now: Timestamp) -> Step {
     if app.metadata.deletion_timestamp.is_some() {
         return Step::default();
     }
     if let Some(status) = attempt::adopt(app, pods) {
         return Step { action: Some(Action::Update(Box::new(status))), ..Step::default() };
     }
-    let mut decision = Decision { app, pods, now, status: app.status.clone(), deadline: None };
+    let status = app.status.clone();
+    let mut decision = Decision { app, pods, limits, now, status, deadline: None, stuck_on: None, force_out: None };
+    let remove_objects = decision.release_objects();
     let action = if is_edited(app) {
         decision.restart_for_edit();
         None
     } else {
-        decision.advance()
+        // What is released must be off the stored status before the next attempt reuses its names.
+        decision.advance().filter(|_| remove_objects.is_empty())
     };
-    let Decision { mut status, deadline, .. } = decision;
+    let Decision { mut status, deadline, stuck_on, force_out, .. } = decision;
+    conditions::update(&mut status, stuck_on, now);
     if status.application_state.state != State::New {
         status.observed_generation = app.metadata.generation;
         status.spec_hash.clone_from(&app.spec_hash);
     }
     Step {
         action: action.or_else(|| (status != app.status).then(|| Action::Update(Box::new(status)))),
+        remove_objects,
+        force_out: force_out.cloned(),
         delete_pods: pods.iter().filter(|pod| is_unwanted(app, pods, pod)).cloned().collect(),
         recheck_after: deadline.map(|deadline| deadline.duration_since(now).unsigned_abs()),
     }
@@ -91,7 +119,7 @@ pub fn awaited_pod<'a>(app: &'a Application, pods: &'a Pods) -> Option<&'a PodVi
     }
     let executors = || pods.of_attempt(Role::Executor, &driver.submission_id).filter(|pod| pod.ending.is_none());
     if executors().all(PodView::is_pending) {
-        executors().min_by_key(|pod| (pod.obstacle.is_none(), &pod.name))
+        executors().min_by_key(|pod| (pod.created, pod.obstacle.is_none(), &pod.name))
     } else {
         None
     }
@@ -112,7 +140,8 @@ fn is_edited(app: &Application) -> bool {
 }
 
 fn is_unwanted(app: &Application, pods: &Pods, pod: &PodView) -> bool {
-    if pod.is_gone || pod.deletion_deadline.is_some() && !pod.is_half_deleted {
+    if pod.is_gone || pod.deletion_deadline.is_some() && !pod.is_half_deleted || migration::is_lost_run(app, pods, pod)
+    {
         return false;
     }
     if pod.submission_id != app.status.submission_id {
@@ -120,7 +149,7 @@ fn is_unwanted(app: &Application, pods: &Pods, pod: &PodView) -> bool {
         return pod.owner.is_some();
     }
     let state = app.status.application_state.state;
-    let keeps_result = matches!(state, State::Succeeding | State::Failing | State::Completed | State::Failed);
+    let keeps_result = state.has_outcome();
     match pod.role {
         _ if state.is_active() => false,
         // A driver that never started has no log to keep, and must not start after it was given up on.
@@ -137,15 +166,29 @@ fn is_unwanted(app: &Application, pods: &Pods, pod: &PodView) -> bool {
 struct Decision<'a> {
     app: &'a Application,
     pods: &'a Pods,
+    limits: &'a Limits,
     now: Timestamp,
     status: SparkApplicationStatus,
     deadline: Option<Timestamp>,
+    /// The reason of the condition `Stuck`.
+    stuck_on: Option<&'a str>,
+    force_out: Option<&'a PodView>,
 }
 
-impl Decision<'_> {
+impl<'a> Decision<'a> {
+    /// Takes the companions that the stored state has no use for off the status, and returns them.
+    fn release_objects(&mut self) -> Vec<CreatedObject> {
+        if migration::is_untouched(self.app) && !self.status.application_state.state.is_new() {
+            self.status.created_objects = migration::created_objects(self.app);
+        }
+        let state = self.status.application_state.state;
+        let is_needed = |object: &CreatedObject| state.is_active() || state.has_outcome() && !object.ends_with_run;
+        self.status.created_objects.extract_if(.., |object| !is_needed(object)).collect()
+    }
+
     fn advance(&mut self) -> Option<Action> {
         let (app, state) = (self.app, self.status.application_state.state);
-        let suspend = self.wants_suspension();
+        let suspend = app.policy.suspend;
         match state {
             State::Submitted | State::Running | State::Unknown => {
                 self.follow_driver();
@@ -157,10 +200,12 @@ impl Decision<'_> {
             State::Succeeding if !attempt::reruns_after_success(app) => self.enter(State::Completed),
             State::Failing | State::SubmissionFailed if attempt::retry_time(app, &app.status).is_none() => {
                 self.status.application_state.state = State::Failed;
+                self.status.termination_time.get_or_insert(Time(self.now));
             }
             State::Completed | State::Failed => {
                 let ended = self.status.termination_time.get_or_insert(Time(self.now)).0;
-                let time_to_live = app.spec.as_ref().ok().and_then(|spec| spec.time_to_live_seconds);
+                let default = Some(self.limits.default_time_to_live_seconds.into()).filter(|&seconds| seconds > 0);
+                let time_to_live = app.policy.time_to_live_seconds.or(default);
                 if time_to_live.is_some_and(|seconds| self.has_come(later(ended, seconds))) {
                     return Some(Action::Expire);
                 }
@@ -184,7 +229,7 @@ impl Decision<'_> {
                 }
             }
         }
-        executors::update(&mut self.status, self.pods);
+        executors::update(app, &mut self.status, self.pods, self.limits);
         None
     }
 
@@ -195,7 +240,7 @@ impl Decision<'_> {
         match self.status.application_state.state {
             // The next driver is built from the newest spec in any case. Kueue edits and resumes in one write.
             State::Suspending | State::Suspended | State::Resuming | State::PendingRerun | State::Invalidating => {}
-            _ if self.wants_suspension() => self.enter(State::Suspending),
+            _ if self.app.policy.suspend => self.enter(State::Suspending),
             _ => self.enter(State::Invalidating),
         }
     }
@@ -204,6 +249,9 @@ impl Decision<'_> {
         let Some(driver) = current_driver(self.app, self.pods) else {
             return self.fail(DRIVER_NOT_FOUND.to_owned());
         };
+        if self.status.spark_application_id.is_empty() {
+            self.status.spark_application_id.clone_from(&driver.application_id);
+        }
         match (&driver.ending, &driver.obstacle) {
             (Some(Ending::Succeeded), _) => {
                 self.enter(State::Succeeding);
@@ -221,11 +269,23 @@ impl Decision<'_> {
                     Phase::Running => State::Running,
                     Phase::Unknown => State::Unknown,
                 });
-                if let Some(PodView { role, name, obstacle: Some(obstacle), .. }) = awaited_pod(self.app, self.pods) {
-                    let message = format!("{role} pod {name} is pending: {}: {}", obstacle.reason, obstacle.message);
-                    set_error(&mut self.status, message);
+                if let Some(pod) = awaited_pod(self.app, self.pods) {
+                    self.wait_for_start(pod);
                 }
             }
+        }
+    }
+
+    fn wait_for_start(&mut self, pod: &'a PodView) {
+        let PodView { role, name, obstacle, .. } = pod;
+        let why = obstacle.as_ref().map(|obstacle| format!(": {}: {}", obstacle.reason, obstacle.message));
+        let timeouts = self.app.policy.timeouts;
+        let limit = if *role == Role::Driver { timeouts.driver_start_seconds } else { timeouts.executor_start_seconds };
+        if let Some(seconds) = limit.filter(|&seconds| self.has_come(later(pod.created, seconds))) {
+            self.fail(format!("{role} pod {name} did not start within {seconds} seconds{}", why.unwrap_or_default()));
+        } else if let Some(why) = why {
+            set_error(&mut self.status, format!("{role} pod {name} is pending{why}"));
+            self.stuck_on = obstacle.as_ref().map(|obstacle| obstacle.reason.as_str());
         }
     }
 
@@ -236,6 +296,7 @@ impl Decision<'_> {
     fn enter(&mut self, state: State) {
         self.status.application_state.state = state;
         self.status.application_state.error_message.clear();
+        self.stuck_on = None;
     }
 
     fn end_run(&mut self, state: State) {
@@ -243,22 +304,24 @@ impl Decision<'_> {
         attempt::clear_run(&mut self.status);
     }
 
-    fn wants_suspension(&self) -> bool {
-        self.app.spec.as_ref().is_ok_and(|spec| spec.suspend == Some(true))
-    }
-
     fn retry_is_due(&mut self) -> bool {
         attempt::retry_time(self.app, &self.app.status).is_some_and(|time| self.has_come(time))
     }
 
-    /// Two drivers must never run at once, so one that will not go is reported and not forced out.
+    /// Two drivers must never run at once, so one that will not go is reported, and forced out only on request.
     fn old_driver_is_gone(&mut self) -> bool {
-        let old = self.pods.iter().find(|pod| pod.role == Role::Driver && pod.owner.is_some() && !pod.is_gone);
+        let is_ours = |pod: &PodView| pod.owner.is_some() || pod.submission_id == self.app.status.submission_id;
+        let old = self.pods.iter().find(|pod| pod.role == Role::Driver && is_ours(pod) && !pod.is_gone);
         let Some(old) = old else {
             self.status.application_state.error_message.clear();
             return true;
         };
-        if old.deletion_deadline.is_some_and(|deadline| self.has_come(later(deadline, TERMINATION_SLACK_SECONDS))) {
+        let Some(deadline) = old.deletion_deadline else { return false };
+        let patience = self.app.policy.timeouts.force_removal_seconds.filter(|_| !old.is_held && !old.is_half_deleted);
+        if patience.is_some_and(|seconds| self.has_come(later(deadline, seconds))) {
+            self.force_out = Some(old);
+        } else if self.has_come(later(deadline, TERMINATION_SLACK_SECONDS)) {
+            self.stuck_on = Some("DriverNotTerminated");
             let name = &old.name;
             let message = format!(
                 "the previous driver pod {name} has not terminated; check its finalizers and its node, \
