@@ -506,9 +506,19 @@ spec:
                   coreLimit:
                     description: The CPU limit. The default is none.
                     type: string
+                    maxLength: 32
+                    x-kubernetes-validations:
+                    - rule: (self == '' || isQuantity(self.trim())) || oldSelf.hasValue() && self == oldSelf.value()
+                      message: must be a quantity, such as 500m or 2
+                      optionalOldSelf: true
                   coreRequest:
                     description: The CPU request, such as 500m, if it differs from cores.
                     type: string
+                    maxLength: 32
+                    x-kubernetes-validations:
+                    - rule: (self == '' || isQuantity(self.trim())) || oldSelf.hasValue() && self == oldSelf.value()
+                      message: must be a quantity, such as 500m or 2
+                      optionalOldSelf: true
                   cores:
                     description: Cores to use and to request. The default is 1.
                     format: int32
@@ -1399,18 +1409,22 @@ spec:
                     type: string
                     maxLength: 32
                     x-kubernetes-validations:
-                    - rule: self.matches('^ *[0-9]+([kKmMgGtTpP]?[bB]?) *$')
+                    - rule: (self == '' || self.matches('^ *[0-9]+([kKmMgGtTpP]?[bB]?) *$')) || oldSelf.hasValue() && self == oldSelf.value()
                       message: must be a whole number with a unit of k, m, g or t, such as 512m or 2g (not 1.5g or 2Gi)
+                      optionalOldSelf: true
                   memoryLimit:
-                    description: The memory limit, such as 4g or 4Gi. The default is the request.
+                    description: |-
+                      The memory limit, such as 4g or 4Gi. The default is the request.
+                      Apache Spark keeps an executor's request equal to it.
                     type: string
                   memoryOverhead:
                     description: Memory on top of the budget. The default is a share of it, and at least 384m.
                     type: string
                     maxLength: 32
                     x-kubernetes-validations:
-                    - rule: self.matches('^ *[0-9]+([kKmMgGtTpP]?[bB]?) *$')
+                    - rule: (self == '' || self.matches('^ *[0-9]+([kKmMgGtTpP]?[bB]?) *$')) || oldSelf.hasValue() && self == oldSelf.value()
                       message: must be a whole number with a unit of k, m, g or t, such as 512m or 2g (not 1.5g or 2Gi)
+                      optionalOldSelf: true
                   nodeSelector:
                     additionalProperties:
                       type: string
@@ -1531,10 +1545,6 @@ spec:
                           type: string
                         secretType:
                           description: GCPServiceAccount sets GOOGLE_APPLICATION_CREDENTIALS, and HadoopDelegationToken HADOOP_TOKEN_FILE_LOCATION.
-                          enum:
-                          - Generic
-                          - GCPServiceAccount
-                          - HadoopDelegationToken
                           type: string
                       required:
                       - name
@@ -5078,6 +5088,7 @@ spec:
                       type: array
                     ingressURLFormat:
                       type: string
+                      maxLength: 1024
                     serviceAnnotations:
                       additionalProperties:
                         type: string
@@ -5095,6 +5106,12 @@ spec:
                       type: string
                   type: object
                 type: array
+                maxItems: 32
+                x-kubernetes-validations:
+                - rule: self.all(a, has(a.servicePort) && self.exists_one(b, has(b.servicePort) && b.servicePort == a.servicePort))
+                  message: each entry needs its own servicePort
+                - rule: self.all(a, has(a.ingressURLFormat) && self.exists_one(b, has(b.ingressURLFormat) && b.ingressURLFormat == a.ingressURLFormat))
+                  message: each entry needs its own ingressURLFormat
               driverPodDisruptionBudget:
                 description: Whether a PodDisruptionBudget protects the driver.
                 type: boolean
@@ -5537,9 +5554,19 @@ spec:
                   coreLimit:
                     description: The CPU limit. The default is none.
                     type: string
+                    maxLength: 32
+                    x-kubernetes-validations:
+                    - rule: (self == '' || isQuantity(self.trim())) || oldSelf.hasValue() && self == oldSelf.value()
+                      message: must be a quantity, such as 500m or 2
+                      optionalOldSelf: true
                   coreRequest:
                     description: The CPU request, such as 500m, if it differs from cores.
                     type: string
+                    maxLength: 32
+                    x-kubernetes-validations:
+                    - rule: (self == '' || isQuantity(self.trim())) || oldSelf.hasValue() && self == oldSelf.value()
+                      message: must be a quantity, such as 500m or 2
+                      optionalOldSelf: true
                   cores:
                     description: Cores to use and to request. The default is 1.
                     format: int32
@@ -6435,18 +6462,22 @@ spec:
                     type: string
                     maxLength: 32
                     x-kubernetes-validations:
-                    - rule: self.matches('^ *[0-9]+([kKmMgGtTpP]?[bB]?) *$')
+                    - rule: (self == '' || self.matches('^ *[0-9]+([kKmMgGtTpP]?[bB]?) *$')) || oldSelf.hasValue() && self == oldSelf.value()
                       message: must be a whole number with a unit of k, m, g or t, such as 512m or 2g (not 1.5g or 2Gi)
+                      optionalOldSelf: true
                   memoryLimit:
-                    description: The memory limit, such as 4g or 4Gi. The default is the request.
+                    description: |-
+                      The memory limit, such as 4g or 4Gi. The default is the request.
+                      Apache Spark keeps an executor's request equal to it.
                     type: string
                   memoryOverhead:
                     description: Memory on top of the budget. The default is a share of it, and at least 384m.
                     type: string
                     maxLength: 32
                     x-kubernetes-validations:
-                    - rule: self.matches('^ *[0-9]+([kKmMgGtTpP]?[bB]?) *$')
+                    - rule: (self == '' || self.matches('^ *[0-9]+([kKmMgGtTpP]?[bB]?) *$')) || oldSelf.hasValue() && self == oldSelf.value()
                       message: must be a whole number with a unit of k, m, g or t, such as 512m or 2g (not 1.5g or 2Gi)
+                      optionalOldSelf: true
                   nodeSelector:
                     additionalProperties:
                       type: string
@@ -6564,10 +6595,6 @@ spec:
                           type: string
                         secretType:
                           description: GCPServiceAccount sets GOOGLE_APPLICATION_CREDENTIALS, and HadoopDelegationToken HADOOP_TOKEN_FILE_LOCATION.
-                          enum:
-                          - Generic
-                          - GCPServiceAccount
-                          - HadoopDelegationToken
                           type: string
                       required:
                       - name
@@ -10097,6 +10124,11 @@ spec:
               imagePullPolicy:
                 description: Always, IfNotPresent or Never.
                 type: string
+                maxLength: 32
+                x-kubernetes-validations:
+                - rule: (self == '' || self in ['Always', 'IfNotPresent', 'Never']) || oldSelf.hasValue() && self == oldSelf.value()
+                  message: must be Always, IfNotPresent or Never
+                  optionalOldSelf: true
               imagePullSecrets:
                 description: The names of Secrets with which to pull images.
                 items:
@@ -10206,32 +10238,45 @@ spec:
                 description: Spark settings. Fields of driver and executor win over them.
                 type: object
                 x-kubernetes-validations:
-                - rule: '!(''spark.master'' in self)'
+                - rule: (!('spark.master' in self)) || oldSelf.hasValue() && !(!('spark.master' in oldSelf.value()))
                   message: 'sparkConf may not set spark.master: the driver always uses the cluster that it runs in, as its service account'
-                - rule: '!(''spark.kubernetes.driver.master'' in self)'
+                  optionalOldSelf: true
+                - rule: (!('spark.kubernetes.driver.master' in self)) || oldSelf.hasValue() && !(!('spark.kubernetes.driver.master' in oldSelf.value()))
                   message: 'sparkConf may not set spark.kubernetes.driver.master: the driver always uses the cluster that it runs in, as its service account'
-                - rule: '!(''spark.kubernetes.container.image'' in self)'
+                  optionalOldSelf: true
+                - rule: (!('spark.kubernetes.container.image' in self)) || oldSelf.hasValue() && !(!('spark.kubernetes.container.image' in oldSelf.value()))
                   message: 'sparkConf may not set spark.kubernetes.container.image: use the image field'
-                - rule: '!(''spark.kubernetes.driver.container.image'' in self)'
+                  optionalOldSelf: true
+                - rule: (!('spark.kubernetes.driver.container.image' in self)) || oldSelf.hasValue() && !(!('spark.kubernetes.driver.container.image' in oldSelf.value()))
                   message: 'sparkConf may not set spark.kubernetes.driver.container.image: use the image field'
-                - rule: '!(''spark.kubernetes.executor.container.image'' in self)'
+                  optionalOldSelf: true
+                - rule: (!('spark.kubernetes.executor.container.image' in self)) || oldSelf.hasValue() && !(!('spark.kubernetes.executor.container.image' in oldSelf.value()))
                   message: 'sparkConf may not set spark.kubernetes.executor.container.image: use the image field'
-                - rule: '!(''spark.kubernetes.authenticate.driver.serviceAccountName'' in self)'
+                  optionalOldSelf: true
+                - rule: (!('spark.kubernetes.authenticate.driver.serviceAccountName' in self)) || oldSelf.hasValue() && !(!('spark.kubernetes.authenticate.driver.serviceAccountName' in oldSelf.value()))
                   message: 'sparkConf may not set spark.kubernetes.authenticate.driver.serviceAccountName: use the serviceAccount field'
-                - rule: '!(''spark.kubernetes.authenticate.executor.serviceAccountName'' in self)'
+                  optionalOldSelf: true
+                - rule: (!('spark.kubernetes.authenticate.executor.serviceAccountName' in self)) || oldSelf.hasValue() && !(!('spark.kubernetes.authenticate.executor.serviceAccountName' in oldSelf.value()))
                   message: 'sparkConf may not set spark.kubernetes.authenticate.executor.serviceAccountName: use the serviceAccount field'
-                - rule: '!(''spark.kubernetes.authenticate.oauthToken'' in self)'
+                  optionalOldSelf: true
+                - rule: (!('spark.kubernetes.authenticate.oauthToken' in self)) || oldSelf.hasValue() && !(!('spark.kubernetes.authenticate.oauthToken' in oldSelf.value()))
                   message: 'sparkConf may not set spark.kubernetes.authenticate.oauthToken: the driver always uses the cluster that it runs in, as its service account'
-                - rule: '!(''spark.kubernetes.authenticate.oauthTokenFile'' in self)'
+                  optionalOldSelf: true
+                - rule: (!('spark.kubernetes.authenticate.oauthTokenFile' in self)) || oldSelf.hasValue() && !(!('spark.kubernetes.authenticate.oauthTokenFile' in oldSelf.value()))
                   message: 'sparkConf may not set spark.kubernetes.authenticate.oauthTokenFile: the driver always uses the cluster that it runs in, as its service account'
-                - rule: '!(''spark.kubernetes.authenticate.driver.oauthToken'' in self)'
+                  optionalOldSelf: true
+                - rule: (!('spark.kubernetes.authenticate.driver.oauthToken' in self)) || oldSelf.hasValue() && !(!('spark.kubernetes.authenticate.driver.oauthToken' in oldSelf.value()))
                   message: 'sparkConf may not set spark.kubernetes.authenticate.driver.oauthToken: the driver always uses the cluster that it runs in, as its service account'
-                - rule: '!(''spark.kubernetes.authenticate.driver.oauthTokenFile'' in self)'
+                  optionalOldSelf: true
+                - rule: (!('spark.kubernetes.authenticate.driver.oauthTokenFile' in self)) || oldSelf.hasValue() && !(!('spark.kubernetes.authenticate.driver.oauthTokenFile' in oldSelf.value()))
                   message: 'sparkConf may not set spark.kubernetes.authenticate.driver.oauthTokenFile: the driver always uses the cluster that it runs in, as its service account'
-                - rule: '!(''spark.kubernetes.authenticate.executor.oauthToken'' in self)'
+                  optionalOldSelf: true
+                - rule: (!('spark.kubernetes.authenticate.executor.oauthToken' in self)) || oldSelf.hasValue() && !(!('spark.kubernetes.authenticate.executor.oauthToken' in oldSelf.value()))
                   message: 'sparkConf may not set spark.kubernetes.authenticate.executor.oauthToken: the driver always uses the cluster that it runs in, as its service account'
-                - rule: '!(''spark.kubernetes.authenticate.executor.oauthTokenFile'' in self)'
+                  optionalOldSelf: true
+                - rule: (!('spark.kubernetes.authenticate.executor.oauthTokenFile' in self)) || oldSelf.hasValue() && !(!('spark.kubernetes.authenticate.executor.oauthTokenFile' in oldSelf.value()))
                   message: 'sparkConf may not set spark.kubernetes.authenticate.executor.oauthTokenFile: the driver always uses the cluster that it runs in, as its service account'
+                  optionalOldSelf: true
               sparkConfigMap:
                 description: A ConfigMap of Spark's configuration files.
                 type: string
@@ -10282,6 +10327,27 @@ spec:
                 description: How long after it has completed or failed the application is deleted.
                 format: int64
                 type: integer
+              timeouts:
+                description: Limits on waiting for pods. There are none by default.
+                properties:
+                  driverStartSeconds:
+                    description: The run fails if its driver pod is pending for this long.
+                    format: int64
+                    minimum: 1.0
+                    type: integer
+                  executorStartSeconds:
+                    description: The run fails if an executor pod has been pending for this long and none is running.
+                    format: int64
+                    minimum: 1.0
+                    type: integer
+                  forceRemovalSeconds:
+                    description: |-
+                      An old driver pod that outlasts its grace period by this long is removed by force. If its node is only cut
+                      off, it may still be running beside the next driver.
+                    format: int64
+                    minimum: 0.0
+                    type: integer
+                type: object
               type:
                 description: The language of the program.
                 enum:
@@ -11111,8 +11177,9 @@ spec:
               message: sql needs type SQL
             - rule: '!has(self.engine) || self.type == ''Python'' || (self.engine == ''Native'') == (self.type in [''SQL'', ''Rust''])'
               message: engine must be Native for types SQL and Rust, and Spark for Java, Scala and R
-            - rule: '!has(self.nodeSelector) || size(self.nodeSelector) == 0 || !(has(self.driver) && has(self.driver.nodeSelector) && size(self.driver.nodeSelector) > 0 || has(self.executor) && has(self.executor.nodeSelector) && size(self.executor.nodeSelector) > 0)'
+            - rule: (!has(self.nodeSelector) || size(self.nodeSelector) == 0 || !(has(self.driver) && has(self.driver.nodeSelector) && size(self.driver.nodeSelector) > 0 || has(self.executor) && has(self.executor.nodeSelector) && size(self.executor.nodeSelector) > 0)) || oldSelf.hasValue() && !(!has(oldSelf.value().nodeSelector) || size(oldSelf.value().nodeSelector) == 0 || !(has(oldSelf.value().driver) && has(oldSelf.value().driver.nodeSelector) && size(oldSelf.value().driver.nodeSelector) > 0 || has(oldSelf.value().executor) && has(oldSelf.value().executor.nodeSelector) && size(oldSelf.value().executor.nodeSelector) > 0))
               message: nodeSelector cannot be combined with driver.nodeSelector or executor.nodeSelector
+              optionalOldSelf: true
           status:
             description: What has become of the application.
             properties:
@@ -11126,11 +11193,54 @@ spec:
                     description: SUBMITTED, RUNNING, COMPLETED, FAILED, SUSPENDED, or one of the states between them.
                     type: string
                 type: object
+              conditions:
+                description: What holds of the application, for kubectl wait. A condition is listed from the first time that it is true.
+                items:
+                  description: One fact about an application.
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause, while Failed or Stuck is true.
+                      type: string
+                    reason:
+                      description: The state that brought it about, or what a pod is stuck on.
+                      type: string
+                    status:
+                      description: True or False.
+                      type: string
+                    type:
+                      description: Submitted, Running, Completed, Failed, Finished, Suspended or Stuck.
+                      type: string
+                  type: object
+                type: array
               consecutiveFailures:
                 description: The attempts that have failed in a row. It sets the delay before the next.
                 format: int32
                 minimum: 0.0
                 type: integer
+              createdObjects:
+                description: What was created with the driver pod and has yet to be removed.
+                items:
+                  description: An object that was created with a driver pod.
+                  properties:
+                    apiVersion:
+                      type: string
+                    endsWithRun:
+                      description: Whether it is removed as soon as the run ends. Otherwise it stays for as long as the driver pod.
+                      type: boolean
+                    kind:
+                      type: string
+                    name:
+                      type: string
+                  required:
+                  - apiVersion
+                  - kind
+                  - name
+                  type: object
+                type: array
               driverInfo:
                 description: Where the driver is.
                 properties:
@@ -11177,7 +11287,7 @@ spec:
                 description: The id of the current run, which is its pods' spark-app-selector label.
                 type: string
               specHash:
-                description: A digest of that spec without suspend and timeToLiveSeconds. An edit that changes it restarts the application.
+                description: A digest of that spec without suspend, timeToLiveSeconds and timeouts. A change of it restarts the application.
                 type: string
               submissionAttempts:
                 description: How many times the operator has tried to create a driver since the spec was last edited.
@@ -11197,8 +11307,9 @@ spec:
         title: SparkApplication
         type: object
         x-kubernetes-validations:
-        - rule: size(self.metadata.name) <= 63 && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
+        - rule: (size(self.metadata.name) <= 63 && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')) || oldSelf.hasValue() && true
           message: metadata.name must be at most 63 lower-case letters, digits and '-', start with a letter, and not end with '-'
+          optionalOldSelf: true
     served: true
     storage: true
     subresources:

@@ -14,6 +14,7 @@ engine-image-pull-secrets: {{ join "," $pullSecrets | quote }}
 driver-service-account: {{ include "firesteel.nativeAccount" . | quote }}
 max-tracked-executor-per-app: {{ $controller.maxTrackedExecutorPerApp | default 1000 | int64 | quote }}
 default-time-to-live-seconds: {{ include "firesteel.timeToLive" . | quote }}
+scheduled-spark-application-timestamp-precision: {{ quote $controller.scheduledSparkApplicationTimestampPrecision }}
 enable-ui-service: {{ quote $controller.uiService.enable }}
 enable-driver-pdb: {{ quote $controller.driverPodDisruptionBudget.enable }}
 {{- with $controller.uiIngress }}{{ if .enable }}

@@ -3,7 +3,7 @@
 use kube::CustomResourceExt;
 use serde_json::{Value, json};
 
-use crate::SparkApplication;
+use crate::{ScheduledSparkApplication, SparkApplication, SparkConnect};
 
 /// The `sparkConf` keys that a manifest may not set. Each would get round an admission policy that
 /// looks at the spec's image or service account, or would send the driver's token elsewhere.
@@ -45,7 +45,7 @@ const SIZE_PATTERN: &str = "^ *[0-9]+([kKmMgGtTpP]?[bB]?) *$";
 
 /// The fields whose types are Kubernetes' own. Their descriptions alone would make the definition
 /// too large for the annotation in which `kubectl apply` keeps it.
-const KUBERNETES_FIELDS: [&str; 16] = [
+const KUBERNETES_FIELDS: [&str; 17] = [
     "affinity",
     "dnsConfig",
     "env",
@@ -57,6 +57,7 @@ const KUBERNETES_FIELDS: [&str; 16] = [
     "podSecurityContext",
     "resources",
     "securityContext",
+    "service",
     "sidecars",
     "template",
     "tolerations",
@@ -66,22 +67,68 @@ const KUBERNETES_FIELDS: [&str; 16] = [
 
 /// The definition of `SparkApplication`.
 pub fn spark_application() -> Value {
-    let mut crd = json!(SparkApplication::crd());
+    definition::<SparkApplication>(constrain_spec)
+}
+
+/// The definition of `ScheduledSparkApplication`.
+pub fn scheduled_spark_application() -> Value {
+    definition::<ScheduledSparkApplication>(|spec| {
+        let fields = &mut spec["properties"];
+        // The field's name is that of a pod template, whose descriptions are dropped.
+        fields["template"] = spark_application().pointer(SPEC_SCHEMA).cloned().unwrap_or_default();
+        fields["template"]["description"] = json!("The spec of each run.");
+    })
+}
+
+/// The definition of `SparkConnect`.
+pub fn spark_connect() -> Value {
+    definition::<SparkConnect>(|spec| {
+        let fields = &mut spec["properties"];
+        deny_conf_keys(&mut fields["sparkConf"]);
+        for role in ["server", "executor"] {
+            let fields = &mut fields[role]["properties"];
+            constrain_size(&mut fields["memory"]);
+            loosen_template(&mut fields["template"]);
+            // Kubeflow checks no template, and manifests that follow its example set these on the pod.
+            let context = &mut fields["template"]["properties"]["spec"]["properties"];
+            for name in ["allowPrivilegeEscalation", "capabilities"] {
+                let mut field =
+                    context["containers"]["items"]["properties"]["securityContext"]["properties"][name].clone();
+                field["description"] = json!("Has no effect here. Set it on a container.");
+                context["securityContext"]["properties"][name] = field;
+            }
+        }
+    })
+}
+
+/// The name and contents of each file in `crds/`.
+pub fn files() -> [(String, String); 3] {
+    [spark_application(), scheduled_spark_application(), spark_connect()].map(|crd| {
+        let name = format!("{}.yaml", crd["spec"]["names"]["plural"].as_str().unwrap_or_default());
+        let body = yaml_serde::to_string(&crd).expect("any JSON value can be written as YAML");
+        (name, format!("# Generated from src/api by `firesteel-operator crds`. Do not edit.\n{body}"))
+    })
+}
+
+/// All the definitions, as one stream of YAML documents.
+pub fn yaml() -> String {
+    files().map(|(_, text)| text).join("---\n")
+}
+
+const SPEC_SCHEMA: &str = "/spec/versions/0/schema/openAPIV3Schema/properties/spec";
+
+fn definition<K: CustomResourceExt>(constrain: impl FnOnce(&mut Value)) -> Value {
+    let mut crd = json!(K::crd());
     let root = &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
     tidy(root, false);
-    root[RULES] = json!([new_rule(
+    root[RULES] = json!([rule_unless_stored(
         "size(self.metadata.name) <= 63 && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",
+        "true",
         "metadata.name must be at most 63 lower-case letters, digits and '-', start with a letter, \
          and not end with '-'",
     )]);
-    constrain_spec(&mut root["properties"]["spec"]);
+    constrain(&mut root["properties"]["spec"]);
     crd
-}
-
-/// The contents of `crds/sparkapplications.yaml`.
-pub fn yaml() -> String {
-    let body = yaml_serde::to_string(&spark_application()).expect("any JSON value can be written as YAML");
-    format!("# Generated from src/api by `firesteel-operator crds`. Do not edit.\n{body}")
 }
 
 const RULES: &str = "x-kubernetes-validations";
@@ -90,11 +137,16 @@ fn rule(rule: &str, message: &str) -> Value {
     json!({ "rule": rule, "message": message })
 }
 
-/// A rule that an object stored under Kubeflow's definition may have broken. Such an object is exempt for as long
-/// as it does, or its status could never be written. The operator refuses to submit it.
+/// A rule that an object stored under Kubeflow's definition may have broken. An update is exempt if `was_so` holds,
+/// or such an object's status could never be written. The operator refuses to submit it again.
+fn rule_unless_stored(rule: &str, was_so: &str, message: &str) -> Value {
+    json!({ "rule": format!("({rule}) || oldSelf.hasValue() && {was_so}"), "message": message, "optionalOldSelf": true })
+}
+
+/// The same, exempt for as long as it is broken. It must not search text: the API server knows no size of `oldSelf`,
+/// and would put the cost over its limit.
 fn new_rule(rule: &str, message: &str) -> Value {
-    let before = rule.replace("self", "oldSelf.value()");
-    json!({ "rule": format!("({rule}) || oldSelf.hasValue() && !({before})"), "message": message, "optionalOldSelf": true })
+    rule_unless_stored(rule, &format!("!({})", rule.replace("self", "oldSelf.value()")), message)
 }
 
 fn constrain_spec(spec: &mut Value) {
@@ -113,8 +165,7 @@ fn constrain_spec(spec: &mut Value) {
         ),
     ]);
     let fields = &mut spec["properties"];
-    fields["sparkConf"][RULES] =
-        DENIED_CONF_KEYS.iter().map(|key| new_rule(&format!("!('{key}' in self)"), &denial(key))).collect();
+    deny_conf_keys(&mut fields["sparkConf"]);
     constrain_text(
         &mut fields["imagePullPolicy"],
         "self in ['Always', 'IfNotPresent', 'Never']",
@@ -124,35 +175,47 @@ fn constrain_spec(spec: &mut Value) {
     ingresses["maxItems"] = json!(32);
     ingresses["items"]["properties"]["ingressURLFormat"]["maxLength"] = json!(1024);
     let unique = |field: &str| {
-        let rule =
+        let holds =
             format!("self.all(a, has(a.{field}) && self.exists_one(b, has(b.{field}) && b.{field} == a.{field}))");
-        new_rule(&rule, &format!("each entry needs its own {field}"))
+        rule(&holds, &format!("each entry needs its own {field}"))
     };
     ingresses[RULES] = json!([unique("servicePort"), unique("ingressURLFormat")]);
     for role in ["driver", "executor"] {
         let fields = &mut fields[role]["properties"];
         for size in ["memory", "memoryOverhead"] {
-            constrain_text(
-                &mut fields[size],
-                &format!("self.matches('{SIZE_PATTERN}')"),
-                "must be a whole number with a unit of k, m, g or t, such as 512m or 2g (not 1.5g or 2Gi)",
-            );
+            constrain_size(&mut fields[size]);
         }
         for cores in ["coreRequest", "coreLimit"] {
             constrain_text(&mut fields[cores], "isQuantity(self.trim())", "must be a quantity, such as 500m or 2");
         }
-        // A template is only a part of a pod, and one that is yet to be created.
-        if let Some(pod) = fields["template"]["properties"]["spec"].as_object_mut() {
-            pod.shift_remove("required");
-            pod["properties"].as_object_mut().map(|fields| fields.shift_remove("ephemeralContainers"));
-        }
+        loosen_template(&mut fields["template"]);
+    }
+}
+
+fn deny_conf_keys(conf: &mut Value) {
+    conf[RULES] = DENIED_CONF_KEYS.iter().map(|key| new_rule(&format!("!('{key}' in self)"), &denial(key))).collect();
+}
+
+fn constrain_size(field: &mut Value) {
+    constrain_text(
+        field,
+        &format!("self.matches('{SIZE_PATTERN}')"),
+        "must be a whole number with a unit of k, m, g or t, such as 512m or 2g (not 1.5g or 2Gi)",
+    );
+}
+
+/// A template is only a part of a pod, and one that is yet to be created.
+fn loosen_template(template: &mut Value) {
+    if let Some(pod) = template["properties"]["spec"].as_object_mut() {
+        pod.shift_remove("required");
+        pod["properties"].as_object_mut().map(|fields| fields.shift_remove("ephemeralContainers"));
     }
 }
 
 /// Clients in Go send an empty string for a field that is not set.
 fn constrain_text(field: &mut Value, rule: &str, message: &str) {
     field["maxLength"] = json!(32);
-    field[RULES] = json!([new_rule(&format!("self == '' || {rule}"), message)]);
+    field[RULES] = json!([rule_unless_stored(&format!("self == '' || {rule}"), "self == oldSelf.value()", message)]);
 }
 
 fn tidy(schema: &mut Value, is_kubernetes_type: bool) {

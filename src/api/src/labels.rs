@@ -3,6 +3,10 @@
 
 /// The name of the `SparkApplication` that an object belongs to.
 pub const APP_NAME: &str = "sparkoperator.k8s.io/app-name";
+/// The name of the `ScheduledSparkApplication` that created a `SparkApplication`.
+pub const SCHEDULED_APP_NAME: &str = "sparkoperator.k8s.io/scheduled-app-name";
+/// The name of the `SparkConnect` that an object belongs to.
+pub const CONNECT_NAME: &str = "sparkoperator.k8s.io/connect-name";
 /// `"true"` on every driver and executor pod. The operator watches only these.
 pub const LAUNCHED_BY_OPERATOR: &str = "sparkoperator.k8s.io/launched-by-spark-operator";
 /// `"true"` on the operator's objects other than pods.
@@ -16,6 +20,8 @@ pub const SPARK_ROLE: &str = "spark-role";
 pub const ROLE_DRIVER: &str = "driver";
 /// The value of [`SPARK_ROLE`] on an executor pod.
 pub const ROLE_EXECUTOR: &str = "executor";
+/// The value of [`SPARK_ROLE`] on the server pod of a `SparkConnect`.
+pub const ROLE_CONNECT_SERVER: &str = "connect-server";
 /// The application id, `spark.app.id`.
 pub const SPARK_APP_SELECTOR: &str = "spark-app-selector";
 /// The application's name, `spark.app.name`.

@@ -1,15 +1,19 @@
-//! The `SparkApplication` resource, with its names, labels and resource arithmetic.
+//! `SparkApplication`, `ScheduledSparkApplication` and `SparkConnect`, with their names, labels and resource arithmetic.
 //!
-//! `crds/` is generated from these types by [`crd::yaml`].
+//! `crds/` is generated from these types by [`crd::files`].
 
 mod application;
+mod connect;
 pub mod crd;
 pub mod labels;
 pub mod names;
 pub mod resources;
 mod role;
+mod scheduled;
 mod status;
 
 pub use application::*;
+pub use connect::*;
 pub use role::*;
+pub use scheduled::*;
 pub use status::*;

@@ -140,7 +140,8 @@ impl From<Stored> for Cached {
     }
 }
 
-fn hash(mut spec: Value) -> Box<str> {
+/// A digest of `spec` that does not depend on the order of its fields.
+pub(crate) fn hash(mut spec: Value) -> Box<str> {
     if let Some(fields) = spec.as_object_mut() {
         // A client in Go writes back blanks, such as `deps: {}`, for the fields that it found unset.
         fields.retain(|name, value| !LIVE_FIELDS.contains(&name.as_str()) && *value != json!({}) && value != "");
@@ -173,7 +174,8 @@ fn default_change(metadata: &ObjectMeta, spec: &Value) -> Option<DefaultChange> 
     (is_the_operators && !is_needed).then_some(DefaultChange::Withdraw)
 }
 
-fn decode<T: DeserializeOwned>(part: &str, json: &str) -> Result<T, String> {
+/// Decodes the `part` of an object, or says which field is at fault.
+pub(crate) fn decode<T: DeserializeOwned>(part: &str, json: &str) -> Result<T, String> {
     serde_json::from_str(json).map_err(|error| {
         // The YAML decoder reads JSON too, and unlike the JSON one it names the field.
         match yaml_serde::from_str::<T>(json) {

@@ -7,9 +7,19 @@
 //!
 //! Only [`controller`] and [`health`] do any I/O.
 
+pub mod addons;
 pub mod application;
+pub mod companions;
+pub mod connect;
 pub mod controller;
 pub mod health;
+pub mod leader;
 pub mod lifecycle;
+pub mod manager;
+pub mod metrics;
+pub mod namespaces;
 pub mod pods;
+mod reconciler;
+pub mod scheduled;
+pub mod scope;
 pub mod submission;

@@ -45,13 +45,25 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Print the CustomResourceDefinitions.
-    Crds,
+    Crds {
+        /// Write them to a file each in this folder instead.
+        #[arg(long, value_name = "FOLDER")]
+        output_dir: Option<std::path::PathBuf>,
+    },
 }
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
     let result = match cli.command {
-        Some(Command::Crds) => std::io::stdout().write_all(firesteel_api::crd::yaml().as_bytes()).map_err(Into::into),
+        Some(Command::Crds { output_dir: Some(folder) }) => {
+            firesteel_api::crd::files().iter().try_for_each(|(name, text)| {
+                std::fs::write(folder.join(name), text)
+                    .with_context(|| format!("cannot write {name} in {}", folder.display()))
+            })
+        }
+        Some(Command::Crds { output_dir: None }) => {
+            std::io::stdout().write_all(firesteel_api::crd::yaml().as_bytes()).map_err(Into::into)
+        }
         None => run(cli),
     };
     if let Err(error) = &result {

@@ -14,11 +14,11 @@ use tokio_util::sync::CancellationToken;
 use tracing::{error, info};
 
 use crate::application::Application;
-use crate::controller;
 use crate::leader::{self, Candidate, Deposed};
 use crate::metrics::Metrics;
 use crate::namespaces::{self, Namespaces};
 use crate::scope::{Scope, StartError};
+use crate::{connect, controller, scheduled};
 
 /// How long work in progress may go on after a scope is stopped. Cutting it short is safe.
 const STOP_GRACE: Duration = Duration::from_secs(3);
@@ -33,6 +33,8 @@ pub struct Options {
     pub namespaces: namespaces::Options,
     #[command(flatten)]
     pub controller: controller::Options,
+    #[command(flatten)]
+    pub scheduled: scheduled::Options,
     #[command(flatten)]
     pub election: leader::Options,
 }
@@ -146,7 +148,13 @@ async fn serve(cluster: Scope, options: Options) {
 async fn serve_scope(scope: Scope, options: Arc<Options>) -> Option<String> {
     let namespace = scope.namespace.as_deref().unwrap_or("*");
     info!(namespace, "watching");
-    let controllers = async { tokio::join!(keep_trying(&scope, || controller::start(&scope, &options.controller)),) };
+    let controllers = async {
+        tokio::join!(
+            keep_trying(&scope, || controller::start(&scope, &options.controller)),
+            keep_trying(&scope, || scheduled::start(&scope, options.scheduled)),
+            keep_trying(&scope, || connect::start(&scope, &options.controller.defaults)),
+        )
+    };
     tokio::select! {
         _ = controllers => assert!(scope.stop.is_cancelled(), "the controllers ended by themselves"),
         () = scope.stopped().then(|()| tokio::time::sleep(STOP_GRACE)) => {}

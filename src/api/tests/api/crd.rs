@@ -1,19 +1,23 @@
 use firesteel_api::crd;
 
 #[test]
-fn the_checked_in_definition_is_current() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../crds/sparkapplications.yaml");
-    assert!(
-        std::fs::read_to_string(path).unwrap() == crd::yaml(),
-        "crds/ is out of date. Run: cargo run --bin firesteel-operator -- crds >crds/sparkapplications.yaml \
-         && manifests/generate"
-    );
+fn the_checked_in_definitions_are_current() {
+    for (name, text) in crd::files() {
+        let path = format!("{}/../../crds/{name}", env!("CARGO_MANIFEST_DIR"));
+        assert!(
+            std::fs::read_to_string(path).unwrap() == text,
+            "crds/{name} is out of date. Run: cargo run --bin firesteel-operator -- crds --output-dir crds \
+             && manifests/generate"
+        );
+    }
 }
 
 #[test]
-fn the_definition_fits_in_the_annotation_of_kubectl_apply() {
-    let size = crd::spark_application().to_string().len();
-    assert!(size < 262_144 * 9 / 10, "{size} bytes");
+fn report_31_the_definition_fits_in_the_annotation_of_kubectl_apply() {
+    for crd in [crd::spark_application(), crd::scheduled_spark_application(), crd::spark_connect()] {
+        let size = crd.to_string().len();
+        assert!(size < 262_144 * 9 / 10, "{}: {size} bytes", crd["metadata"]["name"]);
+    }
 }
 
 #[test]
@@ -36,5 +40,5 @@ fn only_the_type_is_required() {
 /// A field that keeps unknown content would hide typos, and could nest deeper than the operator can decode.
 #[test]
 fn every_field_has_a_schema() {
-    assert!(!crd::spark_application().to_string().contains("x-kubernetes-preserve-unknown-fields"));
+    assert!(!crd::yaml().contains("x-kubernetes-preserve-unknown-fields"));
 }
