@@ -9,6 +9,9 @@ pub const MAX_SCRIPT_BYTES: usize = 16 << 20;
 /// Chains of `AND`, `OR` and `UNION`, and lists, are flat.
 pub const MAX_DEPTH: usize = 500;
 
+/// How deep `ARRAY`, `MAP` and `STRUCT` may nest in the name of a type.
+pub const MAX_TYPE_DEPTH: usize = 50;
+
 /// How many operators a query may have once each use of a view or a common table expression is written out.
 pub const MAX_OPERATORS: usize = 20_000;
 
@@ -21,7 +24,9 @@ pub(crate) fn exceeded(message: String) -> SqlError {
 }
 
 pub(crate) fn too_deep() -> SqlError {
-    exceeded(format!("Expressions, joins, subqueries and views may nest at most {MAX_DEPTH} deep."))
+    exceeded(format!(
+        "Expressions, joins, subqueries and views may nest at most {MAX_DEPTH} deep, and types {MAX_TYPE_DEPTH}."
+    ))
 }
 
 pub(crate) fn too_many_operators() -> SqlError {

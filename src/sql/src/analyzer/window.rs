@@ -59,6 +59,9 @@ impl Analyzer<'_> {
         if !frame.rows && !is_whole && keys.is_empty() {
             return mismatch("RANGE_FRAME_WITHOUT_ORDER", "A RANGE frame needs ORDER BY.");
         }
+        if !frame.rows && !is_whole && keys.iter().any(|key| key.contains(|it| matches!(it, SparkType::Struct(_)))) {
+            return Err(SqlError::unsupported("a RANGE frame that is ordered by a struct"));
+        }
         let (start_name, start) = self.bound(&frame.start, frame.rows, keys, scope)?;
         let (end_name, end) = self.bound(&frame.end, frame.rows, keys, scope)?;
         use WindowFrameBound::{CurrentRow, Following, Preceding};

@@ -1,14 +1,59 @@
 //! The names of types.
 
-use datafusion::sql::sqlparser::ast::DataType;
+use std::sync::Arc;
 
-use super::multipart_name;
+use datafusion::sql::sqlparser::ast::{self, ArrayElemTypeDef, DataType, MapBracketKind, StructBracketKind};
+use datafusion::sql::sqlparser::parser::{Parser, ParserError};
+use datafusion::sql::sqlparser::tokenizer::Token;
+
+use super::dialect::eat;
+use super::{identifier, multipart_name};
 use crate::error::{Result, SqlError};
-use crate::types::{IntervalField, SparkType};
+use crate::limits::MAX_TYPE_DEPTH;
+use crate::types::{IntervalField, SparkType, StructField};
+
+/// Parses a type. sqlparser reads the simple ones, and has no form of Spark's `STRUCT<a: INT>`.
+pub(super) fn parse(parser: &mut Parser) -> Result<DataType, ParserError> {
+    let mut closed = false;
+    let parsed = nested(parser, 0, &mut closed)?;
+    if closed { parser.expected_ref("one > less", parser.get_current_token()) } else { Ok(parsed) }
+}
+
+/// `closed` is set when the type ended in `>>`, which also closes the type around it.
+fn nested(parser: &mut Parser, depth: usize, closed: &mut bool) -> Result<DataType, ParserError> {
+    if depth > MAX_TYPE_DEPTH {
+        return Err(ParserError::RecursionLimitExceeded);
+    }
+    let has_brackets = parser.peek_nth_token_ref(1).token == Token::Lt;
+    let Some(kind) = ["ARRAY", "MAP", "STRUCT"].into_iter().find(|kind| has_brackets && eat(parser, kind)) else {
+        return parser.parse_data_type();
+    };
+    parser.advance_token();
+    let mut fields = Vec::new();
+    while fields.is_empty() || (!*closed && parser.consume_token(&Token::Comma)) {
+        let field_name = (kind == "STRUCT").then(|| parser.parse_identifier()).transpose()?;
+        let _ = field_name.is_some() && parser.consume_token(&Token::Colon);
+        fields.push(ast::StructField { field_name, field_type: nested(parser, depth + 1, closed)?, options: None });
+    }
+    if !std::mem::take(closed) && !parser.consume_token(&Token::Gt) {
+        *closed = parser.consume_token(&Token::ShiftRight);
+        if !*closed {
+            return parser.expected_ref(">", parser.peek_token_ref());
+        }
+    }
+    let part = |field: &ast::StructField| Box::new(field.field_type.clone());
+    match (kind, &fields[..]) {
+        ("ARRAY", [element]) => Ok(DataType::Array(ArrayElemTypeDef::AngleBracket(part(element)))),
+        ("MAP", [key, value]) => Ok(DataType::Map(part(key), part(value), MapBracketKind::AngleBrackets)),
+        ("STRUCT", _) => Ok(DataType::Struct(fields, StructBracketKind::AngleBrackets)),
+        _ => parser.expected_ref("ARRAY<element> or MAP<key, value>", parser.get_current_token()),
+    }
+}
 
 /// No type's name but `INTERVAL` is a keyword to sqlparser here, so it hands over the others as they were written.
 pub(super) fn data_type(data_type: DataType) -> Result<SparkType> {
     let unknown = SqlError::new("UNSUPPORTED_DATATYPE", format!("Unsupported data type \"{data_type}\"."));
+    let part = |part| self::data_type(part).map(Arc::new);
     let (name, modifiers) = match data_type {
         DataType::Custom(name, modifiers) => (multipart_name(name)?.join(".").to_ascii_uppercase(), modifiers),
         DataType::Interval { fields: None, precision: None } => return Ok(SparkType::CalendarInterval),
@@ -19,6 +64,15 @@ pub(super) fn data_type(data_type: DataType) -> Result<SparkType> {
                 (from @ (IntervalField::Year | IntervalField::Month), to) => SparkType::YearMonthInterval(from, to),
                 (from, to) => SparkType::DayTimeInterval(from, to),
             });
+        }
+        DataType::Array(ArrayElemTypeDef::AngleBracket(element)) => return Ok(SparkType::Array(part(*element)?)),
+        DataType::Map(key, value, _) => return Ok(SparkType::Map(part(*key)?, part(*value)?)),
+        DataType::Struct(fields, _) => {
+            let field = |ast::StructField { field_name, field_type, options: _ }| {
+                let name = field_name.map(identifier).transpose()?.unwrap_or_default();
+                Ok(StructField { name, data_type: self::data_type(field_type)? })
+            };
+            return fields.into_iter().map(field).collect::<Result<_>>().map(SparkType::Struct);
         }
         _ => return Err(unknown),
     };
@@ -47,7 +101,11 @@ pub(super) fn data_type(data_type: DataType) -> Result<SparkType> {
         ("DATE", []) => SparkType::Date,
         ("TIMESTAMP" | "TIMESTAMP_LTZ", []) => SparkType::Timestamp,
         ("TIMESTAMP_NTZ", []) => SparkType::TimestampNtz,
-        ("ARRAY" | "MAP" | "STRUCT" | "VARIANT" | "TIME" | "GEOMETRY" | "GEOGRAPHY", _) => {
+        ("ARRAY" | "MAP" | "STRUCT", _) => {
+            let message = format!("The type {name} needs its parts, in angle brackets.");
+            return Err(SqlError::new(format!("INCOMPLETE_TYPE_DEFINITION.{name}"), message));
+        }
+        ("VARIANT" | "TIME" | "GEOMETRY" | "GEOGRAPHY", _) => {
             return Err(SqlError::unsupported(format!("the type {name}")));
         }
         _ => return Err(unknown),

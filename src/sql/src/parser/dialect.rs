@@ -53,7 +53,8 @@ impl Dialect for Spark {
         supports_select_item_multi_column_alias,
         supports_select_wildcard_except,
         supports_values_as_table_factor,
-        supports_window_clause_named_window_reference
+        supports_window_clause_named_window_reference,
+        supports_window_function_null_treatment_arg
     );
 
     fn is_identifier_start(&self, ch: char) -> bool {
@@ -83,8 +84,10 @@ impl Dialect for Spark {
 
     fn parse_infix(&self, parser: &mut Parser, left: &Expr, precedence: u8) -> Option<Parsed> {
         let negated = peek_word(parser, 0, "NOT");
-        let is_list =
-            peek_word(parser, negated.into(), "IN") && is_list_of_subqueries(parser, usize::from(negated) + 1);
+        // sqlparser would take `IN ((SELECT 1), 2)` for one subquery.
+        let is_list = peek_word(parser, negated.into(), "IN")
+            && after_inner_group(parser, usize::from(negated) + 1)
+                .is_some_and(|next| *next != Token::RParen && !continues_query(next));
         // Both forms copy `left`, so a long chain of them is refused before it takes quadratic time.
         if (is_list || parser.peek_keyword(Keyword::DIV)) && left_depth(left) > MAX_DEPTH {
             return Some(Err(ParserError::RecursionLimitExceeded));
@@ -113,6 +116,12 @@ impl Dialect for Spark {
                 parser.advance_token();
                 Ok(Expr::value(Value::Number(format!("-{digits}"), false)))
             }
+            [Token::LParen, _] if after_inner_group(parser, 0).is_some_and(continues_query) => {
+                parser.advance_token();
+                parser
+                    .parse_query()
+                    .and_then(|query| parser.expect_token(&Token::RParen).map(|_| Expr::Subquery(query)))
+            }
             [Token::Tilde, _] => unary(parser, UnaryOperator::BitwiseNot, UNARY),
             [Token::ExclamationMark, _] => unary(parser, UnaryOperator::Not, self.prec_value(Precedence::UnaryNot)),
             [Token::SingleQuotedString(_), _] => Ok(string(strings(parser).unwrap_or_default())),
@@ -127,7 +136,19 @@ impl Dialect for Spark {
     }
 
     fn is_column_alias(&self, keyword: &Keyword, parser: &mut Parser) -> bool {
-        *keyword != Keyword::WINDOW && SparkSqlDialect.is_column_alias(keyword, parser)
+        let ends_item = parser.peek_token_ref().token == Token::Comma || parser.peek_keyword(Keyword::FROM);
+        match keyword {
+            Keyword::END
+            | Keyword::LIMIT
+            | Keyword::OFFSET
+            | Keyword::ORDER
+            | Keyword::GROUP
+            | Keyword::SORT
+            | Keyword::CLUSTER
+            | Keyword::VALUES
+            | Keyword::WINDOW => ends_item,
+            _ => SparkSqlDialect.is_column_alias(keyword, parser),
+        }
     }
 }
 
@@ -139,18 +160,23 @@ fn left_depth(expr: &Expr) -> usize {
     .count()
 }
 
-/// Whether `((SELECT ...), ...` starts `at` tokens ahead, which sqlparser would take for one subquery.
-fn is_list_of_subqueries(parser: &Parser, at: usize) -> bool {
+/// If `((...)` starts `at` tokens ahead, the token after it, which tells a query from an expression or a list.
+fn after_inner_group<'a>(parser: &'a Parser, at: usize) -> Option<&'a Token> {
     let mut tokens = (parser.index() + at..).map(|index| &parser.token_at(index).token);
     if [tokens.next(), tokens.next()] != [Some(&Token::LParen); 2] {
-        return false;
+        return None;
     }
     let mut depth = 1;
-    let end = tokens.by_ref().find(|token| {
+    tokens.find(|token| {
         depth += i64::from(**token == Token::LParen) - i64::from(**token == Token::RParen);
         depth == 0 || **token == Token::EOF
     });
-    end == Some(&Token::RParen) && !matches!(tokens.next(), Some(Token::RParen | Token::Word(_)))
+    tokens.next()
+}
+
+/// Whether `token` can follow a query in parentheses, and cannot follow an expression.
+fn continues_query(token: &Token) -> bool {
+    ["UNION", "INTERSECT", "EXCEPT", "MINUS", "ORDER", "LIMIT", "OFFSET"].iter().any(|word| is_word(token, word))
 }
 
 /// Parses what starts with `word`, which is the next token. Outside its special forms, any word is a name.
@@ -163,8 +189,8 @@ fn word_prefix(parser: &mut Parser, word: Word, next: &Token) -> Parsed {
         (_, Token::SingleQuotedString(_)) => {
             Ok(Expr::Prefixed { prefix: ident, value: Box::new(string(strings(parser).unwrap_or_default())) })
         }
-        ("cast", Token::LParen) => parser.parse_cast_expr(CastKind::Cast),
-        ("try_cast", Token::LParen) => parser.parse_cast_expr(CastKind::TryCast),
+        ("cast", Token::LParen) => cast(parser, CastKind::Cast),
+        ("try_cast", Token::LParen) => cast(parser, CastKind::TryCast),
         ("exists", Token::LParen) if starts_query(parser) => parser.parse_exists_expr(false),
         ("extract" | "substring" | "substr" | "trim" | "position" | "overlay", Token::LParen) => {
             parser.advance_token();
@@ -174,6 +200,15 @@ fn word_prefix(parser: &mut Parser, word: Word, next: &Token) -> Parsed {
         (_, Token::LParen) => parser.parse_function(vec![ident].into()),
         _ => Ok(Expr::Identifier(ident)),
     }
+}
+
+fn cast(parser: &mut Parser, kind: CastKind) -> Parsed {
+    parser.expect_token(&Token::LParen)?;
+    let expr = Box::new(parser.parse_expr()?);
+    parser.expect_keyword_is(Keyword::AS)?;
+    let data_type = super::data_type::parse(parser)?;
+    parser.expect_token(&Token::RParen)?;
+    Ok(Expr::Cast { kind, expr, data_type, format: None })
 }
 
 /// Whether the opening parentheses that come next hold a query.

@@ -50,7 +50,7 @@ impl Converter {
             Ast::BinaryOp { left, op, right } => self.call(binary_operator(&op)?, [*left, *right]),
             Ast::UnaryOp { op, expr } => match op {
                 UnaryOperator::Not => self.call("not", [*expr]),
-                UnaryOperator::Minus => self.call("negative", [*expr]),
+                UnaryOperator::Minus => self.call("unary-", [*expr]),
                 UnaryOperator::Plus => self.call("positive", [*expr]),
                 UnaryOperator::BitwiseNot => self.call("~", [*expr]),
                 other => Err(foreign(format!("the operator {other}"))),

@@ -124,6 +124,15 @@ impl<'a> Source<'a> {
             };
             tokens.push(TokenWithSpan::new(token, span));
         }
+        // sqlparser would swallow a `filter` that is the alias of a call.
+        for at in 0..tokens.len() {
+            if is_word(&tokens[at].token, "FILTER")
+                && !starts_with(&tokens[at + 1..], "( WHERE")
+                && let Token::Word(word) = &mut tokens[at].token
+            {
+                word.keyword = Keyword::NoKeyword;
+            }
+        }
         Ok(tokens)
     }
 }

@@ -90,3 +90,5 @@ SELECT * FROM VALUES (1, NULL), (NULL, 1), (1, 1) AS l(a, b) JOIN VALUES (1, NUL
 SELECT * FROM VALUES (1), (NULL) AS a(x) JOIN VALUES (1), (NULL) AS b(x) ON a.x <=> b.x JOIN VALUES (1), (NULL) AS c(x) ON b.x = c.x;
 SELECT * FROM VALUES (1), (NULL) AS a(x) JOIN VALUES (1), (NULL) AS b(x) ON a.x = b.x JOIN VALUES (1), (NULL) AS c(x) ON b.x <=> c.x;
 SELECT * FROM VALUES (1), (NULL) AS a(x) JOIN VALUES (1), (NULL) AS b(x) ON a.x <=> b.x, VALUES (1), (NULL) AS c(x) WHERE b.x <=> c.x;
+SELECT * FROM VALUES (1, NULL), (1, 1) AS l(a, b) LEFT JOIN VALUES (1, NULL), (1, 1) AS r(a, b) ON l.a <=> r.a WHERE l.b = r.b;
+SELECT * FROM (SELECT l.b AS x, r.b AS y FROM VALUES (1, NULL), (1, 1) AS l(a, b) JOIN VALUES (1, NULL), (1, 1) AS r(a, b) ON l.a <=> r.a) WHERE x = y;

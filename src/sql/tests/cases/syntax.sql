@@ -45,6 +45,7 @@ SELECT a IN (1, 2), a NOT IN (1, NULL), a IN (1.0, '3') FROM VALUES (1), (3), (N
 SELECT a FROM VALUES (1, 'x'), (2, 'y'), (1, 'y') AS t(a, b) WHERE (a, b) IN ((1, 'x'), (2, 'y'));
 SELECT 1 IN ();
 SELECT s LIKE 'a%', s NOT LIKE '_b', s ILIKE 'A_', s LIKE 'a!%' ESCAPE '!', s LIKE 'a' || '%' FROM VALUES ('ab'), ('a%'), (NULL) AS t(s);
+--refused
 SELECT s RLIKE '^a.$' AS a, s NOT REGEXP 'b' AS b FROM VALUES ('ab'), ('ac') AS t(s);
 SELECT s LIKE ANY ('a%', '%z'), s LIKE ALL ('a%', '%z'), s NOT LIKE SOME ('a%', '%z'), s NOT ILIKE ALL ('A%', '%Z') AS d FROM VALUES ('az'), ('ab'), ('q'), (NULL) AS t(s);
 SELECT 'a' LIKE 'a' ESCAPE '!!';
@@ -53,6 +54,10 @@ SELECT CASE WHEN a = 0 THEN 0 ELSE 1 / a END AS x FROM VALUES (0), (2) AS t(a);
 SELECT CAST(a AS STRING), CAST(a + 1 AS bigint), try_cast('x' AS INT), a::double, '1'::int + 1, -1::string, CAST(CAST(a AS LONG) AS SHORT) FROM VALUES (1) AS t(a);
 SELECT CAST(1 AS DECIMAL), CAST(1 AS NUMERIC(5)), CAST(1 AS DEC(5, 2)), CAST(1 AS REAL), CAST(1 AS BYTE), CAST(1 AS INTEGER), CAST(NULL AS VOID);
 SELECT CAST('abcdef' AS VARCHAR(2)) AS a, CAST('a' AS CHAR(3)) AS b, CAST('2024-01-01' AS TIMESTAMP_NTZ) AS c, CAST('1-2' AS INTERVAL YEAR TO MONTH) AS d, CAST(3 AS INTERVAL DAY) AS e;
+SELECT CAST(NULL AS array<array<array<int>>>) AS a, CAST(NULL AS MAP<STRING, STRUCT<a: ARRAY<DECIMAL(5, 2)>, `b c` DATE>>) AS b;
+SELECT CAST(NULL AS ARRAY<INT>>);
+SELECT CAST(NULL AS MAP<INT>);
+SELECT CAST(NULL AS ARRAY);
 SELECT CAST(1 AS VARCHAR);
 SELECT CAST(1 AS TEXT);
 SELECT CAST(1 AS DOUBLE PRECISION);
@@ -103,3 +108,33 @@ SELECT 1 UNION BY NAME SELECT 1;
 SELECT * FROM (SELECT 1 +) t;
 SELECT ?;
 SELECT é FROM VALUES (1) AS t(`é`);
+
+-- Small variations that people write
+SELECT id i, (id) AS j, id*2 k, id-1 FROM(range(2))WHERE(id>0);
+SELECT a.id FROM range(2) AS a INNER JOIN range(2) b ON(a.id=b.id) LEFT OUTER JOIN range(1) c USING(id);
+SELECT count(ALL id), count(DISTINCT(id)), count (*), COUNT(1), SUM(id) FROM range(3);
+SELECT 1 AS a WHERE true GROUP BY 1 HAVING true ORDER BY 1 LIMIT 1;
+((SELECT 1 AS a) UNION ALL (SELECT 2)) ORDER BY a DESC LIMIT 1;
+SELECT * FROM ((SELECT 1 AS a) UNION ALL (SELECT 2)) ORDER BY a;
+SELECT ((SELECT 1) + 1) AS a, ((SELECT 2)) AS b, 1 IN ((SELECT 1)) AS c, 2 IN ((SELECT 1) + 1, 5) AS d;
+SELECT ((SELECT 1) UNION (SELECT 1)) AS a, EXISTS ((SELECT 1)) AS b;
+SELECT * FROM ((SELECT 1 AS a) x JOIN (SELECT 1 AS a) y USING (a));
+SELECT * FROM range(2) a JOIN range(2) b JOIN range(2) c ON a.id = c.id AND b.id = c.id;
+SELECT CASE WHEN id > 0 THEN 'a' END end, id offset, id window, id limit FROM range(2);
+SELECT 1 first, 2 last, 3 month, 4 row, 5 current, 6 range, 7 unknown, 8 desc, 9 all;
+SELECT count(*) filter FROM range(2);
+SELECT first(x IGNORE NULLS) AS a, last(x) IGNORE NULLS AS b FROM VALUES (NULL), (1), (NULL) AS t(x);
+--refused
+SELECT -8 >>> 1;
+SELECT interval '1' day day, INTERVAL '1 day' AS b, interval 1 day + interval 1 day AS c;
+SELECT date('2024-01-01'), timestamp('2024-01-01'), string(1), date_add(DATE '2024-01-01', 1) AS a;
+SELECT id FROM range(2) GROUP BY (id);
+SELECT id, id + 1 AS b FROM range(2) GROUP BY (id, id + 1);
+SELECT count(*) FROM range(2) GROUP BY ();
+--refused
+SELECT *;
+SELECT 1, FROM range(1);
+SELECT id, FROM range(1) t;
+FROM range(2);
+SELECT * FROM range(2) WHERE id = 1 ORDER BY id ASC NULLS LAST;
+SELECT +id, - - id, -id * 2, NOT id > 0 FROM range(2);

@@ -57,6 +57,7 @@ fn what_is_past_a_limit_is_refused_and_does_not_overflow_the_stack() {
         format!("SELECT {}", nest(100_000, "", "1", " + 1")),
         format!("SELECT {}", nest(deep, "", "1", " DIV 1")),
         format!("SELECT {}", nest(deep, "", "1", "::INT")),
+        format!("SELECT CAST(NULL AS {})", nest(deep, "ARRAY<", "INT", ">")),
         nest(deep, "SELECT * FROM (", "SELECT 1", ")"),
         format!("SELECT 1 FROM {}", nest(deep, "(", "range(1)", ")")),
         format!("SELECT 1 FROM {}", list(deep, ", ", |_| "range(1)".into())),
