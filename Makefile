@@ -41,12 +41,15 @@ test-kind: ## Run applications on a new kind cluster
 	cargo build $(WORKSPACE)
 	PROFILE=dev e2e/with-cluster pytest e2e/suite
 
-test-long: release ## Check TPC-H at scale factor 1, and the answers recorded from Apache Spark
+test-long: release ## Check TPC-H at scale factor 1, and compare with Apache Spark
 	e2e/install python spark
+	cargo test $(WORKSPACE) --test operator --no-run
+	FIRESTEEL_TEST_LONG=1 e2e/apiserver cargo test $(WORKSPACE) --test operator cluster::crashes
 	PROFILE=release e2e/with-cluster pytest e2e/long
+	PROFILE=release e2e/apiserver pytest e2e/differential
 	python src/sql/tests/cases/record.py --check
 
-bench: release ## Time Firesteel beside Apache Spark
+bench: release ## Time Firesteel beside Apache Spark, and the operator under load
 	e2e/install python spark
 	python -m bench
 

@@ -32,7 +32,7 @@ SPARK_CONF = {
 
 def prepare_spark() -> list[str]:
     """Gives the cluster what Apache Spark needs, and returns the command that submits hello's query to it."""
-    image = run(ROOT / "bench/spark/load-image").stdout.strip()
+    image = run(ROOT / "e2e/spark/load-image").stdout.strip()
     kubectl("apply", "--filename", ROOT / "bench/spark/account.yaml")
     shutil.copy(ROOT / "bench/spark/show.py", data_folder())
     server = kubectl("config", "view", "--minify", "--output=jsonpath={.clusters[0].cluster.server}")

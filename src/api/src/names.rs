@@ -39,6 +39,22 @@ pub fn run_secret(app_name: &str, submission_id: &str) -> String {
     format!("{app_name}-{}-conf", short_id(submission_id))
 }
 
+/// The headless Service of one attempt's driver on Apache Spark.
+pub fn driver_service(app_name: &str, submission_id: &str) -> String {
+    // Older applications may have names that a Service cannot.
+    let is_label = app_name.starts_with(|c: char| c.is_ascii_lowercase()) && !app_name.contains('.');
+    let suffix = format!("{}-driver-svc", short_id(submission_id));
+    shortened(if is_label { app_name } else { "spark" }, &suffix, MAX_LABEL_LENGTH)
+}
+
+/// `spark.app.name` as the value of a label, by Spark's rule.
+pub fn app_name_label(name: &str) -> String {
+    let name = name.to_lowercase();
+    let words: Vec<&str> = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let label = words.join("-");
+    label[..label.len().min(MAX_LABEL_LENGTH)].trim_end_matches('-').to_owned()
+}
+
 /// The default prefix of the names of one attempt's executor pods.
 pub fn executor_prefix(app_name: &str, submission_id: &str) -> String {
     shortened(app_name, short_id(submission_id), MAX_EXECUTOR_PREFIX_LENGTH)

@@ -91,6 +91,7 @@ pub struct RoleSpec {
     /// Memory on top of the budget. The default is a share of it, and at least 384m.
     pub memory_overhead: Option<String>,
     /// The memory limit, such as 4g or 4Gi. The default is the request.
+    /// Apache Spark keeps an executor's request equal to it.
     pub memory_limit: Option<String>,
     /// GPUs to ask for.
     pub gpu: Option<Gpu>,
@@ -195,16 +196,7 @@ pub struct SecretMount {
     pub name: String,
     pub path: String,
     /// GCPServiceAccount sets GOOGLE_APPLICATION_CREDENTIALS, and HadoopDelegationToken HADOOP_TOKEN_FILE_LOCATION.
-    pub secret_type: Option<SecretType>,
-}
-
-/// What a mounted Secret holds.
-#[derive(Clone, Copy, Debug, Deserialize, Eq, JsonSchema, PartialEq, Serialize)]
-pub enum SecretType {
-    Generic,
-    #[serde(rename = "GCPServiceAccount")]
-    GcpServiceAccount,
-    HadoopDelegationToken,
+    pub secret_type: Option<String>,
 }
 
 /// A port of Spark's container.

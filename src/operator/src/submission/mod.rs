@@ -1,32 +1,38 @@
 //! Builds the objects of one attempt from a spec, as `spark-submit` and Kubeflow's webhook would between them.
 //! It makes no API call.
 //!
-//! `settings` merges the spec's fields with `sparkConf`, `pod` and `volumes` shape a pod of either role from the
-//! result whatever the engine, and `native` makes those pods run the native engine.
+//! `settings` merges the spec's fields with `sparkConf`. `pod`, `env` and `volumes` shape a pod of either role from
+//! the result, whatever the engine. Then `native` or `jvm` makes those pods run their engine.
 
 mod account;
+mod env;
+mod jvm;
 mod native;
 mod pod;
 mod settings;
+mod spark_defaults;
 mod support;
 mod volumes;
 
 use std::collections::BTreeMap;
 
-use firesteel_api::{Role, SparkApplicationSpec, labels, names};
+use firesteel_api::{DriverInfo, Engine, Role, SparkApplicationSpec, labels, names};
 use firesteel_conf::{ConfError, keys, properties};
 use k8s_openapi::ByteString;
-use k8s_openapi::api::core::v1::{Pod, Secret};
+use k8s_openapi::api::core::v1::{ConfigMap, KeyToPath, Pod, Secret, Volume};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
 use kube::Resource;
 
 pub use account::{DRIVER_POD_VERBS, OwnAccount, account_instructions, own_account};
 pub use settings::DELETE_ON_TERMINATION;
+pub use spark_defaults::spark_config_map;
 
 use self::settings::Settings;
+use crate::addons::{self, Addons};
 use crate::application::Application;
+use crate::companions::Companion;
 
-/// Where the driver finds the files of its attempt's Secret.
+/// Where a native driver finds the files of its attempt's Secret.
 pub const CONF_DIR: &str = "/opt/firesteel/conf";
 /// The Secret's key for the driver's properties file.
 pub const PROPERTIES_FILE: &str = "spark.properties";
@@ -37,7 +43,7 @@ pub const SQL_FILE: &str = "main.sql";
 /// The most that a Secret can hold.
 const MAX_SECRET_SIZE: usize = 1 << 20;
 
-/// What a native application gets when its manifest does not say.
+/// What an application gets when its manifest does not say.
 #[derive(Clone, Debug, clap::Args)]
 pub struct Defaults {
     /// The image of the native engine.
@@ -50,9 +56,11 @@ pub struct Defaults {
     /// Secrets with which to pull that image, separated by commas.
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub engine_image_pull_secrets: Vec<String>,
-    /// The service account of drivers whose manifest names none.
+    /// The service account of native drivers whose manifest names none.
     #[arg(long, value_name = "NAME", default_value = "firesteel-spark")]
     pub driver_service_account: String,
+    #[command(flatten)]
+    pub addons: addons::Options,
 }
 
 /// The objects of one attempt, in the order in which they are created.
@@ -60,7 +68,10 @@ pub struct Defaults {
 pub struct Submission {
     /// Everything that may hold a credential: properties, SQL, the executor template and the shared secret.
     pub secret: Secret,
+    pub companions: Vec<Companion>,
     pub driver: Pod,
+    /// Where the driver's web page will be.
+    pub driver_info: DriverInfo,
     /// Whether the driver runs as [`Defaults::driver_service_account`] because the manifest names no account.
     pub uses_default_account: bool,
     /// Fields that were accepted but have no effect.
@@ -81,49 +92,69 @@ pub enum SpecError {
     Unsupported(Vec<String>),
 }
 
-/// Builds the attempt `submission_id`. Its driver and executors authenticate each other with `auth_secret`.
+/// [`build_with`], for an application that has no `sparkConfigMap`.
 pub fn build(
     app: &Application,
     submission_id: &str,
     auth_secret: &str,
     defaults: &Defaults,
 ) -> Result<Submission, SpecError> {
+    build_with(app, submission_id, auth_secret, defaults, None)
+}
+
+/// Builds the attempt `submission_id`. A native driver and its executors authenticate each other with `auth_secret`.
+/// `config_map` is the one that [`spark_config_map`] names, if it could be read.
+pub fn build_with(
+    app: &Application,
+    submission_id: &str,
+    auth_secret: &str,
+    defaults: &Defaults,
+    config_map: Option<&ConfigMap>,
+) -> Result<Submission, SpecError> {
     let spec = app.spec.as_deref().map_err(|reason| SpecError::Invalid(reason.clone()))?;
-    support::check(app, spec)?;
+    let spec = &*addons::prepare(app, spec, submission_id, &defaults.addons)?;
+    let mut warnings = support::without_effect(spec);
+    let settings = Settings::new(spec, spark_defaults::read(app, config_map, &mut warnings)?);
+    support::check(app, spec, &settings.conf)?;
     let mut attempt = Attempt {
         app,
         spec,
         id: submission_id,
-        settings: Settings::new(spec),
+        settings,
         secret_name: names::run_secret(app.name(), submission_id),
         secret_data: BTreeMap::new(),
-        warnings: support::without_effect(spec),
+        warnings,
     };
+    if spec.engine() == Engine::Spark {
+        jvm::prepare(&mut attempt)?;
+    }
     let driver_name = attempt.identify()?;
     let mut driver = pod::shape(&mut attempt, Role::Driver)?;
     let mut executor = pod::shape(&mut attempt, Role::Executor)?;
     attempt.warn_of_unused_volumes([&driver, &executor]);
-    volumes::add_local_dirs(&mut attempt, &mut driver, &mut executor)?;
-    attempt.settings.refuse_unread()?;
 
-    let uses_default_account = driver.spec.service_account_name.is_none();
-    native::configure(&mut attempt, &mut driver, &mut executor, auth_secret, defaults);
+    let uses_default_account = spec.engine() == Engine::Native && driver.spec.service_account_name.is_none();
+    let mut companions = Vec::new();
+    match spec.engine() {
+        Engine::Native => native::configure(&mut attempt, &mut driver, &mut executor, auth_secret, defaults)?,
+        Engine::Spark => companions.push(jvm::configure(&mut attempt, &mut driver, &mut executor)?),
+    }
 
     driver.metadata.name = Some(driver_name);
     driver.metadata.owner_references = Some(vec![controller_reference(app)]);
     driver.metadata.annotations.get_or_insert_default().insert(labels::SPEC_HASH.to_owned(), app.spec_hash.clone());
     executor.metadata.owner_references = Some(app.owner_ref(&()).into_iter().collect());
+    let (mut driver, executor) = (driver.into_pod(), executor.into_pod());
+    let Addons { companions: others, driver_info, warnings } =
+        addons::complete(app, spec, submission_id, &attempt.settings.conf, &mut driver, &executor, &defaults.addons)?;
+    companions.extend(others);
+    attempt.warnings.extend(warnings);
 
-    let template =
-        serde_json::to_string(&executor.into_pod()).map_err(|error| SpecError::Invalid(error.to_string()))?;
+    let template = serde_json::to_string(&executor).map_err(|error| SpecError::Invalid(error.to_string()))?;
     attempt.secret_data.insert(EXECUTOR_TEMPLATE_FILE.to_owned(), template);
-    attempt
-        .settings
-        .conf
-        .set("spark.kubernetes.executor.podTemplateFile", format!("{CONF_DIR}/{EXECUTOR_TEMPLATE_FILE}"));
     attempt.secret_data.insert(PROPERTIES_FILE.to_owned(), properties::write(&attempt.settings.conf));
     let secret = attempt.secret()?;
-    Ok(Submission { secret, driver: driver.into_pod(), uses_default_account, warnings: attempt.warnings })
+    Ok(Submission { secret, companions, driver, driver_info, uses_default_account, warnings: attempt.warnings })
 }
 
 /// An attempt while it is being built.
@@ -147,13 +178,15 @@ impl Attempt<'_> {
         conf.remove(keys::DEPLOY_MODE.key());
         conf.set(keys::APP_ID.key(), names::application_id(self.id))
             .set_if_missing(keys::APP_NAME.key(), name)
-            .set_if_missing(keys::EXECUTOR_INSTANCES.key(), 1)
             .set_if_missing(settings::NAMESPACE.key(), self.app.namespace())
             .set_if_missing(settings::DRIVER_POD_NAME.key(), names::driver_pod(name))
             .set_if_missing(settings::EXECUTOR_PREFIX.key(), names::executor_prefix(name, self.id));
 
         // The driver reads these, and a bad value is better found before it has a pod.
-        self.settings.get(&keys::EXECUTOR_INSTANCES)?;
+        if !self.settings.get(&settings::DYNAMIC_ALLOCATION)? {
+            self.settings.conf.set_if_missing(keys::EXECUTOR_INSTANCES.key(), 1);
+            self.settings.get(&keys::EXECUTOR_INSTANCES)?;
+        }
         self.settings.get(&settings::EXECUTOR_PREFIX)?;
         self.settings.get(&DELETE_ON_TERMINATION)?;
         let namespace = self.settings.get(&settings::NAMESPACE)?;
@@ -167,6 +200,20 @@ impl Attempt<'_> {
     fn warn_of_unused_volumes(&mut self, pods: [&pod::Draft; 2]) {
         let unused = self.spec.volumes.iter().filter(|volume| !pods.iter().any(|pod| pod.has_volume(&volume.name)));
         self.warnings.extend(unused.map(|volume| format!("volume {} has no effect: nothing mounts it", volume.name)));
+    }
+
+    /// A volume that holds these files of the attempt's Secret.
+    fn files_volume(&self, name: &str, files: &[&str]) -> Volume {
+        let mut volume = volumes::secret_volume(name, &self.secret_name);
+        let files = files.iter().map(|&file| KeyToPath { key: file.to_owned(), path: file.to_owned(), mode: None });
+        volume.secret.get_or_insert_default().items = Some(files.collect());
+        volume
+    }
+
+    /// Tells the driver that the executor template is mounted in `folder`.
+    fn use_template_in(&mut self, folder: &str) {
+        let key = settings::role_key(Role::Executor, "podTemplateFile");
+        self.settings.conf.set(key, format!("{folder}/{EXECUTOR_TEMPLATE_FILE}"));
     }
 
     fn secret(&mut self) -> Result<Secret, SpecError> {
@@ -190,7 +237,7 @@ fn controller_reference(app: &Application) -> OwnerReference {
 }
 
 /// The metadata of an object, other than a pod, that is deleted with `app`.
-fn child_metadata(app: &Application, name: &str) -> ObjectMeta {
+pub(crate) fn child_metadata(app: &Application, name: &str) -> ObjectMeta {
     let labels = [(labels::APP_NAME, app.name()), (labels::CREATED_BY_OPERATOR, "true")];
     ObjectMeta {
         name: Some(name.to_owned()),

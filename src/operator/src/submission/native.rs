@@ -1,12 +1,12 @@
 //! Makes a shaped driver and executor run the native engine.
 
-use k8s_openapi::api::core::v1::{
-    Capabilities, EmptyDirVolumeSource, EnvVar, EnvVarSource, KeyToPath, ObjectFieldSelector, SeccompProfile,
-};
+use firesteel_conf::keys;
+use k8s_openapi::api::core::v1::{Capabilities, EmptyDirVolumeSource, SeccompProfile};
 
-use super::pod::{Draft, add_pull_secrets, secret_env};
-use super::volumes::{read_only_at, secret_volume};
-use super::{Attempt, CONF_DIR, Defaults, EXECUTOR_TEMPLATE_FILE, PROPERTIES_FILE, SQL_FILE};
+use super::env::{field_env, secret_env};
+use super::pod::{Draft, add_pull_secrets};
+use super::volumes::{add_local_dirs, read_only_at, shared_local_dirs};
+use super::{Attempt, CONF_DIR, Defaults, EXECUTOR_TEMPLATE_FILE, PROPERTIES_FILE, SQL_FILE, SpecError};
 
 const MASTER: &str = "k8s://https://kubernetes.default.svc";
 const AUTH_SECRET_KEY: &str = "auth-secret";
@@ -17,19 +17,23 @@ pub(super) fn configure(
     executor: &mut Draft,
     auth_secret: &str,
     defaults: &Defaults,
-) {
+) -> Result<(), SpecError> {
     choose_images(driver, executor, defaults);
     choose_accounts(driver, executor, defaults);
+    let local_dirs = shared_local_dirs(&mut attempt.settings)?;
+    attempt.settings.conf.set(keys::LOCAL_DIR.key(), local_dirs.join(","));
     attempt.secret_data.insert(AUTH_SECRET_KEY.to_owned(), auth_secret.to_owned());
     for pod in [&mut *driver, executor] {
-        let secret = secret_env("_SPARK_AUTH_SECRET", &attempt.secret_name, AUTH_SECRET_KEY);
-        pod.main.env.get_or_insert_default().insert(0, secret);
+        add_local_dirs(attempt, pod)?;
+        pod.prepend_env([secret_env("_SPARK_AUTH_SECRET", &attempt.secret_name, AUTH_SECRET_KEY)]);
         // With thousands of Services in a namespace, their variables keep a container from starting.
         pod.spec.enable_service_links.get_or_insert(false);
         pod.ensure_writable("spark-tmp", "/tmp", EmptyDirVolumeSource::default());
         restrict(pod);
     }
+    attempt.settings.refuse_unread()?;
     add_command(attempt, driver);
+    Ok(())
 }
 
 fn choose_images(driver: &mut Draft, executor: &mut Draft, defaults: &Defaults) {
@@ -86,20 +90,12 @@ fn add_command(attempt: &mut Attempt, driver: &mut Draft) {
         files.push(SQL_FILE);
         main_file = format!("{CONF_DIR}/{SQL_FILE}");
     }
-    let mut volume = secret_volume("spark-conf-volume-driver".to_owned(), &attempt.secret_name);
-    let files = files.into_iter().map(|file| KeyToPath { key: file.to_owned(), path: file.to_owned(), mode: None });
-    volume.secret.get_or_insert_default().items = Some(files.collect());
-    driver.mount(volume, read_only_at(CONF_DIR));
-
-    let pod_ip = ObjectFieldSelector { field_path: "status.podIP".to_owned(), api_version: None };
-    let value_from = Some(EnvVarSource { field_ref: Some(pod_ip), ..EnvVarSource::default() });
-    let bind_address = EnvVar { name: "SPARK_DRIVER_BIND_ADDRESS".to_owned(), value: None, value_from };
-    driver.main.env.get_or_insert_default().insert(0, bind_address);
+    driver.mount(attempt.files_volume("spark-conf-volume-driver", &files), read_only_at(CONF_DIR));
+    attempt.use_template_in(CONF_DIR);
+    driver.prepend_env([field_env("SPARK_DRIVER_BIND_ADDRESS", "status.podIP")]);
 
     let properties = format!("{CONF_DIR}/{PROPERTIES_FILE}");
     let flags = ["submit", "--master", MASTER, "--deploy-mode", "client", "--properties-file", &properties, &main_file];
-    let args = flags.into_iter().chain(spec.arguments.iter().map(String::as_str));
     driver.main.command = Some(vec!["firesteel".to_owned()]);
-    // Kubernetes expands $(NAME) in arguments, and reads $$ as $.
-    driver.main.args = Some(args.map(|arg| arg.replace('$', "$$")).collect());
+    driver.add_args(flags.into_iter().chain(spec.arguments.iter().map(String::as_str)));
 }

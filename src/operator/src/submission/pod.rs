@@ -1,19 +1,17 @@
 //! Shapes a driver or an executor pod from the role's template, its fields and the settings.
 //! Nothing here depends on the engine.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use firesteel_api::{Role, RoleSpec, SecretType, labels, names, resources};
-use firesteel_conf::{ByteUnit, ConfError, parse_size};
-use k8s_openapi::api::core::v1::{
-    Container, ContainerPort, EnvVar, EnvVarSource, LocalObjectReference, Pod, PodSpec, SecretKeySelector,
-};
+use firesteel_api::{Engine, Role, RoleSpec, labels, names, resources};
+use firesteel_conf::{ByteUnit, ConfError, keys, parse_size};
+use k8s_openapi::api::core::v1::{Container, ContainerPort, LocalObjectReference, Pod, PodSpec};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::ResourceExt;
 
-use super::settings::{PULL_POLICY, PULL_SECRETS, env_prefix, role_key};
-use super::{Attempt, SpecError, volumes};
+use super::settings::{PULL_POLICY, PULL_SECRETS, Settings, role_key};
+use super::{Attempt, SpecError, env, volumes};
 
 /// A pod with Spark's container held apart from the others.
 pub(super) struct Draft {
@@ -21,6 +19,9 @@ pub(super) struct Draft {
     pub metadata: ObjectMeta,
     pub spec: PodSpec,
     pub main: Container,
+    pub memory_limit_mib: u64,
+    /// The volumes that settings give this pod. Those of an executor on Apache Spark are left for its driver to add.
+    pub volumes_from_settings: BTreeSet<String>,
 }
 
 impl Draft {
@@ -31,7 +32,21 @@ impl Draft {
     }
 
     pub fn has_volume(&self, name: &str) -> bool {
-        self.spec.volumes.iter().flatten().any(|volume| volume.name == name)
+        self.volumes_from_settings.contains(name)
+            || self.spec.volumes.iter().flatten().any(|volume| volume.name == name)
+    }
+
+    /// Adds arguments that reach the program as they are. Kubernetes would expand `$(NAME)`, and read `$$` as `$`.
+    pub fn add_args<'a>(&mut self, args: impl IntoIterator<Item = &'a str>) {
+        append(&mut self.main.args, args.into_iter().map(|arg| arg.replace('$', "$$")));
+    }
+
+    pub fn set_memory(&mut self, request_mib: u64, limit_mib: u64) {
+        let resources = self.main.resources.get_or_insert_default();
+        for (amounts, mib) in [(&mut resources.requests, request_mib), (&mut resources.limits, limit_mib)] {
+            append(amounts, [("memory".to_owned(), Quantity(format!("{mib}Mi")))]);
+        }
+        self.memory_limit_mib = limit_mib;
     }
 }
 
@@ -42,7 +57,7 @@ pub(super) fn shape(attempt: &mut Attempt, role: Role) -> Result<Draft, SpecErro
     add_metadata(attempt, &mut pod)?;
     add_image(attempt, &mut pod);
     add_resources(attempt, &mut pod)?;
-    add_env(attempt, &mut pod)?;
+    env::add_all(attempt, &mut pod)?;
     add_placement(attempt, &mut pod);
     add_plain_fields(fields, &mut pod);
     volumes::add_all(attempt, &mut pod)?;
@@ -53,14 +68,16 @@ fn from_template(attempt: &mut Attempt, role: Role) -> Draft {
     let template = role.of(attempt.spec).template.as_deref().cloned().unwrap_or_default();
     let (metadata, mut spec) = (template.metadata.unwrap_or_default(), template.spec.unwrap_or_default());
     let index = spec.containers.iter().position(|container| container.name == role.container()).unwrap_or(0);
-    let main = if spec.containers.is_empty() { Container::default() } else { spec.containers.remove(index) };
+    let mut main = if spec.containers.is_empty() { Container::default() } else { spec.containers.remove(index) };
+    // Apache Spark's image has an entry point, which a template may replace.
+    let is_native = attempt.spec.engine() == Engine::Native;
     let overridden = [
         ("metadata.name", metadata.name.is_some() || metadata.generate_name.is_some()),
         ("metadata.namespace", metadata.namespace.is_some()),
         ("metadata.ownerReferences", metadata.owner_references.is_some()),
         ("restartPolicy", spec.restart_policy.as_ref().is_some_and(|policy| policy != "Never")),
-        ("command", main.command.is_some()),
-        ("args", main.args.is_some()),
+        ("command", is_native && main.command.take().is_some()),
+        ("args", is_native && main.args.take().is_some()),
     ];
     for (field, _) in overridden.into_iter().filter(|(_, is_set)| *is_set) {
         attempt.warnings.push(format!("{field} in {role}.template has no effect: the operator sets it"));
@@ -74,8 +91,8 @@ fn from_template(attempt: &mut Attempt, role: Role) -> Draft {
         finalizers: metadata.finalizers,
         ..ObjectMeta::default()
     };
-    let main = Container { name: role.container().to_owned(), command: None, args: None, ..main };
-    Draft { role, metadata, spec, main }
+    role.container().clone_into(&mut main.name);
+    Draft { role, metadata, spec, main, memory_limit_mib: 0, volumes_from_settings: BTreeSet::new() }
 }
 
 fn add_metadata(attempt: &mut Attempt, pod: &mut Draft) -> Result<(), SpecError> {
@@ -83,24 +100,37 @@ fn add_metadata(attempt: &mut Attempt, pod: &mut Draft) -> Result<(), SpecError>
     let own = [
         (labels::APP_NAME, app.name().to_owned()),
         (labels::LAUNCHED_BY_OPERATOR, "true".to_owned()),
+        (labels::BUILT_BY, "firesteel".to_owned()),
         (labels::SUBMISSION_ID, attempt.id.to_owned()),
         (labels::SPARK_ROLE, role.to_string()),
         (labels::SPARK_APP_SELECTOR, names::application_id(attempt.id)),
     ];
-    let chosen = attempt.settings.with_prefix(&role_key(role, "label."));
+    let chosen = with_ids(attempt, role, "label.");
     if let Some((key, _)) = chosen.iter().find(|(key, value)| own.iter().any(|own| own.0 == key && own.1 != *value)) {
         return Err(SpecError::Invalid(format!("the {role} label {key} is reserved: the operator sets it")));
     }
     let all = pod.metadata.labels.get_or_insert_default();
-    all.insert(labels::SPARK_APP_NAME.to_owned(), app.name().to_owned());
+    let name = attempt.settings.conf.get(&keys::APP_NAME)?;
+    all.insert(labels::SPARK_APP_NAME.to_owned(), names::app_name_label(&name));
     all.extend(app.labels().clone().into_iter().filter(|(key, _)| !key.starts_with(labels::KUEUE_PREFIX)));
     all.extend(chosen);
     all.extend(own.map(|(key, value)| (key.to_owned(), value)));
     if role.of(attempt.spec).template.is_none() {
         all.insert(labels::MUTATED_BY_OPERATOR.to_owned(), "true".to_owned());
     }
-    append(&mut pod.metadata.annotations, attempt.settings.with_prefix(&role_key(role, "annotation.")));
+    append(&mut pod.metadata.annotations, with_ids(attempt, role, "annotation."));
     Ok(())
+}
+
+/// A role's labels or annotations, with Spark's placeholders filled in. An executor's id is for its driver to fill in.
+fn with_ids(attempt: &mut Attempt, role: Role, kind: &str) -> Vec<(String, String)> {
+    let id = names::application_id(attempt.id);
+    let entries = attempt.settings.with_prefix(&role_key(role, kind)).into_iter();
+    let fill = |text: String| match (role, text.replace("{{APP_ID}}", &id)) {
+        (Role::Driver, text) => text.replace("{{EXECUTOR_ID}}", ""),
+        (Role::Executor, text) => text,
+    };
+    entries.map(|(key, text)| (key, fill(text))).collect()
 }
 
 fn add_image(attempt: &mut Attempt, pod: &mut Draft) {
@@ -136,17 +166,32 @@ fn add_resources(attempt: &mut Attempt, pod: &mut Draft) -> Result<(), SpecError
             limit.0, request.0
         )));
     }
-    let memory_limit = match non_empty(&fields.memory_limit) {
-        Some(text) => memory_limit(role, &text, memory)?,
-        None => format!("{memory}Mi"),
-    };
-    let gpu = fields.gpu.iter().filter(|gpu| gpu.is_wanted()).map(|gpu| (gpu.name.as_str(), gpu.quantity.to_string()));
-    let limits = [("memory", memory_limit)].into_iter().chain(limit.map(|limit| ("cpu", limit.0))).chain(gpu);
-    let quantity = |(name, amount): (&str, String)| (name.to_owned(), Quantity(amount));
+    let memory_limit = non_empty(&fields.memory_limit).map(|text| memory_limit_mib(role, &text, memory)).transpose()?;
+    pod.set_memory(memory, memory_limit.unwrap_or(memory));
+
+    let gpu = fields.gpu.iter().filter(|gpu| gpu.is_wanted()).map(|gpu| (gpu.name.clone(), gpu.quantity.to_string()));
+    let limits = limit.map(|limit| ("cpu".to_owned(), limit.0)).into_iter().chain(custom_resources(settings, role)?);
     let resources = pod.main.resources.get_or_insert_default();
-    append(&mut resources.requests, [("cpu", request.0), ("memory", format!("{memory}Mi"))].map(quantity));
-    append(&mut resources.limits, limits.map(quantity));
+    append(&mut resources.requests, [("cpu".to_owned(), Quantity(request.0))]);
+    append(&mut resources.limits, limits.chain(gpu).map(|(name, amount)| (name, Quantity(amount))));
     Ok(())
+}
+
+/// The amounts of `spark.<role>.resource.<name>.amount`, by the names that Kubernetes knows them by.
+fn custom_resources(settings: &mut Settings, role: Role) -> Result<Vec<(String, String)>, ConfError> {
+    let prefix = format!("spark.{role}.resource.");
+    let mut amounts = Vec::new();
+    for (key, text) in settings.with_prefix(&prefix) {
+        let Some(name) = key.strip_suffix(".amount") else { continue };
+        let invalid = |_| ConfError::invalid(&format!("{prefix}{key}"), &text, "must be a whole number");
+        let amount: u64 = text.trim().parse().map_err(invalid)?;
+        if amount > 0 {
+            let key = format!("{prefix}{name}.vendor");
+            let vendor = settings.text(&key).ok_or(ConfError::Missing { key })?;
+            amounts.push((format!("{vendor}/{name}"), amount.to_string()));
+        }
+    }
+    Ok(amounts)
 }
 
 fn millicores(text: &str) -> Option<f64> {
@@ -156,64 +201,14 @@ fn millicores(text: &str) -> Option<f64> {
 }
 
 /// Takes Spark's suffixes and Kubernetes' binary ones. To Kubernetes, `512m` would be half a byte.
-fn memory_limit(role: Role, text: &str, request_mib: u64) -> Result<String, SpecError> {
+fn memory_limit_mib(role: Role, text: &str, request_mib: u64) -> Result<u64, SpecError> {
     let invalid = |rule: String| SpecError::Invalid(format!("invalid value {text:?} for {role}.memoryLimit: {rule}"));
     let bytes = parse_size(text.strip_suffix('i').unwrap_or(text), ByteUnit::MiB)
         .map_err(|_| invalid("must be a whole number with a unit, such as 4g or 4Gi".to_owned()))?;
     match bytes >> 20 {
         limit if limit < request_mib => Err(invalid(format!("must be at least memory plus overhead, {request_mib}Mi"))),
-        limit => Ok(format!("{limit}Mi")),
+        limit => Ok(limit),
     }
-}
-
-/// Later variables win, and may refer to earlier ones as `$(NAME)`.
-fn add_env(attempt: &mut Attempt, pod: &mut Draft) -> Result<(), SpecError> {
-    let (role, fields) = (pod.role, pod.role.of(attempt.spec));
-    let mut env = Vec::new();
-    for (index, (name, value)) in attempt.settings.with_prefix(env_prefix(role)).into_iter().enumerate() {
-        // Only a literal value has its references expanded.
-        env.push(if looks_secret(&name) && !value.contains("$(") {
-            let key = format!("{role}-env-{index}");
-            attempt.secret_data.insert(key.clone(), value);
-            secret_env(&name, &attempt.secret_name, &key)
-        } else {
-            literal_env(&name, value)
-        });
-    }
-    let prefix = role_key(role, "secretKeyRef.");
-    for (name, source) in attempt.settings.with_prefix(&prefix) {
-        let (secret, key) = source.trim().split_once(':').ok_or_else(|| {
-            SpecError::Invalid(format!("sparkConf {prefix}{name} must name a Secret and its key, as name:key"))
-        })?;
-        env.push(secret_env(&name, secret, key));
-    }
-    env.extend(fields.secrets.iter().filter_map(|secret| {
-        let (name, file) = match secret.secret_type? {
-            SecretType::Generic => return None,
-            SecretType::GcpServiceAccount => ("GOOGLE_APPLICATION_CREDENTIALS", "key.json"),
-            SecretType::HadoopDelegationToken => ("HADOOP_TOKEN_FILE_LOCATION", "hadoop.token"),
-        };
-        Some(literal_env(name, format!("{}/{file}", secret.path.trim_end_matches('/'))))
-    }));
-    append(&mut pod.main.env, env.into_iter().chain(fields.env.clone()));
-    append(&mut pod.main.env_from, fields.env_from.clone());
-    Ok(())
-}
-
-/// The words of Spark's default `spark.redaction.regex`.
-fn looks_secret(name: &str) -> bool {
-    let name = name.to_ascii_lowercase().replace(['_', '.'], "");
-    ["secret", "password", "token", "accesskey"].iter().any(|word| name.contains(word))
-}
-
-pub(super) fn literal_env(name: &str, value: String) -> EnvVar {
-    EnvVar { name: name.to_owned(), value: Some(value), value_from: None }
-}
-
-pub(super) fn secret_env(name: &str, secret: &str, key: &str) -> EnvVar {
-    let selector = SecretKeySelector { name: secret.to_owned(), key: key.to_owned(), optional: None };
-    let source = EnvVarSource { secret_key_ref: Some(selector), ..EnvVarSource::default() };
-    EnvVar { name: name.to_owned(), value: None, value_from: Some(source) }
 }
 
 fn add_placement(attempt: &mut Attempt, pod: &mut Draft) {
@@ -255,7 +250,8 @@ fn add_plain_fields(fields: &RoleSpec, pod: &mut Draft) {
     }
 }
 
-fn non_empty(text: &Option<String>) -> Option<String> {
+/// The text without spaces around it, unless nothing is left.
+pub(super) fn non_empty(text: &Option<String>) -> Option<String> {
     text.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
 }
 

@@ -20,6 +20,8 @@ pub(super) static EXECUTOR_PREFIX: ConfigEntry<String> =
         |prefix| is_object_name(prefix, 253 - names::MAX_LABEL_LENGTH + names::MAX_EXECUTOR_PREFIX_LENGTH),
         "must be at most 237 lower-case letters, digits, '-' and '.'",
     );
+pub(super) static DYNAMIC_ALLOCATION: ConfigEntry<bool> =
+    ConfigEntry::boolean("spark.dynamicAllocation.enabled").default("false");
 pub(super) const PULL_POLICY: &str = "spark.kubernetes.container.image.pullPolicy";
 pub(super) const PULL_SECRETS: &str = "spark.kubernetes.container.image.pullSecrets";
 
@@ -55,9 +57,10 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    /// Merges with Kubeflow's precedence: top-level fields, then `sparkConf`, then `hadoopConf` and per-role fields.
-    pub fn new(spec: &SparkApplicationSpec) -> Self {
-        let mut settings = Self { conf: SparkConf::new(), read: BTreeSet::new() };
+    /// Merges with Kubeflow's precedence: on `defaults` go top-level fields, then `sparkConf`, then `hadoopConf` and
+    /// per-role fields.
+    pub fn new(spec: &SparkApplicationSpec, defaults: SparkConf) -> Self {
+        let mut settings = Self { conf: defaults, read: BTreeSet::new() };
         settings.set(PULL_POLICY, &spec.image_pull_policy);
         settings.set(PULL_SECRETS, &Some(spec.image_pull_secrets.join(",")));
         settings.set(resources::OVERHEAD_FACTOR.key(), &spec.memory_overhead_factor);
@@ -91,13 +94,14 @@ impl Settings {
     }
 
     /// An empty field counts as unset, because Go clients such as Flyte send them so.
-    fn set(&mut self, key: &str, value: &Option<impl ToString>) {
+    pub fn set(&mut self, key: &str, value: &Option<impl ToString>) {
         if let Some(text) = value.as_ref().map(ToString::to_string).filter(|text| !text.is_empty()) {
             self.conf.set(key, text);
         }
     }
 
-    fn set_all<'a>(&mut self, prefix: &str, entries: impl IntoIterator<Item = (&'a String, impl Into<String>)>) {
+    /// Sets each of `entries` under `prefix`.
+    pub fn set_all<'a>(&mut self, prefix: &str, entries: impl IntoIterator<Item = (&'a String, impl Into<String>)>) {
         self.conf.extend(entries.into_iter().map(|(key, value)| (format!("{prefix}{key}"), value)));
     }
 

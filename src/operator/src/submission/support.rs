@@ -1,6 +1,7 @@
 //! Which specs can run. Every field is applied, refused here by name, or reported as having no effect.
 
 use firesteel_api::{ApplicationType, Dependencies, DeployMode, Engine, Role, SparkApplicationSpec, crd, names};
+use firesteel_conf::SparkConf;
 
 use super::SpecError;
 use crate::application::Application;
@@ -12,11 +13,11 @@ const DEPENDENCY_KEYS: [&str; 5] =
 /// Refuses a spec that is wrong in itself or asks for what is not built.
 ///
 /// The definition's rules catch most of the first kind, but not in objects that were stored before it was installed.
-pub(super) fn check(app: &Application, spec: &SparkApplicationSpec) -> Result<(), SpecError> {
+pub(super) fn check(app: &Application, spec: &SparkApplicationSpec, conf: &SparkConf) -> Result<(), SpecError> {
     if let Some(reason) = contradiction(app, spec) {
         return Err(SpecError::Invalid(reason));
     }
-    let unsupported = unsupported(spec);
+    let unsupported = if spec.engine() == Engine::Native { beyond_native_engine(spec, conf) } else { Vec::new() };
     if unsupported.is_empty() { Ok(()) } else { Err(SpecError::Unsupported(unsupported)) }
 }
 
@@ -34,9 +35,13 @@ fn contradiction(app: &Application, spec: &SparkApplicationSpec) -> Option<Strin
         crd::ONE_SQL_SOURCE
     } else if is_sql && spec.engine() != Engine::Native {
         "engine must be Native for type SQL"
+    } else if spec.type_ == ApplicationType::Rust && spec.engine() != Engine::Native {
+        "engine must be Native for type Rust"
+    } else if !is_sql && spec.sql.is_some() {
+        "sql needs type SQL"
     } else if spec.sql.as_ref().is_some_and(is_blank) {
         "sql is empty"
-    } else if file.is_some_and(is_blank) {
+    } else if is_sql && file.is_some_and(is_blank) {
         "mainApplicationFile is empty"
     } else if file.is_some_and(|file| file.trim().starts_with('-')) {
         "mainApplicationFile must not begin with '-'"
@@ -48,26 +53,21 @@ fn contradiction(app: &Application, spec: &SparkApplicationSpec) -> Option<Strin
     Some(reason.to_owned())
 }
 
-fn unsupported(spec: &SparkApplicationSpec) -> Vec<String> {
+fn is_set(text: &Option<String>) -> bool {
+    text.as_ref().is_some_and(|text| !text.is_empty())
+}
+
+fn beyond_native_engine(spec: &SparkApplicationSpec, conf: &SparkConf) -> Vec<String> {
     if spec.type_ != ApplicationType::Sql {
-        return vec![format!("type {:?} (only type SQL runs)", spec.type_)];
+        return vec![format!("type {:?} on the native engine, which runs only type SQL", spec.type_)];
     }
-    let is_set = |text: &Option<String>| text.as_ref().is_some_and(|text| !text.is_empty());
     let fields = [
-        ("mode client", spec.mode == Some(DeployMode::Client)),
         ("mainClass", is_set(&spec.main_class)),
         ("proxyUser", is_set(&spec.proxy_user)),
         ("pythonVersion", is_set(&spec.python_version)),
-        ("sparkConfigMap", is_set(&spec.spark_config_map)),
         ("hadoopConfigMap", is_set(&spec.hadoop_config_map)),
         ("deps", spec.deps != Dependencies::default()),
-        ("driverPodDisruptionBudget", spec.driver_pod_disruption_budget == Some(true)),
         ("dynamicAllocation", spec.dynamic_allocation.as_ref().is_some_and(|allocation| allocation.enabled)),
-        ("batchScheduler", is_set(&spec.batch_scheduler)),
-        ("batchSchedulerOptions", spec.batch_scheduler_options.is_some()),
-        ("sparkUIOptions", spec.spark_ui_options.is_some()),
-        ("driverIngressOptions", !spec.driver_ingress_options.is_empty()),
-        ("monitoring", spec.monitoring.is_some()),
         ("driver.kubernetesMaster", is_set(&spec.driver.kubernetes_master)),
         ("driver.serviceAnnotations", !spec.driver.service_annotations.is_empty()),
         ("driver.serviceLabels", !spec.driver.service_labels.is_empty()),
@@ -75,7 +75,7 @@ fn unsupported(spec: &SparkApplicationSpec) -> Vec<String> {
         ("executor.javaOptions", is_set(&spec.executor.pod.java_options)),
     ];
     let fields = fields.into_iter().filter(|(_, is_set)| *is_set).map(|(name, _)| name.to_owned());
-    let settings = spec.spark_conf.iter().filter(|(key, value)| match key.as_str() {
+    let settings = conf.iter().filter(|&(key, value)| match key {
         "spark.dynamicAllocation.enabled" => !value.trim().eq_ignore_ascii_case("false"),
         key if key.starts_with("spark.driver.resource.") || key.starts_with("spark.executor.resource.") => true,
         key => DEPENDENCY_KEYS.contains(&key) && !value.trim().is_empty(),
@@ -86,13 +86,14 @@ fn unsupported(spec: &SparkApplicationSpec) -> Vec<String> {
 /// Warnings for the fields that Kubeflow also accepts to no effect, or that mean nothing to the native engine.
 pub(super) fn without_effect(spec: &SparkApplicationSpec) -> Vec<String> {
     let is_idle_gpu = |role: Role| role.of(spec).gpu.as_ref().is_some_and(|gpu| !gpu.is_wanted());
-    let has_version = spec.spark_version.as_ref().is_some_and(|version| !version.is_empty());
+    let has_version = spec.engine() == Engine::Native && is_set(&spec.spark_version);
     let allocation = spec.dynamic_allocation.clone().unwrap_or_default();
     [
         (has_version, "sparkVersion", "the native engine does not run Apache Spark"),
         (spec.failure_retries.is_some(), "failureRetries", "use restartPolicy.onFailureRetries"),
         (spec.retry_interval.is_some(), "retryInterval", "use restartPolicy.onFailureRetryInterval"),
-        (allocation != Default::default(), "dynamicAllocation", "it is not enabled"),
+        (spec.mode == Some(DeployMode::Client), "mode client", "the driver always has a pod of its own"),
+        (!allocation.enabled && allocation != Default::default(), "dynamicAllocation", "it is not enabled"),
         (is_idle_gpu(Role::Driver), "driver.gpu", "it needs a name and a quantity above 0"),
         (is_idle_gpu(Role::Executor), "executor.gpu", "it needs a name and a quantity above 0"),
     ]

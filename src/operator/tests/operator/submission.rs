@@ -1,23 +1,24 @@
-use firesteel_operator::submission::SQL_FILE;
+use firesteel_operator::submission::{SQL_FILE, Submission};
 use serde_json::{Value, json};
 
 use crate::fixtures::{assert_contains, both_pods, build, build_attempt, decode, file, properties, stored};
+use crate::jvm::scala;
 
-fn main_container(pod: &Value) -> &Value {
+pub fn main_container(pod: &Value) -> &Value {
     &pod["spec"]["containers"][0]
 }
 
 /// The last item of `list` whose `key` is `value`.
 fn find<'a>(list: &'a Value, key: &str, value: &str) -> &'a Value {
-    list.as_array().unwrap().iter().rfind(|item| item[key] == value).unwrap_or(&Value::Null)
+    list.as_array().into_iter().flatten().rfind(|item| item[key] == value).unwrap_or(&Value::Null)
 }
 
-fn env<'a>(pod: &'a Value, name: &str) -> &'a Value {
+pub fn env<'a>(pod: &'a Value, name: &str) -> &'a Value {
     find(&main_container(pod)["env"], "name", name)
 }
 
 /// The mount on `path` and its volume.
-fn mounted<'a>(pod: &'a Value, path: &str) -> (&'a Value, &'a Value) {
+pub fn mounted<'a>(pod: &'a Value, path: &str) -> (&'a Value, &'a Value) {
     let mount = find(&main_container(pod)["volumeMounts"], "mountPath", path);
     (mount, find(&pod["spec"]["volumes"], "name", mount["name"].as_str().unwrap_or_default()))
 }
@@ -31,6 +32,15 @@ fn pods_with(mut spec: Value, fields: Value, settings: &[(&str, &str)]) -> [Valu
         }
     }
     both_pods(&build(spec).unwrap())
+}
+
+fn on_both_engines(spec: Value) -> [Submission; 2] {
+    [scala(spec.clone()), spec].map(|spec| build(spec).unwrap())
+}
+
+/// What a kubelet makes of an argument or a variable's value, when no variable that it refers to is defined.
+fn expanded(text: &Value) -> String {
+    text.as_str().unwrap().replace("$$", "$")
 }
 
 #[test]
@@ -104,13 +114,22 @@ fn text_arrives_unchanged() {
         let middle: String = (0..rng.usize(0..8)).map(|_| rng.choice(pieces).unwrap()).collect();
         // Spark trims the ends of a setting.
         let text = format!("<{middle}>");
-        let submission = build(json!({ "sql": text, "arguments": [middle], "sparkConf": { &text: text } })).unwrap();
-        assert_eq!(file(&submission.secret, SQL_FILE), text);
-        assert_eq!(properties(&submission).get_raw(&text), Some(text.as_str()));
-        let driver = json!(submission.driver);
-        let argument = main_container(&driver)["args"][8].as_str().unwrap();
-        assert!(!argument.replace("$$", "").contains('$'), "Kubernetes would expand {argument}");
-        assert_eq!(argument.replace("$$", "$"), middle);
+        assert_eq!(file(&build(json!({ "sql": text })).unwrap().secret, SQL_FILE), text);
+        // In a variable, `$(` begins a reference.
+        let value = middle.replace('(', "[");
+        let role = json!({ "envVars": { "OLD": value }, "env": [{ "name": "NEW", "value": value }] });
+        let key = format!("spark.{text}");
+        let spec = json!({ "arguments": [middle], "sparkConf": { &key: text }, "driver": role, "executor": role });
+        for submission in on_both_engines(spec) {
+            assert_eq!(properties(&submission).get_raw(&key), Some(text.as_str()));
+            let pods = both_pods(&submission);
+            let argument = main_container(&pods[0])["args"].as_array().unwrap().last().unwrap();
+            assert!(!argument.as_str().unwrap().replace("$$", "").contains('$'), "Kubernetes would expand {argument}");
+            assert_eq!(expanded(argument), middle);
+            for pod in &pods {
+                assert_eq!(["OLD", "NEW"].map(|name| expanded(&env(pod, name)["value"])), [value.as_str(); 2]);
+            }
+        }
     }
 }
 
@@ -194,21 +213,29 @@ fn every_local_dir_and_tmp_are_writable() {
 }
 
 #[test]
-fn a_pod_gets_the_volumes_that_any_of_its_containers_mounts() {
+fn report_20_a_pod_gets_the_volumes_that_any_of_its_containers_mounts() {
     let volumes = ["init", "side", "idle"].map(|name| json!({ "name": name, "emptyDir": {} }));
     let container =
         |name| json!([{ "name": name, "image": "i", "volumeMounts": [{ "name": name, "mountPath": "/m" }] }]);
-    let submission = build(json!({
+    let spec = json!({
         "volumes": volumes,
-        "driver": { "initContainers": container("init"), "volumeMounts": [{ "name": "typo", "mountPath": "/t" }] },
+        "driver": { "initContainers": container("init") },
         "executor": { "sidecars": container("side") },
-    }))
-    .unwrap();
+    });
     let has = |pod: &Value| ["init", "side", "idle"].map(|name| !find(&pod["spec"]["volumes"], "name", name).is_null());
-    assert_eq!(both_pods(&submission).each_ref().map(has), [[true, false, false], [false, true, false]]);
-    assert_eq!(submission.warnings.len(), 2);
-    assert_contains(&submission.warnings[0], "driver.volumeMounts typo");
-    assert_contains(&submission.warnings[1], "volume idle");
+    for submission in on_both_engines(spec) {
+        assert_eq!(both_pods(&submission).each_ref().map(has), [[true, false, false], [false, true, false]]);
+        assert_eq!(submission.warnings, ["volume idle has no effect: nothing mounts it"]);
+    }
+}
+
+#[test]
+fn report_21_a_mount_of_an_undeclared_volume_is_left_out_with_a_warning() {
+    let spec = json!({ "executor": { "volumeMounts": [{ "name": "typo", "mountPath": "/t" }] } });
+    for submission in on_both_engines(spec) {
+        assert_eq!(*mounted(&both_pods(&submission)[1], "/t").0, Value::Null);
+        assert_eq!(submission.warnings, ["executor.volumeMounts typo has no effect: volumes has none of that name"]);
+    }
 }
 
 #[test]
@@ -248,6 +275,7 @@ fn pods_carry_the_applications_labels_except_kueues() {
             "spark-app-name": "job",
             "spark-app-selector": "spark-id",
             "sparkoperator.k8s.io/app-name": "job",
+            "sparkoperator.k8s.io/built-by": "firesteel",
             "sparkoperator.k8s.io/submission-id": "id",
             "sparkoperator.k8s.io/launched-by-spark-operator": "true",
             "sparkoperator.k8s.io/mutated-by-spark-operator": "true",
@@ -282,8 +310,8 @@ fn bad_specs_are_refused_with_the_field_and_the_cause() {
     let conf = |key: &str, value: &str| json!({ "sparkConf": { key: value } });
     let volume = "spark.kubernetes.executor.volumes";
     let cases = [
-        (json!({ "type": "Python", "sql": null, "mainApplicationFile": "a.py" }), "not supported yet: type Python"),
-        (json!({ "deps": { "jars": ["a"] }, "batchScheduler": "volcano" }), "not supported yet: deps, batchScheduler"),
+        (json!({ "type": "Python", "engine": "Native", "sql": null }), "not supported yet: type Python"),
+        (json!({ "deps": { "jars": ["a"] }, "proxyUser": "a" }), "not supported yet: proxyUser, deps"),
         (json!({ "sql": null }), "exactly one of sql and mainApplicationFile"),
         (json!({ "sql": " \n" }), "sql is empty"),
         (json!({ "sql": "-".repeat(1 << 20) }), "put a long script on a volume"),
@@ -307,7 +335,10 @@ fn bad_specs_are_refused_with_the_field_and_the_cause() {
         (conf("spark.kubernetes.driver.secretKeyRef.A", "b"), "as name:key"),
         (conf(&format!("{volume}.emptyDir.a.options.medium"), "Memory"), "emptyDir.a.mount.path must be set"),
         (conf(&format!("{volume}.tape.a.mount.path"), "/a"), "the volume type must be"),
-        (conf(&format!("{volume}.persistentVolumeClaim.a.options.claimName"), "OnDemand"), "a claim for each pod"),
+        (
+            conf(&format!("{volume}.persistentVolumeClaim.a.options.claimName"), "a-SPARK_EXECUTOR_ID"),
+            "must be OnDemand",
+        ),
     ];
     for (spec, expected) in cases {
         assert_contains(&build(spec).err().unwrap_or_else(|| panic!("accepted: {expected}")).to_string(), expected);

@@ -5,7 +5,7 @@ FROM ${BASE_IMAGE}
 COPY --from=pyspark / /opt/spark
 COPY entrypoint /opt/entrypoint
 RUN echo spark:x:185:185::/nonexistent:/bin/sh >>/etc/passwd && install -d -o 185 /opt/spark/work-dir
-ENV SPARK_HOME=/opt/spark
+ENV SPARK_HOME=/opt/spark LANG=C.UTF-8
 WORKDIR /opt/spark/work-dir
 USER 185
 ENTRYPOINT ["/opt/entrypoint"]

@@ -1,0 +1,138 @@
+//! Makes the executor template survive Spark's driver, which writes its own values on top of it.
+//!
+//! The template is complete. So a setting that the driver would apply twice, or less exactly, is taken out of the
+//! properties, and a part of the template that the driver overwrites is put into them.
+
+use firesteel_api::{Role, labels, names, resources};
+use firesteel_conf::{ConfigEntry, SparkConf};
+use k8s_openapi::api::core::v1::EnvVar;
+
+use super::service::{DRIVER_HOST, DRIVER_PORT};
+use super::{CONF_DIR, SPARK_USER};
+use crate::submission::env::{field_env, literal_env};
+use crate::submission::pod::{Draft, non_empty};
+use crate::submission::settings::{PULL_POLICY, PULL_SECRETS, env_prefix, role_key};
+use crate::submission::{Attempt, SpecError};
+
+const ROLE: Role = Role::Executor;
+static DECOMMISSION: ConfigEntry<bool> = ConfigEntry::boolean("spark.decommission.enabled").default("false");
+
+/// The variables that the driver sets after those of `spark.executorEnv.*`, so that nothing can replace them.
+const FINAL_VARIABLES: [&str; 3] = ["SPARK_EXECUTOR_POD_IP", "SPARK_EXECUTOR_POD_NAME", "SPARK_LOCAL_DIRS"];
+/// The labels that the driver sets, and refuses to find among its settings.
+const DRIVERS_LABELS: [&str; 4] =
+    [labels::SPARK_ROLE, labels::SPARK_APP_SELECTOR, labels::SPARK_APP_NAME, labels::SPARK_VERSION];
+
+pub(super) fn configure(attempt: &mut Attempt, pod: &mut Draft) -> Result<(), SpecError> {
+    drop_applied_settings(attempt, pod);
+    keep_env(attempt, pod)?;
+    keep_memory_limit(attempt, pod)?;
+
+    let conf = &mut attempt.settings.conf;
+    conf.set(role_key(ROLE, "podTemplateContainerName"), ROLE.container());
+    conf.extend(pod.main.image_pull_policy.clone().map(|policy| (PULL_POLICY, policy)));
+    if let Some(seconds) = pod.spec.termination_grace_period_seconds {
+        let key = role_key(ROLE, "terminationGracePeriodSeconds");
+        if ROLE.of(attempt.spec).termination_grace_period_seconds.is_some() || !conf.contains(&key) {
+            conf.set(key, format!("{seconds}s"));
+        }
+    }
+    if pod.main.lifecycle.is_some() && conf.get(&DECOMMISSION)? {
+        let key = DECOMMISSION.key();
+        attempt.warnings.push(format!("executor.lifecycle has no effect: with {key}, Spark sets its own hook"));
+    }
+    Ok(())
+}
+
+fn drop_applied_settings(attempt: &mut Attempt, pod: &mut Draft) {
+    let pull_secrets = attempt.settings.text(PULL_SECRETS).unwrap_or_default();
+    if let Some(secrets) = &mut pod.spec.image_pull_secrets {
+        secrets.retain(|secret| pull_secrets.split(',').all(|name| name.trim() != secret.name));
+    }
+    let conf = &mut attempt.settings.conf;
+    retain(conf, &role_key(ROLE, "secrets."), |_, _| false);
+    retain(conf, &role_key(ROLE, "secretKeyRef."), |_, _| false);
+    retain(conf, &role_key(ROLE, "label."), |key, _| !DRIVERS_LABELS.contains(&key));
+    retain(conf, &role_key(ROLE, "annotation."), |_, value| is_trimmed(value) || value.contains("{{EXECUTOR_ID}}"));
+    // PySpark reads these too, so they stay wherever the driver would give the same result as the template.
+    let env = pod.main.env.as_deref().unwrap_or_default();
+    retain(conf, env_prefix(ROLE), |name, value| {
+        let last = env.iter().rfind(|variable| variable.name == name).and_then(|variable| variable.value.as_deref());
+        last == Some(value) && is_trimmed(value) && !value.contains(&format!("$({name})"))
+    });
+}
+
+/// Removes the settings under `prefix` that `keep` turns down. It is given the rest of the key, and the value.
+fn retain(conf: &mut SparkConf, prefix: &str, keep: impl Fn(&str, &str) -> bool) {
+    let dropped = conf.with_prefix(prefix).filter(|(key, value)| !keep(key, value));
+    for key in dropped.map(|(key, _)| format!("{prefix}{key}")).collect::<Vec<_>>() {
+        conf.remove(&key);
+    }
+}
+
+/// Spark trims the values of its properties.
+fn is_trimmed(value: &str) -> bool {
+    value.trim_matches(|c| c <= ' ') == value
+}
+
+/// The driver's variables follow the template's. So the template could neither refer to them nor replace them.
+fn keep_env(attempt: &mut Attempt, pod: &mut Draft) -> Result<(), SpecError> {
+    let drivers = drivers_variables(attempt)?;
+    let mut env = pod.main.env.take().unwrap_or_default();
+    let is_mentioned = |name: &str| {
+        let reference = format!("$({name})");
+        env.iter().filter_map(|variable| variable.value.as_ref()).any(|value| value.contains(&reference))
+    };
+    let mentioned: Vec<EnvVar> = drivers.iter().filter(|own| is_mentioned(&own.name)).cloned().collect();
+
+    let mut replaced: Vec<String> = env.iter().map(|variable| variable.name.clone()).collect();
+    replaced.sort();
+    replaced.dedup();
+    for name in replaced {
+        let key = format!("{}{name}", env_prefix(ROLE));
+        if FINAL_VARIABLES.contains(&name.as_str()) {
+            attempt.warnings.push(format!("the executors' variable {name} has no effect: Spark sets it last"));
+        } else if drivers.iter().any(|own| own.name == name) && !attempt.settings.conf.contains(&key) {
+            // A copy under another name outlives the driver's value, and `spark.executorEnv.*` then puts it back.
+            env.push(literal_env(&format!("FIRESTEEL_{name}"), format!("$({name})")));
+            attempt.settings.conf.set(key, format!("$(FIRESTEEL_{name})"));
+        }
+    }
+    pod.prepend_env(mentioned.into_iter().chain(env));
+    Ok(())
+}
+
+/// The variables that the driver gives an executor, in a form that a template can hold.
+fn drivers_variables(attempt: &Attempt) -> Result<[EnvVar; 10], SpecError> {
+    let (conf, keys) = (&attempt.settings.conf, resources::keys_of(ROLE));
+    let (host, port) = (conf.get_raw(DRIVER_HOST).unwrap_or_default(), conf.get(&DRIVER_PORT)?);
+    let label = |name: &str, label: &str| field_env(name, &format!("metadata.labels['{label}']"));
+    Ok([
+        literal_env("SPARK_USER", non_empty(&attempt.spec.proxy_user).as_deref().unwrap_or(SPARK_USER)),
+        literal_env("SPARK_DRIVER_URL", format!("spark://CoarseGrainedScheduler@{host}:{port}")),
+        literal_env("SPARK_EXECUTOR_CORES", conf.get(keys.cores)?.to_string()),
+        literal_env("SPARK_EXECUTOR_MEMORY", format!("{}m", conf.get(keys.memory)? >> 20)),
+        literal_env("SPARK_APPLICATION_ID", names::application_id(attempt.id)),
+        literal_env("SPARK_CONF_DIR", CONF_DIR),
+        label("SPARK_EXECUTOR_ID", labels::SPARK_EXECUTOR_ID),
+        label("SPARK_RESOURCE_PROFILE_ID", "spark-exec-resourceprofile-id"),
+        field_env("SPARK_EXECUTOR_POD_IP", "status.podIP"),
+        field_env("SPARK_EXECUTOR_POD_NAME", "metadata.name"),
+    ])
+}
+
+/// The driver sets an executor's request and limit to one figure, so only more overhead can raise the limit.
+fn keep_memory_limit(attempt: &mut Attempt, pod: &mut Draft) -> Result<(), SpecError> {
+    let conf = &mut attempt.settings.conf;
+    let request = resources::pod_memory_mib(conf, ROLE, resources::DEFAULT_OVERHEAD_FACTOR)?;
+    if pod.memory_limit_mib > request {
+        let overhead = resources::overhead_mib(conf, ROLE, resources::DEFAULT_OVERHEAD_FACTOR)?;
+        let limit = pod.memory_limit_mib;
+        conf.set(resources::keys_of(ROLE).overhead.key(), format!("{}m", overhead + limit - request));
+        pod.set_memory(limit, limit);
+        attempt.warnings.push(format!(
+            "executor.memoryLimit also raises the request from {request}Mi to {limit}Mi: Spark keeps the two equal"
+        ));
+    }
+    Ok(())
+}
