@@ -11,6 +11,7 @@ use datafusion::arrow::compute::{concat, filter, is_not_null};
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::arrow::row::{RowConverter, SortField};
 use datafusion::common::ScalarValue;
+use datafusion::common::hash_utils::RandomState;
 use datafusion::error::Result as DataFusionResult;
 use datafusion::logical_expr::{Accumulator, EmitTo, GroupsAccumulator};
 
@@ -80,12 +81,14 @@ tuple_state!(A 0, B 1, C 2);
 /// Computes an aggregate from all the values of a group, but for its NULLs.
 type Finish = fn(&Arc<Binding>, ArrayRef) -> DataFusionResult<ScalarValue>;
 
+/// Drops values that cannot change an aggregate, whatever is added later.
+type Reduce = fn(&Binding, ArrayRef) -> DataFusionResult<ArrayRef>;
+
 /// How an aggregate function is computed for the types that it is bound to.
 pub struct Aggregator {
     fold: Option<Folding>,
     finish: Finish,
-    /// Whether it sees each value once, even without `DISTINCT`.
-    is_distinct: bool,
+    reduce: Option<Reduce>,
 }
 
 struct Folding {
@@ -106,12 +109,12 @@ impl Aggregator {
             single.update_batch(&[values])?;
             single.evaluate()
         };
-        Self { fold: Some(fold), finish, is_distinct: false }
+        Self { fold: Some(fold), finish, reduce: None }
     }
 
     /// An aggregate that needs all the values of a group at once.
-    pub fn holistic(finish: Finish, is_distinct: bool) -> Self {
-        Self { fold: None, finish, is_distinct }
+    pub fn holistic(finish: Finish, reduce: Option<Reduce>) -> Self {
+        Self { fold: None, finish, reduce }
     }
 
     pub fn is_fold(&self) -> bool {
@@ -125,15 +128,20 @@ impl Aggregator {
     pub fn accumulator(&self, binding: &Arc<Binding>, is_distinct: bool) -> Box<dyn Accumulator> {
         match &self.fold {
             Some(fold) if !is_distinct => (fold.single)(Arc::clone(binding)),
-            _ => self.buffered(binding, is_distinct),
+            _ if is_distinct => self.buffered(binding, Some(without_repeats), FIRST_COMPACTION),
+            _ => self.buffered(binding, self.reduce, FIRST_COMPACTION),
         }
     }
 
-    /// An accumulator that keeps its values. Over a sliding window it adds up each frame anew, as Spark does:
+    /// An accumulator that keeps all its values. Over a sliding window it adds up each frame anew, as Spark does:
     /// subtracting what leaves the frame would change the last digits of a float, and could not undo a NaN.
-    pub fn buffered(&self, binding: &Arc<Binding>, is_distinct: bool) -> Box<dyn Accumulator> {
-        let (binding, is_distinct) = (Arc::clone(binding), is_distinct || self.is_distinct);
-        Box::new(Buffered { chunks: Vec::new(), bytes: 0, is_distinct, finish: self.finish, binding })
+    pub fn sliding(&self, binding: &Arc<Binding>) -> Box<dyn Accumulator> {
+        self.buffered(binding, self.reduce, usize::MAX)
+    }
+
+    fn buffered(&self, binding: &Arc<Binding>, reduce: Option<Reduce>, compact_at: usize) -> Box<dyn Accumulator> {
+        let binding = Arc::clone(binding);
+        Box::new(Buffered { chunks: Vec::new(), bytes: 0, compact_at, reduce, finish: self.finish, binding })
     }
 
     pub fn state_fields(&self, binding: &Binding, name: &str, is_distinct: bool) -> Vec<FieldRef> {
@@ -248,12 +256,16 @@ impl<F: Fold> Accumulator for Single<F> {
     }
 }
 
+const FIRST_COMPACTION: usize = 4096;
+
 #[derive(Debug)]
 struct Buffered {
     chunks: Vec<ArrayRef>,
     /// The size of `chunks`, counting only the part of a shared buffer that each refers to.
     bytes: usize,
-    is_distinct: bool,
+    /// The size at which `reduce` is next applied.
+    compact_at: usize,
+    reduce: Option<Reduce>,
     finish: Finish,
     binding: Arc<Binding>,
 }
@@ -262,6 +274,17 @@ impl Buffered {
     fn push(&mut self, chunk: ArrayRef) -> DataFusionResult<()> {
         self.bytes += chunk.to_data().get_slice_memory_size()?;
         self.chunks.push(chunk);
+        Ok(())
+    }
+
+    fn add(&mut self, chunk: ArrayRef) -> DataFusionResult<()> {
+        self.push(chunk)?;
+        if self.reduce.is_some() && self.bytes > self.compact_at {
+            let values = self.values()?;
+            self.take_all()?;
+            self.push(values)?;
+            self.compact_at = FIRST_COMPACTION + 2 * self.bytes;
+        }
         Ok(())
     }
 
@@ -279,19 +302,20 @@ impl Buffered {
         let all = self.take_all()?;
         self.push(Arc::clone(&all))?;
         let values = if all.logical_null_count() == 0 { all } else { filter(&all, &is_not_null(&all)?)? };
-        self.without_repeats(values)
-    }
-
-    fn without_repeats(&self, values: ArrayRef) -> DataFusionResult<ArrayRef> {
-        if !self.is_distinct {
-            return Ok(values);
+        match self.reduce {
+            Some(reduce) => reduce(&self.binding, values),
+            None => Ok(values),
         }
-        let converter = RowConverter::new(vec![SortField::new(values.data_type().clone())])?;
-        let rows = converter.convert_columns(std::slice::from_ref(&values))?;
-        let mut seen = HashSet::with_hasher(datafusion::common::hash_utils::RandomState::default());
-        let is_first = BooleanBuffer::collect_bool(values.len(), |index| seen.insert(rows.row(index)));
-        Ok(filter(&values, &is_first.into())?)
     }
+}
+
+/// The first of each of `values`.
+pub fn without_repeats(_: &Binding, values: ArrayRef) -> DataFusionResult<ArrayRef> {
+    let converter = RowConverter::new(vec![SortField::new(values.data_type().clone())])?;
+    let rows = converter.convert_columns(std::slice::from_ref(&values))?;
+    let mut seen = HashSet::with_hasher(RandomState::default());
+    let is_first = BooleanBuffer::collect_bool(values.len(), |index| seen.insert(rows.row(index)));
+    Ok(filter(&values, &is_first.into())?)
 }
 
 /// One array value that holds `elements`.
@@ -302,11 +326,11 @@ pub fn list_of(elements: ArrayRef, element_type: &SparkType) -> DataFusionResult
 
 impl Accumulator for Buffered {
     fn update_batch(&mut self, values: &[ArrayRef]) -> DataFusionResult<()> {
-        self.push(Arc::clone(&values[0]))
+        self.add(Arc::clone(&values[0]))
     }
 
     fn merge_batch(&mut self, columns: &[ArrayRef]) -> DataFusionResult<()> {
-        columns[0].as_list::<i32>().iter().flatten().try_for_each(|values| self.push(values))
+        columns[0].as_list::<i32>().iter().flatten().try_for_each(|values| self.add(values))
     }
 
     fn retract_batch(&mut self, values: &[ArrayRef]) -> DataFusionResult<()> {

@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use datafusion::arrow::array::ArrayRef;
+use datafusion::arrow::array::{ArrayRef, UInt64Array, make_comparator};
+use datafusion::arrow::compute::{SortOptions, take};
 use datafusion::common::ScalarValue;
 use datafusion::functions_aggregate::count::count_udaf;
 use datafusion::functions_aggregate::first_last::{first_value_udaf, last_value_udaf};
@@ -11,11 +12,12 @@ use datafusion::functions_aggregate::min_max::{max_udaf, min_udaf};
 use datafusion::functions_window::nth_value::{first_value_udwf, last_value_udwf};
 use datafusion::logical_expr::{AggregateUDF, Expr, WindowUDF};
 
-use super::accumulator::{Aggregator, Fold, Part, list_of};
+use super::accumulator::{Aggregator, Fold, Part, list_of, without_repeats};
 use super::args::{Floating, Integral, Native, natives, with_floating, with_integral};
 use super::arithmetic::overflow;
 use super::call::Call;
 use super::function::{Function, fill};
+use super::predicate::normalize_array;
 use super::signature::{ANY, BOOLEAN, DOUBLE, INTEGRAL, NUMERIC_OR_INTERVAL, unexpected_type};
 use super::udf::{Binding, Mode};
 use super::{TypedExpr, case, normalize};
@@ -46,10 +48,8 @@ pub(super) fn functions() -> Vec<Function> {
         Function::aggregate(&["avg", "mean"], &[NUMERIC_OR_INTERVAL], average).aggregator(total::<true>),
         Function::aggregate(&["try_sum"], &[ANY], |call| call.trying().forward("sum")),
         Function::aggregate(&["try_avg"], &[ANY], |call| call.trying().forward("avg")),
-        Function::aggregate(&["min"], &[ANY], |call| extreme(call, min_udaf()))
-            .aggregator(|binding| with_floating!(binding.result, T => Aggregator::fold::<Extreme<T, false>>())),
-        Function::aggregate(&["max"], &[ANY], |call| extreme(call, max_udaf()))
-            .aggregator(|binding| with_floating!(binding.result, T => Aggregator::fold::<Extreme<T, true>>())),
+        Function::aggregate(&["min"], &[ANY], |call| extreme(call, min_udaf())).aggregator(own_extreme::<false>),
+        Function::aggregate(&["max"], &[ANY], |call| extreme(call, max_udaf())).aggregator(own_extreme::<true>),
         Function::aggregate(&["min_by"], &[ANY, ANY], |call| extreme_by(call, false)).note("Not over a window."),
         Function::aggregate(&["max_by"], &[ANY, ANY], |call| extreme_by(call, true)).note("Not over a window."),
         Function::aggregate(&["bool_and", "every"], &[BOOLEAN], |call| call.forward("min")),
@@ -65,13 +65,14 @@ pub(super) fn functions() -> Vec<Function> {
         spread(&["stddev_pop"], |_| Aggregator::fold::<Spread<false, true>>()),
         spread(&["variance", "var_samp"], |_| Aggregator::fold::<Spread<true, false>>()),
         spread(&["var_pop"], |_| Aggregator::fold::<Spread<false, false>>()),
-        spread(&["median"], |_| Aggregator::holistic(|_, values| Ok(median(&values).into()), false))
+        spread(&["median"], |_| Aggregator::holistic(|_, values| Ok(median(&values).into()), None))
             .note("Not of intervals."),
         Function::aggregate(&["collect_list", "array_agg"], &[ANY], collect)
-            .aggregator(|_| Aggregator::holistic(|binding, values| list_of(values, &binding.types[0]), false))
+            .aggregator(|_| Aggregator::holistic(|binding, values| list_of(values, &binding.types[0]), None))
             .named("collect_list"),
-        Function::aggregate(&["collect_set"], &[ANY], collect)
-            .aggregator(|_| Aggregator::holistic(|binding, values| list_of(values, &binding.types[0]), true)),
+        Function::aggregate(&["collect_set"], &[ANY], collect).aggregator(|_| {
+            Aggregator::holistic(|binding, values| list_of(values, &binding.types[0]), Some(without_repeats))
+        }),
     ]
 }
 
@@ -135,14 +136,23 @@ fn extreme(mut call: Call, udaf: Arc<AggregateUDF>) -> Result<TypedExpr> {
     let result = call.arg_type(0).clone();
     call.require_order(&result)?;
     call.modifiers.distinct = false;
-    match result {
-        // DataFusion does not take NaN to be the largest value.
-        Float | Double => call.returning(result),
-        Array(_) | Struct(_) if result.contains(SparkType::is_floating) => {
-            Err(SqlError::unsupported(format!("`{}` of {}", call.name(), result.sql())))
-        }
-        _ => Ok(call.aggregating(udaf, result)),
+    // DataFusion does not take NaN to be the largest value, nor a nested NULL to be the smallest.
+    if result.is_floating() || result.is_nested() { call.returning(result) } else { Ok(call.aggregating(udaf, result)) }
+}
+
+fn own_extreme<const MAX: bool>(binding: &Binding) -> Aggregator {
+    if binding.result.is_floating() {
+        return with_floating!(binding.result, T => Aggregator::fold::<Extreme<T, MAX>>());
     }
+    Aggregator::holistic(
+        |_, best| if best.is_empty() { best.data_type().try_into() } else { ScalarValue::try_from_array(&best, 0) },
+        Some(|binding, values| {
+            let keys = normalize_array(Arc::clone(&values), &binding.result)?;
+            let compare = make_comparator(&keys, &keys, SortOptions::default())?;
+            let best = (0..keys.len()).min_by(|a, b| if MAX { compare(*b, *a) } else { compare(*a, *b) });
+            Ok(take(&values, &UInt64Array::from_iter_values(best.map(|index| index as u64)), None)?)
+        }),
+    )
 }
 
 fn extreme_by(mut call: Call, is_max: bool) -> Result<TypedExpr> {

@@ -279,13 +279,16 @@ built_output!(BooleanBuilder: bool);
 built_output!(StringViewBuilder: &str, String, Cow<'_, str>);
 built_output!(BinaryViewBuilder: &[u8], Vec<u8>);
 
-/// Evaluates `$body` with `$native` as the native type of `$data_type`, which is integral.
+/// Evaluates `$body` with `$native` as the native type of `$data_type`, which is integral or an interval
+/// of months or microseconds.
 macro_rules! with_integral {
     ($data_type:expr, $native:ident => $body:expr) => {
         match $data_type {
             $crate::types::SparkType::Byte => with_integral!(@i8, $native, $body),
             $crate::types::SparkType::Short => with_integral!(@i16, $native, $body),
-            $crate::types::SparkType::Integer | $crate::types::SparkType::YearMonthInterval(..) => with_integral!(@i32, $native, $body),
+            $crate::types::SparkType::Integer | $crate::types::SparkType::YearMonthInterval(..) => {
+                with_integral!(@i32, $native, $body)
+            }
             _ => with_integral!(@i64, $native, $body),
         }
     };

@@ -31,10 +31,11 @@ pub(super) fn functions() -> Vec<Function> {
         attempt(&["try_multiply"], |call| call.trying().forward("*")),
         attempt(&["try_divide"], |call| call.trying().forward("/")),
         attempt(&["try_mod"], |call| call.trying().forward("%")),
-        Function::scalar(&["negative", "unary-"], &[ANY], |call| signed(call)?.returning_same())
+        Function::scalar(&["unary-"], &[ANY], |call| signed(call)?.returning_same())
             .kernel(|args| change_sign(args, false))
             .can_fail()
             .written("(- {})"),
+        Function::scalar(&["negative"], &[ANY], |call| call.forward("unary-")),
         Function::scalar(&["positive"], &[ANY], |call| Ok(signed(call)?.args.remove(0))).written("(+ {})"),
         Function::scalar(&["abs"], &[NUMERIC_OR_INTERVAL], |call| call.returning_same())
             .kernel(|args| change_sign(args, true))
@@ -80,7 +81,8 @@ fn as_decimal(operand: &TypedExpr) -> SparkType {
     digits.map_or(Null, |(precision, scale)| Decimal(precision, scale))
 }
 
-/// Matches the operands of an operator that takes what `accepts` does, and gives their type. Two NULLs become `default`.
+/// Matches the operands of an operator that takes what `accepts` does, and gives their type.
+/// Two NULLs become `default`.
 pub(super) fn operand_type(call: &mut Call, accepts: fn(&SparkType) -> bool, default: SparkType) -> Result<SparkType> {
     for index in 0..2 {
         if *call.arg_type(index) == String && !call.conf.ansi {
@@ -92,11 +94,13 @@ pub(super) fn operand_type(call: &mut Call, accepts: fn(&SparkType) -> bool, def
     }
     let (left, right) = (call.arg_type(0).clone(), call.arg_type(1).clone());
     match_operands(call)?;
+    // Spark converts strings and decimals before it checks the operator, and other types only for one that takes them.
+    let is_converted = |operand: &SparkType| matches!(operand, String | Decimal(..));
+    let differ =
+        if is_converted(&left) || is_converted(&right) { call.arg_type(0) != call.arg_type(1) } else { left != right };
     match call.arg_type(0) {
         accepted if accepts(accepted) => Ok(accepted.clone()),
-        _ if left != right && left != String && right != String && !left.is_decimal() && !right.is_decimal() => {
-            Err(incompatible(call, &left, &right))
-        }
+        _ if differ => Err(incompatible(call, &left, &right)),
         other => Err(mismatch(call.name(), "BINARY_OP_WRONG_TYPE", format!("it does not take {}", other.sql()))),
     }
 }
@@ -125,7 +129,8 @@ fn product(mut call: Call) -> Result<TypedExpr> {
 fn quotient(mut call: Call) -> Result<TypedExpr> {
     let is_plain = |operand: &TypedExpr| operand.data_type.is_numeric() && !operand.data_type.is_decimal();
     // Straight to DOUBLE: by way of a common FLOAT, an integer would lose digits.
-    if call.args.iter().all(is_plain) || !operand_type(&mut call, SparkType::is_numeric, Double)?.is_decimal() {
+    let is_double = call.args.iter().all(is_plain) || (*call.arg_type(0) == Null && call.arg_type(1).is_numeric());
+    if is_double || !operand_type(&mut call, SparkType::is_numeric, Double)?.is_decimal() {
         (0..2).try_for_each(|index| call.coerce(index, &Double))?;
     }
     finish(call, decimals::quotient_type)
@@ -176,7 +181,9 @@ macro_rules! overflowing_kernel {
         fn $name(args: &Args) -> Result<ArrayRef> {
             match &args.result {
                 Decimal(..) => $decimal(args),
-                Float | Double => with_floating!(args.result, T => args.binary(|a: T, b: T| Some(a $operator b), |_, _| Ok(None))),
+                Float | Double => {
+                    with_floating!(args.result, T => args.binary(|a: T, b: T| Some(a $operator b), |_, _| Ok(None)))
+                }
                 CalendarInterval => {
                     args.binary(|a: IntervalMonthDayNano, b| a.$checked(b), |_, _| args.fail_always(|| overflow(args)))
                 }
@@ -244,7 +251,10 @@ fn change_sign(args: &Args, absolute: bool) -> Result<ArrayRef> {
         CalendarInterval => args.unary(IntervalMonthDayNano::checked_neg, |_| args.fail_always(|| overflow(args))),
         other => with_integral!(other, T => args.unary(
             |a: T| if absolute { a.checked_abs() } else { a.checked_neg() },
-            |a| if other.is_integral() && args.mode == Mode::Legacy { Ok(Some(a)) } else { args.fail_always(|| overflow(args)) },
+            |a| match args.mode {
+                Mode::Legacy if other.is_integral() => Ok(Some(a)),
+                _ => args.fail_always(|| overflow(args)),
+            },
         )),
     }
 }

@@ -10,7 +10,7 @@ use super::function::{Function, Kind, Resolution};
 use super::signature::{Param, conform, mismatch};
 use super::table::{lookup, lookup_internal};
 use super::udf::{Binding, Mode};
-use super::{TypedExpr, coerce};
+use super::{TypedExpr, coerce, try_cast};
 use crate::conf::SqlConf;
 use crate::error::{Result, SqlError};
 use crate::types::{SparkType, common_type};
@@ -128,9 +128,10 @@ impl<'a> Call<'a> {
         std::mem::take(&mut self.args).try_into().map_err(|_| self.function.signature.wrong_count(self.name(), count))
     }
 
-    /// Casts the argument at `index` to `target`.
+    /// Casts the argument at `index` to `target`. In a `try_` function, the cast is tried too.
     pub fn coerce(&mut self, index: usize, target: &SparkType) -> Result<()> {
-        self.map_arg(index, |call, arg| coerce(arg, target, call.conf))
+        let cast = if self.mode == Mode::Try && *self.arg_type(index) == SparkType::String { try_cast } else { coerce };
+        self.map_arg(index, |call, arg| cast(arg, target, call.conf))
     }
 
     /// Casts the argument at `index` to what `param` takes.

@@ -67,11 +67,14 @@ pub(super) fn to(mut call: Call, target: &SparkType) -> Result<TypedExpr> {
         return Ok(special);
     }
     // DataFusion sees through its own casts when it prunes and pushes down filters.
-    let widens = source.is_integral() && target.is_integral() && source.as_decimal() < target.as_decimal();
-    if widens && value.value().is_none() {
+    if widens(source, target) && value.value().is_none() {
         return Ok(arrow_cast(value.expr, target.clone()));
     }
     Call { mode: call.mode, ..Call::of("cast", [value], call.conf)? }.returning(target.clone())
+}
+
+fn widens(source: &SparkType, target: &SparkType) -> bool {
+    source.is_integral() && target.is_integral() && source.as_decimal() < target.as_decimal()
 }
 
 /// Arrow's cast, for conversions in which it does as Spark does.
@@ -88,8 +91,12 @@ fn is_allowed(source: &SparkType, target: &SparkType, mode: Mode) -> bool {
         (String, _) => !target.is_nested() && *target != Null,
         (Array(source), Array(target)) => is_allowed(source, target, mode),
         (Map(source_key, source), Map(target_key, target)) => {
-            // Without ANSI mode a key that cannot be converted would become NULL.
-            let keeps_keys = mode == Mode::Ansi || !may_give_null(source_key, target_key);
+            // A key must not become NULL.
+            let keeps_keys = match mode {
+                Mode::Ansi => true,
+                Mode::Legacy => !may_give_null(source_key, target_key),
+                Mode::Try => source_key == target_key || widens(source_key, target_key) || **target_key == String,
+            };
             keeps_keys && is_allowed(source_key, target_key, mode) && is_allowed(source, target, mode)
         }
         (Struct(source), Struct(target)) => {

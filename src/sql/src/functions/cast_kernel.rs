@@ -21,7 +21,7 @@ pub fn cast(args: &Args) -> Result<ArrayRef> {
         _ if source == target => Ok(Arc::clone(input)),
         _ if *source == Null || args.rows == 0 => Ok(new_null_array(&target.to_arrow(), args.rows)),
         _ if *target == String => {
-            let style = if args.mode == Mode::Ansi { Style::AnsiCast } else { Style::LegacyCast };
+            let style = if args.mode == Mode::Legacy { Style::LegacyCast } else { Style::AnsiCast };
             Ok(Arc::new(text::format(input, source, style, args.zone)?))
         }
         String => from_string(args),
@@ -33,9 +33,6 @@ pub fn cast(args: &Args) -> Result<ArrayRef> {
         Date | Timestamp | TimestampNtz => from_datetime(args),
         YearMonthInterval(_, last) => from_interval::<i32>(args, *last),
         DayTimeInterval(_, last) => from_interval::<i64>(args, *last),
-        _ if args.mode == Mode::Try && source.contains(|part| matches!(part, Map(..))) => {
-            Err(SqlError::unsupported("TRY_CAST of maps"))
-        }
         _ => map_children(input, source, target, |child, source, target| {
             args.with_result(target.clone(), |args| via(args, child, source.clone()))
         }),
@@ -107,7 +104,8 @@ fn from_string(args: &Args) -> Result<ArrayRef> {
             args.try_map(|text: &str| Units::parse(text).ok().map(|units| units.to_calendar()).transpose())
         }
         _ => {
-            with_integral!(args.result, T => read(args, |text| T::narrow(parse::integer(text, args.mode == Mode::Legacy)?)))
+            let drop_fraction = args.mode == Mode::Legacy;
+            with_integral!(args.result, T => read(args, |text| T::narrow(parse::integer(text, drop_fraction)?)))
         }
     }
 }
@@ -189,13 +187,17 @@ fn from_decimal(args: &Args, from_precision: u8, from: u8) -> Result<ArrayRef> {
         }),
         YearMonthInterval(_, last) | DayTimeInterval(_, last) => with_integral!(args.result, T => {
             args.try_map(|value: i128| {
-                let amount = value.checked_mul(last.unit().into()).map(|scaled| decimal::divide_half_up(scaled, one));
+                let amount = decimal::scaled_product(value, last.unit().into(), from);
                 args.or_fail_always(amount.and_then(|amount| T::narrow(amount.try_into().ok()?)), || too_large(value))
             })
         }),
         _ if args.mode == Mode::Legacy => {
             with_integral!(args.result, T => args.map(|value: i128| T::wrap((value / one) as i64)))
         }
+        // Spark narrows a decimal of more than 18 digits by way of a double, which may round it up.
+        Byte | Short | Integer if from_precision > 18 => with_integral!(args.result, T => args.try_map(|value| {
+            args.or_fail(truncate(decimal::to_f64(value, from)).and_then(T::narrow), || too_large(value))
+        })),
         _ => with_integral!(args.result, T => args.try_map(|value: i128| {
             args.or_fail((value / one).try_into().ok().and_then(T::narrow), || too_large(value))
         })),

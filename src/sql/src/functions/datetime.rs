@@ -32,8 +32,9 @@ pub(super) fn functions() -> Vec<Function> {
             })
         };
     }
-    let since_epoch = |names, kernel| Function::simple(names, &[TIMESTAMP], Long, kernel);
-    let from_epoch = |names, param, kernel| Function::scalar(names, param, from_count).kernel(kernel).can_fail();
+    let since_epoch = |names, kernel| Function::simple(names, &[TIMESTAMP], Long, kernel).exact();
+    let from_epoch =
+        |names, param, kernel| Function::scalar(names, param, from_count).exact().kernel(kernel).can_fail();
     let conversion =
         |names, resolver| Function::scalar(names, &[ANY, STRING], resolver).optional(1).note("Not with a pattern.");
     vec![
@@ -49,7 +50,7 @@ pub(super) fn functions() -> Vec<Function> {
         date_field!(&["weekday"], |days| calendar::weekday(days)),
         date_field!(&["weekofyear"], |days| (calendar::day_of_year(calendar::iso_thursday(days)) + 6) / 7),
         date_field!(&["yearofweek"], |days| Civil::of(calendar::iso_thursday(days)).year).internal(),
-        date_field!(&["unix_date"], |days| i64::from(days)),
+        date_field!(&["unix_date"], |days| i64::from(days)).exact(),
         Function::simple(&["dayname"], &[DATE], String, |args| {
             args.map(|days: i32| &WEEKDAYS[calendar::weekday(days) as usize][..3])
         }),

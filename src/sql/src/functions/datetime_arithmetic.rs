@@ -1,7 +1,7 @@
 //! Arithmetic on dates, timestamps and intervals, by operator and by function.
 
 use datafusion::arrow::array::ArrayRef;
-use datafusion::arrow::datatypes::{IntervalMonthDayNano, i256};
+use datafusion::arrow::datatypes::IntervalMonthDayNano;
 
 use super::TypedExpr;
 use super::args::{Args, Floating, Integral, with_floating, with_integral};
@@ -292,7 +292,7 @@ fn scale_interval(args: &Args, divide: bool) -> Result<ArrayRef> {
             let interval = i128::from(interval.widen());
             let result = match divide {
                 true => decimal::shifted_quotient(interval, scale, factor),
-                false => decimal::wide_divide_half_up(i256::from_i128(interval) * i256::from_i128(factor), decimal::wide_pow10(scale)),
+                false => decimal::scaled_product(interval, factor, scale),
             };
             args.or_fail_always(result.and_then(|result| T::narrow(result.try_into().ok()?)), || failed(factor == 0))
         };

@@ -1,5 +1,6 @@
 //! An expression with its Spark type.
 
+use datafusion::arrow::array::{RecordBatch, RecordBatchOptions};
 use datafusion::common::tree_node::TreeNode;
 use datafusion::common::{DFSchema, ScalarValue};
 use datafusion::logical_expr::execution_props::ExecutionProps;
@@ -7,7 +8,7 @@ use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext
 use datafusion::logical_expr::{ColumnarValue, Expr, Volatility};
 use datafusion::physical_expr::create_physical_expr;
 
-use crate::error::{Result, SqlError};
+use crate::error::Result;
 use crate::types::SparkType;
 
 /// A DataFusion expression whose Arrow type is exactly `data_type.to_arrow()`.
@@ -99,8 +100,7 @@ impl TypedExpr {
     }
 }
 
-fn one_row() -> Result<datafusion::arrow::array::RecordBatch, SqlError> {
-    use datafusion::arrow::array::{RecordBatch, RecordBatchOptions};
+fn one_row() -> Result<RecordBatch> {
     let options = RecordBatchOptions::new().with_row_count(Some(1));
     Ok(RecordBatch::try_new_with_options(DFSchema::empty().inner().clone(), Vec::new(), &options)?)
 }

@@ -64,7 +64,7 @@ impl Function {
     fn declare(names: &'static [&'static str], params: &'static [Param], resolution: Resolution) -> Self {
         Self {
             names,
-            signature: Signature { params, optional: 0, is_variadic: false, defaults: Vec::new() },
+            signature: Signature { params, optional: 0, is_variadic: false, is_exact: false, defaults: Vec::new() },
             resolution,
             kernel: None,
             aggregator: None,
@@ -124,6 +124,12 @@ impl Function {
     /// Lets a call repeat the last argument.
     pub(super) fn variadic(mut self) -> Self {
         self.signature.is_variadic = true;
+        self
+    }
+
+    /// Makes an argument of another type an error.
+    pub(super) fn exact(mut self) -> Self {
+        self.signature.is_exact = true;
         self
     }
 

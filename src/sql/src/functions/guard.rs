@@ -1,16 +1,14 @@
-//! Keeps an operand of `AND` or `OR` from failing on rows that an earlier operand has decided.
+//! Keeps a condition of a filter from failing on rows that an earlier condition has dropped.
 //!
-//! Spark goes row by row and stops early, so `b <> 0 AND a / b > 1` never divides by zero. DataFusion evaluates both
-//! sides for a whole batch. Only its `CASE` is lazy, and that hides join keys and filters from the optimizer, so the
-//! rewrite is made after optimizing.
+//! `kind = 'number' AND CAST(v AS INT) > 5` raises no error in Spark for a row whose `kind` is NULL. DataFusion spares
+//! the later operands of `AND` only the rows in which an earlier one is false. So those become `... IS TRUE`, which
+//! hides them from the optimizer, and is therefore done after it.
 
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::error::Result;
-use datafusion::logical_expr::expr_rewriter::NamePreserver;
-use datafusion::logical_expr::utils::split_binary_owned;
-use datafusion::logical_expr::{BinaryExpr, Expr, LogicalPlan, Operator, binary_expr, lit};
+use datafusion::logical_expr::utils::{conjunction, split_conjunction};
+use datafusion::logical_expr::{Expr, LogicalPlan};
 
-use super::conditional::case_expr;
 use super::udf;
 
 /// Whether evaluating `expr` may raise an error.
@@ -19,47 +17,21 @@ pub(super) fn can_fail(expr: &Expr) -> bool {
     expr.exists(fails).unwrap_or(true)
 }
 
-/// Rewrites an optimized plan so that `AND` and `OR` raise no error that Spark would not reach.
+/// Rewrites the filters of an optimized plan so that they raise no error that Spark would not reach.
 pub fn guard_failures(plan: LogicalPlan) -> Result<LogicalPlan> {
     let guarded = plan.transform_up_with_subqueries(|plan| match plan {
-        // A scan uses its filters only to prune.
-        LogicalPlan::TableScan(_) => Ok(Transformed::no(plan)),
-        _ => {
-            let is_filter = matches!(plan, LogicalPlan::Filter(_) | LogicalPlan::Join(_));
-            let names = NamePreserver::new(&plan);
-            plan.map_expressions(|expr| {
-                if !can_fail(&expr) {
-                    return Ok(Transformed::no(expr));
-                }
-                let name = names.save(&expr);
-                Ok(Transformed::yes(name.restore(guard(expr, is_filter)?)))
-            })
-        }
+        LogicalPlan::Filter(_) => plan.map_expressions(|predicate| Ok(guard(predicate))),
+        _ => Ok(Transformed::no(plan)),
     })?;
     Ok(guarded.data)
 }
 
-#[recursive::recursive]
-fn guard(expr: Expr, is_filter: bool) -> Result<Expr> {
-    let Expr::BinaryExpr(BinaryExpr { op: operator @ (Operator::And | Operator::Or), .. }) = expr else {
-        return Ok(expr.map_children(|child| guard(child, false).map(Transformed::yes))?.data);
+fn guard(predicate: Expr) -> Transformed<Expr> {
+    let conditions = split_conjunction(&predicate);
+    let Some(last_to_fail @ 1..) = conditions.iter().rposition(|condition| can_fail(condition)) else {
+        return Transformed::no(predicate);
     };
-    let operands = split_binary_owned(expr, operator).into_iter().map(|operand| guard(operand, false));
-    let mut operands = operands.collect::<Result<Vec<_>>>()?;
-    let join = |operands: Vec<Expr>| operands.into_iter().reduce(|left, right| binary_expr(left, operator, right));
-    let Some(last_to_fail) = operands.iter().rposition(can_fail).filter(|index| *index > 0) else {
-        return Ok(join(operands).unwrap_or_default());
-    };
-    let decides = |operand: &Expr| match operator {
-        // A filter drops the row at the first operand that is not true.
-        Operator::And if is_filter => (operand.clone().is_not_true(), lit(false)),
-        Operator::And => (operand.clone().is_false(), lit(false)),
-        _ => (operand.clone(), lit(true)),
-    };
-    let early_exits = operands[..last_to_fail].iter().map(decides).collect();
-    // The operands that cannot fail are repeated outside, where they can still prune a scan.
-    let lazy = case_expr(early_exits, join(operands.clone()));
-    operands.retain(|operand| !can_fail(operand));
-    operands.push(lazy);
-    Ok(join(operands).unwrap_or_default())
+    let (earlier, rest) = conditions.split_at(last_to_fail);
+    let earlier = earlier.iter().map(|&condition| condition.clone().is_true());
+    Transformed::yes(conjunction(earlier.chain(rest.iter().copied().cloned())).unwrap_or_default())
 }

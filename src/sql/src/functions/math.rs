@@ -1,4 +1,7 @@
 //! Rounding, and functions of doubles.
+//!
+//! Java specifies the algorithms of fdlibm, from which the `libm` crate descends. The system's library differs from them
+//! in the last bit.
 
 use std::f64::consts;
 
@@ -43,15 +46,14 @@ pub(super) fn functions() -> Vec<Function> {
         Function::scalar(names, &[NUMERIC, INT], to_scale).defaults([TypedExpr::int(0)]).kernel(kernel).can_fail()
     };
     let directed = |names, kernel| {
-        Function::scalar(names, &[NUMERIC, INT], floor_or_ceiling).optional(1).kernel(kernel).can_fail().written_by(
-            |name, args| {
-                format!(
-                    "{}({})",
-                    if args.len() == 1 && name != "ceiling" { name.to_uppercase() } else { name.to_owned() },
-                    join_names(args)
-                )
-            },
-        )
+        Function::scalar(names, &[&[Takes::Numeric, Takes::String], INT], floor_or_ceiling)
+            .optional(1)
+            .kernel(kernel)
+            .can_fail()
+            .written_by(|name, args| {
+                let name = if args.len() == 1 && name != "ceiling" { &name.to_uppercase() } else { name };
+                format!("{name}({})", join_names(args))
+            })
     };
     const SIGNED: &[Param] = &[&[Takes::Double, Takes::Interval]];
     vec![
@@ -68,41 +70,60 @@ pub(super) fn functions() -> Vec<Function> {
         Function::scalar(&["pi"], &[], |_| Ok(TypedExpr::folded(consts::PI.into(), Double))).named("PI"),
         Function::scalar(&["e"], &[], |_| Ok(TypedExpr::folded(consts::E.into(), Double))).named("E"),
         real!("sqrt", "SQRT", f64::sqrt),
-        real!("cbrt", "CBRT", f64::cbrt),
-        real!("exp", "EXP", f64::exp),
-        real!("expm1", "EXPM1", f64::exp_m1),
+        real!("cbrt", "CBRT", libm::cbrt),
+        real!("exp", "EXP", libm::exp),
+        real!("expm1", "EXPM1", libm::expm1),
         // C's pow gives 1 for a base of 1 or -1 with an exponent that is not finite, and Java's NaN.
-        binary!(&["pow", "power"], |x, y| Some(if x.abs() == 1.0 && !y.is_finite() { f64::NAN } else { x.powf(y) }))
-            .written_by(|name, args| format!("{}({})", if name == "pow" { name } else { "POWER" }, join_names(args))),
-        logarithm!("ln", "ln", 0.0, f64::ln),
-        logarithm!("log10", "LOG10", 0.0, f64::log10),
-        logarithm!("log2", "LOG2", 0.0, |x: f64| x.ln() / consts::LN_2),
-        logarithm!("log1p", "LOG1P", -1.0, f64::ln_1p),
+        binary!(&["pow", "power"], |x, y| Some(if x.abs() == 1.0 && !y.is_finite() {
+            f64::NAN
+        } else {
+            libm::pow(x, y)
+        }))
+        .written_by(|name, args| format!("{}({})", if name == "pow" { name } else { "POWER" }, join_names(args))),
+        logarithm!("ln", "ln", 0.0, libm::log),
+        logarithm!("log10", "LOG10", 0.0, log10),
+        logarithm!("log2", "LOG2", 0.0, |x: f64| libm::log(x) / consts::LN_2),
+        logarithm!("log1p", "LOG1P", -1.0, libm::log1p),
         Function::scalar(&["log"], &[DOUBLE, DOUBLE], |call| {
             if call.args.len() == 1 { call.forward("ln") } else { call.returning(Double) }
         })
         .optional(1)
         .kernel(|args| {
-            args.binary(|base: f64, x: f64| (!(base <= 0.0 || x <= 0.0)).then(|| x.ln() / base.ln()), |_, _| Ok(None))
+            args.binary(
+                |base: f64, x: f64| (!(base <= 0.0 || x <= 0.0)).then(|| libm::log(x) / libm::log(base)),
+                |_, _| Ok(None),
+            )
         })
         .written_by(|_, args| format!("LOG({}{})", if args.len() == 1 { "E(), " } else { "" }, join_names(args))),
         binary!(&["hypot"], |x, y| Some(x.hypot(y))).named("HYPOT"),
         real!("sin", "SIN", f64::sin),
         real!("cos", "COS", f64::cos),
         real!("tan", "TAN", f64::tan),
-        real!("asin", "ASIN", f64::asin),
-        real!("acos", "ACOS", f64::acos),
-        real!("atan", "ATAN", f64::atan),
-        binary!(&["atan2"], |y, x| Some((y + 0.0).atan2(x + 0.0))).named("ATAN2"),
-        real!("sinh", "SINH", f64::sinh),
-        real!("cosh", "COSH", f64::cosh),
-        real!("tanh", "TANH", f64::tanh),
+        real!("asin", "ASIN", libm::asin),
+        real!("acos", "ACOS", libm::acos),
+        real!("atan", "ATAN", libm::atan),
+        binary!(&["atan2"], |y, x| Some(libm::atan2(y + 0.0, x + 0.0))).named("ATAN2"),
+        real!("sinh", "SINH", libm::sinh),
+        real!("cosh", "COSH", libm::cosh),
+        real!("tanh", "TANH", libm::tanh),
         real!("degrees", "DEGREES", f64::to_degrees),
         real!("radians", "RADIANS", f64::to_radians),
         Function::simple(&["factorial"], &[INT], Long, |args| {
             args.unary(|n: i32| (0..=20).contains(&n).then(|| (1..=i64::from(n)).product::<i64>()), |_| Ok(None))
         }),
     ]
+}
+
+/// In fdlibm's steps, from which `libm::log10` departs.
+fn log10(x: f64) -> f64 {
+    const LOG10_2_HIGH: f64 = f64::from_bits(0x3FD3_4413_509F_6000);
+    const LOG10_2_LOW: f64 = f64::from_bits(0x3D59_FEF3_11F1_2B36);
+    if !x.is_finite() {
+        return x;
+    }
+    let exponent = libm::ilogb(x) + i32::from(x < 1.0);
+    let twos = f64::from(exponent);
+    twos * LOG10_2_LOW + consts::LOG10_E * libm::log(libm::scalbn(x, -exponent)) + twos * LOG10_2_HIGH
 }
 
 /// Resolves rounding to the number of digits after the point that the second argument gives.
@@ -140,6 +161,7 @@ fn floor_or_ceiling(mut call: Call) -> Result<TypedExpr> {
             let digits = match number {
                 Float => Some((14, 7)),
                 Double => Some((30, 15)),
+                String => Some((38, 18)),
                 _ => number.as_decimal(),
             };
             let (precision, scale) = digits.ok_or_else(|| unexpected_type(call.name(), 0, "decimal", &number))?;

@@ -1,4 +1,4 @@
-//! Comparisons, logic, `IN` and `LIKE`. They become DataFusion's own expressions, so that it can join and prune on them.
+//! Comparisons, logic, `IN` and `LIKE`. They become DataFusion's own expressions, on which it joins and prunes.
 
 use std::sync::Arc;
 

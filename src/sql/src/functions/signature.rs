@@ -87,6 +87,10 @@ impl Takes {
     }
 }
 
+fn takes_as_it_is(param: Param, given: &SparkType) -> bool {
+    param.iter().any(|takes| takes.as_it_is(given))
+}
+
 fn describe(param: Param) -> String {
     let name = |takes: &Takes| match takes {
         Takes::TimestampNtz => "timestamp_ntz".to_owned(),
@@ -97,7 +101,7 @@ fn describe(param: Param) -> String {
 
 /// Casts `arg`, which is at `index` in a call of `function`, to what `param` takes.
 pub fn conform(function: &str, index: usize, arg: TypedExpr, param: Param, conf: &SqlConf) -> Result<TypedExpr> {
-    if param.iter().any(|takes| takes.as_it_is(&arg.data_type)) {
+    if takes_as_it_is(param, &arg.data_type) {
         return Ok(arg);
     }
     match param.iter().find(|takes| takes.with_cast(&arg.data_type, conf)) {
@@ -125,6 +129,8 @@ pub struct Signature {
     pub optional: usize,
     /// Whether the last parameter may be repeated.
     pub is_variadic: bool,
+    /// Whether an argument of another type is an error. Otherwise it is cast if it can be.
+    pub is_exact: bool,
     /// The values of the optional parameters, if they have any. They show in a generated column name.
     pub defaults: Vec<TypedExpr>,
 }
@@ -142,7 +148,13 @@ impl Signature {
             return Err(self.wrong_count(function, count));
         }
         args.extend_from_slice(self.missing_defaults(count));
-        let conform = |(index, arg)| conform(function, index, arg, self.params[index.min(most - 1)], conf);
+        let conform = |(index, arg): (usize, TypedExpr)| {
+            let param = self.params[index.min(most - 1)];
+            if self.is_exact && arg.data_type != SparkType::Null && !takes_as_it_is(param, &arg.data_type) {
+                return Err(unexpected_type(function, index, &describe(param), &arg.data_type));
+            }
+            conform(function, index, arg, param, conf)
+        };
         args.into_iter().enumerate().map(conform).collect()
     }
 

@@ -185,7 +185,7 @@ impl AggregateUDFImpl for Udf {
     }
 
     fn create_sliding_accumulator(&self, _: AccumulatorArgs) -> DataFusionResult<Box<dyn Accumulator>> {
-        Ok(self.aggregator()?.buffered(&self.binding, false))
+        Ok(self.aggregator()?.sliding(&self.binding))
     }
 
     fn state_fields(&self, args: StateFieldsArgs) -> DataFusionResult<Vec<FieldRef>> {

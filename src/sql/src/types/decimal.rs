@@ -105,6 +105,14 @@ pub fn shifted_quotient(dividend: i128, shift: u8, divisor: i128) -> Option<i128
     }
 }
 
+/// `left * right / 10^scale`, rounded half up. `None` on overflow.
+pub fn scaled_product(left: i128, right: i128, scale: u8) -> Option<i128> {
+    match left.checked_mul(right) {
+        Some(product) => Some(divide_half_up(product, pow10(scale))),
+        None => wide_divide_half_up(i256::from_i128(left).wrapping_mul(i256::from_i128(right)), wide_pow10(scale)),
+    }
+}
+
 /// Converts `value` from scale `from` to `precision` and `scale`, rounding half up. `None` if it does not fit.
 #[inline]
 pub fn rescale(value: i128, from: u8, precision: u8, scale: u8) -> Option<i128> {

@@ -105,10 +105,12 @@ fn writer<'a>(array: &'a dyn Array, data_type: &SparkType, style: Style, zone: T
             Ok(())
         }),
         SparkType::Date => primitive::<Date32Type>(array, |out, days| write_date(out, days.into())),
-        SparkType::Timestamp => primitive::<TimestampMicrosecondType>(array, move |out, instant| {
-            write_timestamp(out, zone.to_local(instant))
-        }),
-        SparkType::TimestampNtz => primitive::<TimestampMicrosecondType>(array, write_timestamp),
+        SparkType::Timestamp => {
+            primitive::<TimestampMicrosecondType>(array, move |out, instant| write_timestamp(out, instant, zone))
+        }
+        SparkType::TimestampNtz => {
+            primitive::<TimestampMicrosecondType>(array, |out, local| write_timestamp(out, local, TimeZone::UTC))
+        }
         SparkType::YearMonthInterval(first, last) => primitive::<IntervalYearMonthType>(array, move |out, months| {
             interval::write_ansi(out, months.into(), first, last);
         }),
@@ -165,7 +167,13 @@ pub fn write_floating<T: Copy + Into<f64> + LowerExp + std::fmt::Debug>(out: &mu
     } else if wide.is_infinite() {
         out.push_str(if wide < 0.0 { "-Infinity" } else { "Infinity" });
     } else if wide == 0.0 || (1e-3..1e7).contains(&wide.abs()) {
+        let start = out.len();
         let _ = write!(out, "{value:?}");
+        if may_tie(wide) {
+            let decimals = count_decimals(&out[start..]);
+            out.truncate(start);
+            let _ = write!(out, "{value:.decimals$?}");
+        }
     } else {
         let digits = shortest_digits(value);
         // Java gives two digits at least, and picks the nearest: the smallest double is 4.9E-324.
@@ -180,10 +188,22 @@ pub fn shortest_digits<T: Copy + Into<f64> + LowerExp>(value: T) -> String {
     let precision = if size_of::<T>() == 4 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
     let whole = wide.abs() as u64;
     if !(1 << precision..1 << 63).contains(&whole) {
-        return format!("{value:e}");
+        let digits = format!("{value:e}");
+        return if may_tie(wide) { format!("{value:.*e}", count_decimals(&digits)) } else { digits };
     }
     let unit = 10i128.pow((1u64 << whole.ilog2().saturating_sub(precision + 1)).ilog10());
     format!("{:e}", decimal::divide_half_up(wide as i128, unit) * unit)
+}
+
+/// Whether `value` may lie exactly between two shortest forms, as 426209.625 does among floats. Java then takes the
+/// even one, and so does Rust only when it is given the number of digits.
+fn may_tie(value: f64) -> bool {
+    let is_power_of_two = value.to_bits() << 12 == 0;
+    value.fract() != 0.0 && (value * f64::from(1 << 26)).fract() == 0.0 && !is_power_of_two
+}
+
+fn count_decimals(number: &str) -> usize {
+    number.split_once('.').map_or(0, |(_, rest)| rest.bytes().take_while(u8::is_ascii_digit).count())
 }
 
 fn write_date(out: &mut String, days: i64) {
@@ -196,10 +216,12 @@ fn write_date(out: &mut String, days: i64) {
     let _ = write!(out, "{sign}{:04}-{month:02}-{day:02}", year.abs());
 }
 
-fn write_timestamp(out: &mut String, local: i64) {
-    let (days, time) = calendar::split(local);
+fn write_timestamp(out: &mut String, instant: i64, zone: TimeZone) {
+    // In two steps, because the wall-clock time of the last instant is past 64 bits.
+    let (days, time) = calendar::split(instant);
+    let (carry, time) = calendar::split(time + zone.offset_at(instant));
     let seconds = time / MICROS_PER_SECOND;
-    write_date(out, days);
+    write_date(out, days + carry);
     let _ = write!(out, " {:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
     write_fraction(out, time % MICROS_PER_SECOND);
 }

@@ -28,7 +28,7 @@ const POOLS: [(SparkType, &str); 16] = [
     (SparkType::Decimal(5, 2), "0|0.05|-999.99"),
     (SparkType::Decimal(38, 0), "0|99999999999999999999999999999999999999|-7"),
     (SparkType::Decimal(38, 38), "0.5|-0.99999999999999999999999999999999999999"),
-    (SparkType::String, "|a|é😀 longer than twelve bytes|%_|\\|1|-|+é|2024-01-31|T|1:é|day|month|mon|Asia/Tokyo|1e|0x"),
+    (SparkType::String, "|a|é😀 past twelve bytes|%_|\\|1|-|+é|2024-01-31|T|1:é|day|month|mon|Asia/Tokyo|1e|0x"),
     (SparkType::Binary, "|a|é"),
     (SparkType::Date, "2024-01-31|5881580-07-11|-5877641-06-23"),
     (SparkType::Timestamp, "2024-03-31 02:30|294247-01-10 04:00:54.775807Z|-290308-12-21 19:59:05.224192Z"),

@@ -58,5 +58,17 @@ fn nested_columns_from_parquet_pass_through_and_display_as_in_spark() {
     let select = |columns| rows(&session, &format!("SELECT {columns} FROM parquet.`{}` ORDER BY l", path.display()));
     assert_eq!(select("*"), ["NULL,NULL,NULL", "[],{},{z}", "[1.0E10, NULL],{a -> 1, b -> NULL},{x}"]);
     assert_eq!(select("CAST(m AS STRING), size(m), s.name"), ["NULL,NULL,NULL", "{},0,z", "{a -> 1, b -> null},2,x"]);
+    assert_eq!(select("CAST(m AS MAP<STRING, DOUBLE>)"), ["NULL", "{}", "{a -> 1.0, b -> NULL}"]);
     assert_eq!(select("coalesce(l, array(0)), if(l IS NULL, NULL, m)")[..2], ["[0.0],NULL", "[],{}"]);
+}
+
+#[test]
+fn calls_that_double_their_argument_are_refused_before_they_exhaust_memory() {
+    let session = session("local[1]", &[]);
+    let nest = |template: &str, depth| (0..depth).fold("id".to_owned(), |inner, _| template.replace('?', &inner));
+    for template in ["nullif(?, 1)", "nanvl(?, 1)", "coalesce(?, 1 / id)", "int(? BETWEEN 0 AND 1)"] {
+        assert_eq!(rows(&session, &format!("SELECT {} = 2 FROM range(2, 3)", nest(template, 3))).len(), 1);
+        let error = error_of(&session, &format!("SELECT {} FROM range(2, 3)", nest(template, 20)));
+        assert!(error.contains("[STATEMENT_TOO_COMPLEX]"), "{template}: {error}");
+    }
 }

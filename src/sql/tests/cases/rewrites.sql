@@ -1,0 +1,22 @@
+-- Expressions that DataFusion's optimizer rewrites. The view reads a range, so that Spark does not fold it away.
+CREATE TEMP VIEW t AS SELECT id, int(nullif(id % 3, 2)) i, if(id % 3 = 1, string(id), if(id = 0, NULL, 'x')) s, if(id = 5, NULL, id % 2 = 0) p, CAST(id AS DECIMAL(5,2)) m, DATE '2024-01-01' + int(id) d FROM range(0, 6, 1, 1);
+SELECT id, i = i, i <=> i, i <> i, i ^ i, i & 0, i | 0, i & i, p AND NOT p, p OR NOT p, p = true, p <> false, p AND NULL, p OR NULL, NOT (i < 1) FROM t;
+SELECT id, i IN (1, NULL) AND i IN (0), i IN (0, 1) AND i NOT IN (1, NULL), i IN (0) OR i IN (NULL), i NOT IN (0, 5, 6, 7) OR i NOT IN (1, 8, 9, 10), i IN (0, 5, 6, 7) AND i IN (1, 8, 9, 10), i IN (0, 1, 6, 7) AND i NOT IN (0, 1, 6, 7), i = 0 AND i = 1 FROM t;
+SELECT id FROM t WHERE NOT (i IN (0, 5, 6, 7) AND i IN (1, 8, 9, 10));
+SELECT id FROM t WHERE i NOT IN (0, 5, 6, 7) OR i NOT IN (1, 8, 9, 10);
+SELECT id, bigint(i) = 5000000000, bigint(i) < 5000000000, bigint(i) IN (1, 5000000000), i + 0, i * 0, i * 1, m * 1, m / 1, i % 1, m > 2.999, m = 3.001 FROM t;
+SELECT id, s LIKE '%', s NOT LIKE '%', s LIKE '%%', s LIKE 'x', s LIKE 'x%%', s LIKE '\\%%', s LIKE '\\\\%%' FROM t;
+SELECT id, CASE WHEN i = 1 THEN int(s) > 1 END a, CASE WHEN i = 1 THEN int(s) > 1 ELSE false END b, CASE WHEN i <> 1 OR i IS NULL THEN true ELSE int(s) > 1 END c, if(p, true, false) d, if(p, false, NULL) e FROM t;
+SELECT id FROM t WHERE CASE WHEN i = 1 THEN int(s) > 1 ELSE false END;
+SELECT id, if(i = 1, int(s) + int(s), 0) a, if(i = 1, int(s), -1) b, coalesce(nullif(i, 1), 7, int(s)) c, if(i = 0, NULL, 6 DIV i) d FROM t;
+SELECT id, CASE WHEN i = 0 THEN 'a' WHEN i = 1 THEN 'b' END = 'a' a, CASE WHEN i = 0 THEN 1 WHEN i = 0 THEN 2 WHEN i = NULL THEN 3 ELSE 4 END b, if(false, 1 / 0, 1) c FROM t;
+SELECT id FROM t WHERE year(d) = 2024 AND d < TIMESTAMP '2024-01-03 00:00:01' AND d >= '2024-01-02';
+SELECT sum(m * 1.0), sum(m * 1.00), sum(m * 10), sum(i + 1), sum(i + 2), sum(CAST(m AS INT)) a, sum(try_cast(m AS INT)) b, try_sum(i), sum(i), max(string(m)) c, max(string(i)) d FROM t;
+SELECT p, count(DISTINCT i), sum(m), max(s), avg(id), count(*) FROM t GROUP BY p;
+SELECT p, sum(DISTINCT i), min(d), max(double(m)) FROM t GROUP BY p;
+SELECT count(DISTINCT p), count(DISTINCT d), count(DISTINCT m), count(DISTINCT d - DATE '2024-01-01'), count(DISTINCT array(i)), count(DISTINCT NULL), size(collect_set(p)) FROM t;
+SELECT p, min(named_struct('a', i, 'b', s)), max(named_struct('a', i, 'b', s)), min(array(i, id)), max(array(i, id)), max_by(id, named_struct('a', i, 'b', id)), min_by(id, array(i, id)) FROM t GROUP BY p;
+SELECT min(named_struct('a', i, 'b', s)), max(named_struct('a', i, 'b', s)), min(array(i, id)), max(array(i, id)), max_by(id, named_struct('a', i, 'b', id)), min_by(id, array(i, id)), min_by(s, id), max_by(s, id) FROM t;
+SELECT id, min(named_struct('a', i)) OVER o a, max(array(i)) OVER o b, min(NULL) OVER o c, count(NULL) OVER o d, max(d - DATE '2024-01-01') OVER o e, size(collect_set(i) OVER o) f, lag(array(i)) OVER (ORDER BY id) g, lag(NULL) OVER (ORDER BY id) h FROM t WINDOW o AS (ORDER BY id ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING);
+SELECT min(array(i / 2, double('nan'))), max(array(-(i / 2))), max(array(i)) FILTER (WHERE id > 9) a FROM t WHERE i IS NOT NULL;
+SELECT id % 2 k, min(array(id % 97, id)), max(named_struct('a', string(id))) FROM range(0, 30000, 1, 3) GROUP BY 1;
