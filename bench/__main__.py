@@ -1,12 +1,14 @@
-"""Runs Apache Spark beside Firesteel, checks both engines' answers and prints their times. See docs/performance.md."""
+"""Times Firesteel beside Apache Spark, and its operator under load. See docs/performance.md."""
 
 import argparse
 import os
 import subprocess
 import sys
+from collections.abc import Callable
+from pathlib import Path
 
-from bench import queries, submission
-from bench.report import Report
+from bench import operator_load, queries, submission
+from bench.report import Checklist, Report
 from e2e.harness.cluster import CLUSTER
 
 
@@ -19,17 +21,31 @@ def on_new_cluster(profile: str) -> Report:
 
 
 def main() -> int:
-    parts = {"tpch": queries.measure, "submission": on_new_cluster}
+    parts: dict[str, Callable[[], Report | Checklist]] = {
+        "tpch": lambda: queries.measure(args.profile),
+        "submission": lambda: on_new_cluster(args.profile),
+        "operator": lambda: operator_load.measure(args.profile, args.burst, peer),
+    }
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-    parser.add_argument("--only", choices=parts, help="run one of the two parts")
+    parser.add_argument("--only", choices=parts, help="run one of the parts")
     parser.add_argument("--profile", choices=["release", "dev"], default="release", help="the binaries to time")
+    operator = parser.add_argument_group("the operator's part")
+    operator.add_argument("--burst", type=int, default=operator_load.BURST, metavar="N", help="applications at once")
+    operator.add_argument("--peer-command", metavar="COMMAND", help="runs another operator from KUBECONFIG")
+    operator.add_argument("--peer-crds", type=Path, metavar="FOLDER", help="its CustomResourceDefinitions")
+    operator.add_argument("--peer-seconds", type=float, default=90, metavar="N", help="how long it gets for the burst")
     args = parser.parse_args()
+    if args.burst < 1 or args.peer_seconds <= 0:
+        parser.error("--burst and --peer-seconds must be above zero")
+    if bool(args.peer_command) != bool(args.peer_crds and args.peer_crds.is_dir()):
+        parser.error("--peer-command and --peer-crds, which must be a folder, go together")
+    peer = operator_load.Peer(args.peer_command, args.peer_crds, args.peer_seconds) if args.peer_command else None
 
     # An idle cluster uses the processors too.
     subprocess.run([CLUSTER, "down"], check=True)
     met = True
     for part in [args.only] if args.only else parts:
-        report = parts[part](args.profile)
+        report = parts[part]()
         print(report.markdown(), flush=True)
         met &= report.met
     return 0 if met else 1

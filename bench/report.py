@@ -28,12 +28,35 @@ class Report:
 
     def markdown(self) -> str:
         """The table, under its title and verdict."""
-        header = ["", *self.columns, "Speed-up"]
-        widths = [max(map(len, column)) for column in zip(header, *self.rows, strict=True)]
-        rule = ["-" * (width - 1) + ":" for width in widths]
-        lines = ["| " + " | ".join(map(str.rjust, row, widths)) + " |" for row in [header, rule, *self.rows]]
         verdict = f"{self.speedup:.2f}x, which {'meets' if self.met else 'MISSES'} the target of {self.target}x"
-        return "\n".join([f"{self.title}: {verdict}", "", *lines, ""])
+        return table(f"{self.title}: {verdict}", ["", *self.columns, "Speed-up"], self.rows)
+
+
+@dataclass
+class Checklist:
+    """A table of figures, some of which have a target of their own."""
+
+    title: str
+    rows: list[list[str]] = field(default_factory=list)
+    met: bool = True
+
+    def add(self, label: str, figure: str, target: str = "", *, met: bool = True) -> None:
+        """Adds a row."""
+        self.rows.append([label, figure, target if met else f"MISSES: {target}"])
+        self.met &= met
+
+    def markdown(self) -> str:
+        """The table, under its title and verdict."""
+        verdict = "meets every target" if self.met else "MISSES a target"
+        return table(f"{self.title}: {verdict}", ["", "Measured", "Target"], self.rows)
+
+
+def table(title: str, header: list[str], rows: list[list[str]]) -> str:
+    """A Markdown table whose columns line up as text too."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    rule = ["-" * (width - 1) + ":" for width in widths]
+    lines = ["| " + " | ".join(map(str.rjust, row, widths)) + " |" for row in [header, rule, *rows]]
+    return "\n".join([title, "", *lines, ""])
 
 
 def progress(step: str) -> None:

@@ -169,10 +169,15 @@ where
     Start: Future<Output = Result<Run, StartError>>,
     Run: Future<Output = ()>,
 {
+    let mut reported = String::new();
     while let Some(started) = scope.stop.run_until_cancelled(start()).await {
         match started {
             Ok(controller) => return controller.await,
-            Err(error) => error!(namespace = scope.namespace, %error, "cannot start a controller; will try again"),
+            Err(error) if error.to_string() == reported => {}
+            Err(error) => {
+                error!(namespace = scope.namespace, %error, "cannot start a controller; will keep trying");
+                reported = error.to_string();
+            }
         }
         scope.stop.run_until_cancelled(tokio::time::sleep(START_RETRY)).await;
     }
