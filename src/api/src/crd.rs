@@ -89,14 +89,6 @@ pub fn spark_connect() -> Value {
             let fields = &mut fields[role]["properties"];
             constrain_size(&mut fields["memory"]);
             loosen_template(&mut fields["template"]);
-            // Kubeflow checks no template, and manifests that follow its example set these on the pod.
-            let context = &mut fields["template"]["properties"]["spec"]["properties"];
-            for name in ["allowPrivilegeEscalation", "capabilities"] {
-                let mut field =
-                    context["containers"]["items"]["properties"]["securityContext"]["properties"][name].clone();
-                field["description"] = json!("Has no effect here. Set it on a container.");
-                context["securityContext"]["properties"][name] = field;
-            }
         }
     })
 }
@@ -204,12 +196,15 @@ fn constrain_size(field: &mut Value) {
     );
 }
 
-/// A template is only a part of a pod, and one that is yet to be created.
+/// Kubeflow checks no template, so manifests that work there, its own examples among them, have unknown fields.
+/// It is atomic so that the managed fields do not nest as deep as it does.
 fn loosen_template(template: &mut Value) {
-    if let Some(pod) = template["properties"]["spec"].as_object_mut() {
-        pod.shift_remove("required");
-        pod["properties"].as_object_mut().map(|fields| fields.shift_remove("ephemeralContainers"));
-    }
+    *template = json!({
+        "description": "The pod to start from, as a PodTemplateSpec. All other fields are applied on top of it.",
+        "type": "object",
+        "x-kubernetes-map-type": "atomic",
+        "x-kubernetes-preserve-unknown-fields": true,
+    });
 }
 
 /// Clients in Go send an empty string for a field that is not set.

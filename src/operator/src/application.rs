@@ -1,6 +1,6 @@
 //! A `SparkApplication` as the controller keeps it and as it reads it.
 
-use firesteel_api::{RestartPolicy, SparkApplication, SparkApplicationSpec, SparkApplicationStatus, Timeouts};
+use firesteel_api::{RestartPolicy, Role, SparkApplication, SparkApplicationSpec, SparkApplicationStatus, Timeouts};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::Resource;
 use serde::Deserialize;
@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::companions::COMPONENT;
+use crate::json;
 
 /// The fields that can be edited without a restart.
 const LIVE_FIELDS: [&str; 3] = ["suspend", "timeToLiveSeconds", "timeouts"];
@@ -99,12 +100,23 @@ impl Cached {
             status: self.status.clone(),
         }
     }
+
+    /// The paths of the fields in the pod templates that `app`, decoded from this, has no place for.
+    pub fn unknown_fields(&self, app: &Application) -> Vec<String> {
+        let (Ok(text), Ok(spec)) = (&self.spec, &app.spec) else { return Vec::new() };
+        let in_template = |role: Role| {
+            let understood = json!(role.of(spec).template.as_ref()?);
+            let given: Value = serde_json::from_str(text).ok()?;
+            Some(json::unknown_fields(&format!("{role}.template"), &given[role.to_string()]["template"], &understood))
+        };
+        [Role::Driver, Role::Executor].into_iter().filter_map(in_template).flatten().collect()
+    }
 }
 
 #[derive(Deserialize)]
 struct Stored {
     metadata: ObjectMeta,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "crate::json::shallow")]
     spec: Value,
     status: Option<Value>,
 }

@@ -5,7 +5,7 @@
 //!                                                            \-> submission::build
 //! ```
 //!
-//! Only [`controller`] and [`health`] do any I/O.
+//! [`manager`] decides when and in which namespaces the controllers run. [`lifecycle`] and [`submission`] do no I/O.
 
 pub mod addons;
 pub mod application;
@@ -13,6 +13,7 @@ pub mod companions;
 pub mod connect;
 pub mod controller;
 pub mod health;
+mod json;
 pub mod leader;
 pub mod lifecycle;
 pub mod manager;

@@ -37,8 +37,10 @@ fn only_the_type_is_required() {
     assert_eq!(spec["required"], serde_json::json!(["type"]));
 }
 
-/// A field that keeps unknown content would hide typos, and could nest deeper than the operator can decode.
+/// A field that keeps unknown content hides typos.
 #[test]
-fn every_field_has_a_schema() {
-    assert!(!crd::yaml().contains("x-kubernetes-preserve-unknown-fields"));
+fn every_field_but_the_two_pod_templates_has_a_schema() {
+    for (name, text) in crd::files() {
+        assert_eq!(text.matches("x-kubernetes-preserve-unknown-fields").count(), 2, "{name}");
+    }
 }

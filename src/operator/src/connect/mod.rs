@@ -41,7 +41,7 @@ const RECHECK: Duration = Duration::from_secs(60);
 #[resource(inherit = SparkConnect)]
 pub struct Connect {
     metadata: ObjectMeta,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "crate::json::shallow")]
     spec: Value,
     #[serde(default)]
     status: Value,

@@ -11,9 +11,10 @@ use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::core::v1::{self as core, Pod, Secret};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::api::{DeleteParams, ListParams, Patch, PatchParams, Preconditions};
-use kube::core::{PartialObjectMeta, Request};
+use kube::core::Request;
 use kube::runtime::controller::Action as Requeue;
 use kube::{Api, Resource};
+use serde::Deserialize;
 use serde_json::json;
 use tracing::{info, warn};
 
@@ -38,6 +39,18 @@ pub(super) enum Error {
     Timeout,
     #[error("{0} is in the way and is being dealt with")]
     NameInUse(String),
+}
+
+/// All that is read of the answer to a write. The rest is skipped, however large or deep it is.
+#[derive(Deserialize)]
+struct Written {
+    metadata: Version,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Version {
+    resource_version: String,
 }
 
 pub(super) async fn reconcile(app: Arc<Cached>, context: Arc<Context>) -> Result<Requeue, Error> {
@@ -87,7 +100,12 @@ impl Context {
         match step.action {
             Some(Action::Update(status)) => self.write_status(app, &status, Vec::new()).await?,
             Some(Action::Submit(id)) => {
-                let (status, warnings) = submit::submit(self, app, &id).await?;
+                let (status, mut warnings) = submit::submit(self, app, &id).await?;
+                let unknown = cached.unknown_fields(app);
+                if !unknown.is_empty() {
+                    warnings
+                        .push(Event::ignored_field(format!("unknown fields have no effect: {}", unknown.join(", "))));
+                }
                 self.write_status(app, &status, warnings).await?;
             }
             Some(Action::Expire) => {
@@ -211,12 +229,12 @@ impl Context {
         let request = Request::new(Application::url_path(&(), Some(app.namespace())))
             .replace_subresource("status", app.name(), &post_params(), body.to_string().into_bytes())
             .map_err(kube::Error::BuildRequest)?;
-        let written = match self.client.request::<PartialObjectMeta<Application>>(request).await {
+        let written = match self.client.request::<Written>(request).await {
             // The change that got in first brings the application back here.
             Err(kube::Error::Api(error)) if error.is_conflict() || error.is_not_found() => return Ok(()),
             result => result?,
         };
-        if written.metadata.resource_version != *version {
+        if Some(written.metadata.resource_version) != *version {
             self.index.with(&app.metadata, |entry| entry.superseded_version.clone_from(version));
         }
         if from != to {

@@ -79,8 +79,7 @@ async fn create_attempt(
     let built = submission::build_with(app, id, &auth_secret, defaults, config_map.as_ref());
     let Submission { secret, companions, mut driver, driver_info, uses_default_account, warnings } =
         built.map_err(|error| Failure::Rejected(Rejection::InvalidSpec(error.to_string())))?;
-    let mut warnings: Vec<Event> =
-        warnings.into_iter().map(|text| Event::warning("SparkApplicationFieldIgnored", text)).collect();
+    let mut warnings: Vec<Event> = warnings.into_iter().map(Event::ignored_field).collect();
 
     // All else goes first: a kubelet that misses a volume waits before it looks again, and a driver that exists
     // must need nothing more from an operator that has been killed.

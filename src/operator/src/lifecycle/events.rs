@@ -21,6 +21,11 @@ impl Event {
     pub fn warning(reason: &'static str, message: String) -> Self {
         Self { is_warning: true, reason, message }
     }
+
+    /// A warning that a part of the spec has no effect.
+    pub fn ignored_field(message: String) -> Self {
+        Self::warning("SparkApplicationFieldIgnored", message)
+    }
 }
 
 /// The events for the application `name` when its status goes from `old` to `new`.

@@ -40,7 +40,7 @@ pub struct Options {
 #[resource(inherit = ScheduledSparkApplication)]
 struct Stored {
     metadata: ObjectMeta,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "crate::json::shallow")]
     spec: Value,
     #[serde(default)]
     status: Value,
