@@ -73,6 +73,19 @@ def await_deletion(objects: list[Object]) -> None:
         kubectl("wait", "--for=delete", f"{found['kind']}/{name}", f"--namespace={namespace}", limit)
 
 
+@contextmanager
+def operator_stopped() -> Iterator[None]:
+    """Keeps the operator from running."""
+    scale = ("scale", "deployment/firesteel-controller", "--namespace=firesteel")
+    pods = find("pods", "--namespace=firesteel")
+    kubectl(*scale, "--replicas=0")
+    try:
+        await_deletion(pods)
+        yield
+    finally:
+        kubectl(*scale, "--replicas=1")
+
+
 @cache
 def data_folder() -> Path:
     """The folder of this machine that holds the files of the claim `data`."""

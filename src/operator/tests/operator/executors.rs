@@ -1,5 +1,4 @@
 use firesteel_api::ExecutorState::{self, *};
-use firesteel_operator::lifecycle::MAX_FINISHED_EXECUTORS;
 use serde_json::json;
 
 use crate::fixtures::{exited, running};
@@ -59,7 +58,7 @@ fn start(rng: &mut fastrand::Rng, busyness: u32) -> World {
 }
 
 #[test]
-fn executors_of_a_successful_run_complete_in_any_order_of_events() {
+fn report_12_executors_of_a_successful_run_complete_in_any_order_of_events() {
     for seed in 0..300 {
         let (rng, busyness) = (&mut fastrand::Rng::with_seed(seed), seed as u32 % 4);
         let mut world = start(rng, busyness);
@@ -133,9 +132,10 @@ fn executors_that_a_dead_driver_leaves_are_deleted_unless_the_manifest_keeps_the
 }
 
 #[test]
-fn the_oldest_finished_executors_give_way_and_live_ones_never_do() {
+fn report_15_the_oldest_finished_executors_give_way_and_live_ones_never_do() {
     let mut world = World::running(json!({}));
-    let last = MAX_FINISHED_EXECUTORS + 11;
+    let limit = world.limits.max_tracked_executor_per_app;
+    let last = limit + 11;
     for id in 1..=last {
         world.create_executor(id);
         if id > 1 {
@@ -144,7 +144,30 @@ fn the_oldest_finished_executors_give_way_and_live_ones_never_do() {
     }
     world.settle();
     let listed = world.status().executor_state;
-    assert_eq!(listed.len(), MAX_FINISHED_EXECUTORS + 1);
+    assert_eq!(listed.len(), limit + 1);
     let is_listed = [1, 2, 11, 12, last].map(|id| listed.contains_key(&format!("exec-{id}")));
     assert_eq!(is_listed, [true, false, false, true, true]);
+}
+
+#[test]
+fn under_dynamic_allocation_a_released_executor_has_completed_and_an_evicted_one_has_failed() {
+    let mut world = World::running(json!({}));
+    // The generation stays, so this is not an edit.
+    world.app["spec"]["sparkConf"] = json!({ "spark.dynamicAllocation.enabled": "true" });
+    world.create_executor(1);
+    world.create_executor(2);
+    world.settle();
+    let mut evicted = running("executor");
+    evicted["conditions"] =
+        json!([{ "type": "DisruptionTarget", "status": "True", "reason": "PreemptionByScheduler" }]);
+    world.set_status("exec-2", evicted);
+    for name in ["exec-1", "exec-2"] {
+        world.terminate(name);
+        world.remove(name);
+    }
+    world.settle();
+    assert_eq!(states(&world), [Completed, Failed]);
+    world.create_executor(3);
+    world.settle();
+    assert_eq!(states(&world), [Completed, Failed, Pending]);
 }

@@ -37,7 +37,7 @@ fn a_successful_run_passes_through_each_state_and_then_rests() {
 }
 
 #[test]
-fn each_way_for_a_driver_to_fail_gives_its_cause() {
+fn report_10_an_eviction_and_each_other_way_for_a_driver_to_fail_gives_its_cause() {
     let mut evicted_cleanly = exited("driver", 0, "");
     merge(&mut evicted_cleanly, json!({ "phase": "Failed", "reason": "Evicted", "message": "low on memory" }));
     let mut failed_init = waiting("driver", "PodInitializing", "");
@@ -51,6 +51,11 @@ fn each_way_for_a_driver_to_fail_gives_its_cause() {
             "driver container failed with ExitCode: 1, Reason: Error: no such table",
         ),
         (json!({ "phase": "Failed", "reason": "OutOfcpu" }), "driver pod failed with Reason: OutOfcpu"),
+        (
+            json!({ "phase": "Failed", "reason": "Evicted", "message": "disk pressure" }),
+            "driver pod failed with Reason: Evicted: disk pressure",
+        ),
+        (exited("driver", 137, ""), "driver container failed with ExitCode: 137, Reason: Error"),
         (evicted_cleanly, "driver pod failed with Reason: Evicted: low on memory"),
         (failed_init, "driver init container spark-kubernetes-setup failed with ExitCode: 3, Reason: Error"),
         (json!({ "phase": "Failed" }), "driver container status missing"),
@@ -75,19 +80,20 @@ fn a_long_termination_message_is_cut_between_characters() {
 }
 
 #[test]
-fn the_drivers_exit_ends_the_run_whatever_its_sidecars_do() {
+fn report_13_the_drivers_exit_ends_the_run_and_starts_the_time_to_live_whatever_its_sidecars_do() {
     for phase in ["Running", "Failed"] {
-        let mut world = World::running(json!({}));
+        let mut world = World::running(json!({ "timeToLiveSeconds": 60 }));
         let mut status = exited("driver", 0, "");
         status["phase"] = json!(phase);
+        status["containerStatuses"].as_array_mut().unwrap().insert(0, running("proxy")["containerStatuses"][0].take());
         world.set_status(DRIVER, status);
-        world.settle();
-        assert_eq!(world.state(), Completed);
+        assert_eq!((world.settle(), world.state()), (Some(60), Completed));
+        assert_eq!(world.status().termination_time.unwrap().0, world.now);
     }
 }
 
 #[test]
-fn a_deleted_driver_is_no_success_even_if_it_exits_cleanly() {
+fn report_16_a_deleted_driver_is_no_success_even_if_it_exits_cleanly() {
     for restarts in [false, true] {
         let mut world = World::running(json!({}));
         world.terminate(DRIVER);
@@ -105,7 +111,7 @@ fn a_deleted_driver_is_no_success_even_if_it_exits_cleanly() {
 }
 
 #[test]
-fn a_driver_that_succeeds_and_is_deleted_between_two_reconciles_has_succeeded() {
+fn report_08_a_driver_that_succeeds_and_is_deleted_between_two_reconciles_has_succeeded() {
     let mut world = World::running(json!({}));
     world.set_status(DRIVER, exited("driver", 0, ""));
     world.terminate(DRIVER);
@@ -115,7 +121,7 @@ fn a_driver_that_succeeds_and_is_deleted_between_two_reconciles_has_succeeded() 
 }
 
 #[test]
-fn a_pending_pod_shows_what_it_waits_for_until_it_starts() {
+fn report_06_a_pending_pod_shows_what_it_waits_for_until_it_starts() {
     let unschedulable = json!({
         "phase": "Pending",
         "conditions": [{ "type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "no claim" }],
@@ -144,7 +150,7 @@ fn a_pending_pod_shows_what_it_waits_for_until_it_starts() {
 }
 
 #[test]
-fn n_retries_are_n_plus_one_runs_at_growing_intervals() {
+fn report_04_n_retries_are_n_plus_one_runs_at_growing_intervals() {
     let mut world = World::running(on_failure(2));
     for delay in [5, 10] {
         assert_eq!(world.exit(1), Some(delay));
@@ -166,7 +172,7 @@ fn on_failure_without_a_count_does_not_retry() {
 }
 
 #[test]
-fn the_delay_is_capped_and_a_long_run_resets_it() {
+fn report_05_the_delay_is_capped_and_a_long_run_resets_it() {
     let mut world = World::running(json!({ "restartPolicy": { "type": "Always", "onFailureRetryInterval": 120 } }));
     for delay in [120, 240, 300, 300] {
         assert_eq!(world.exit(1), Some(delay));
@@ -217,7 +223,7 @@ fn a_spec_that_cannot_run_fails_at_once_under_any_policy_and_runs_when_it_is_men
 }
 
 #[test]
-fn an_edit_restarts_once_and_only_after_the_old_driver_has_gone() {
+fn report_02_an_edit_restarts_once_and_only_after_the_old_driver_has_gone() {
     let mut world = World::running(json!({}));
     world.pods_linger = true;
     world.edit(json!({ "sql": "SELECT 2" }));
@@ -249,6 +255,17 @@ fn a_deletion_that_a_crash_cut_short_is_repeated_unless_a_finalizer_holds_the_po
 }
 
 #[test]
+fn report_01_a_driver_whose_status_write_was_lost_is_adopted() {
+    let mut world = World::new(json!({}));
+    world.loses_write = true;
+    world.step();
+    world.restart_operator();
+    world.settle();
+    assert_eq!((world.states.as_slice(), world.drivers.len()), ([Submitted].as_slice(), 1));
+    assert_eq!(world.status().submission_id, world.drivers[0]);
+}
+
+#[test]
 fn an_edit_between_the_pods_creation_and_the_status_write_is_not_missed() {
     let mut world = World::new(json!({}));
     world.loses_write = true;
@@ -259,16 +276,19 @@ fn an_edit_between_the_pods_creation_and_the_status_write_is_not_missed() {
 }
 
 #[test]
-fn time_to_live_and_metadata_are_not_edits() {
+fn time_to_live_timeouts_defaults_and_metadata_are_not_edits() {
     let mut world = World::running(json!({}));
-    world.edit(json!({ "timeToLiveSeconds": 100, "suspend": false }));
+    world.edit(json!({
+        "timeToLiveSeconds": 100, "suspend": false, "timeouts": { "driverStartSeconds": 5 },
+        "executor": { "instances": 1 }, "deps": {}, "driver": {}, "sparkVersion": "",
+    }));
     world.app["metadata"]["labels"] = json!({ "team": "a" });
     world.settle();
     assert_eq!((world.states.len(), world.status().observed_generation), (0, Some(2)));
 }
 
 #[test]
-fn time_to_live_counts_from_the_end_across_restarts() {
+fn report_14_time_to_live_counts_from_the_end_across_restarts() {
     let mut world = World::running(json!({ "timeToLiveSeconds": 100 }));
     world.wait(500);
     assert_eq!(world.exit(1), Some(100));
@@ -284,6 +304,21 @@ fn time_to_live_counts_from_the_end_across_restarts() {
         world.exit(0);
         assert_eq!(world.is_expired, is_expired);
     }
+}
+
+#[test]
+fn the_operators_time_to_live_counts_where_the_spec_has_none() {
+    for (spec, seconds) in [(json!({}), 30), (json!({ "timeToLiveSeconds": 100 }), 100)] {
+        let mut world = World::running(spec);
+        world.limits.default_time_to_live_seconds = 30;
+        assert_eq!(world.exit(0), Some(seconds));
+    }
+}
+
+#[test]
+fn a_spec_that_does_not_decode_still_expires() {
+    let mut world = World::new(json!({ "timeToLiveSeconds": 10, "driver": { "cores": "many" } }));
+    assert_eq!((world.settle(), world.state()), (Some(10), Failed));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use firesteel_api::{SparkApplicationStatus, State};
-use firesteel_operator::lifecycle::{self, Action, Rejection, Step};
+use firesteel_operator::lifecycle::{self, Action, Limits, Rejection, Step};
 use firesteel_operator::pods::{PodView, Pods};
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -17,12 +17,15 @@ pub struct World {
     pub app: Value,
     pub pods: BTreeMap<String, Value>,
     pub now: Timestamp,
+    pub limits: Limits,
     /// The submission id of each driver that was ever created.
     pub drivers: Vec<String>,
     /// Each state that was entered.
     pub states: Vec<State>,
     /// The reason of each event.
     pub events: Vec<&'static str>,
+    /// The name of each companion that was removed.
+    pub removed: Vec<String>,
     pub is_expired: bool,
     /// Whether the API server turns pods down.
     pub refuses_pods: bool,
@@ -40,9 +43,11 @@ impl World {
             app: stored(spec),
             pods: BTreeMap::new(),
             now: "2026-01-01T00:00:00Z".parse().unwrap(),
+            limits: Limits::default(),
             drivers: Vec::new(),
             states: Vec::new(),
             events: Vec::new(),
+            removed: Vec::new(),
             is_expired: false,
             refuses_pods: false,
             pods_linger: false,
@@ -73,6 +78,12 @@ impl World {
 
     pub fn error(&self) -> String {
         self.status().application_state.error_message
+    }
+
+    /// The types of the conditions that are true.
+    pub fn conditions(&self) -> Vec<String> {
+        let holding = self.status().conditions.into_iter().filter(|condition| condition.status == "True");
+        holding.map(|condition| condition.type_).collect()
     }
 
     pub fn edit(&mut self, spec: Value) {
@@ -144,7 +155,8 @@ impl World {
     /// One reconcile.
     pub fn step(&mut self) -> Step {
         let app = decode(&self.app);
-        let step = lifecycle::next_step(&app, &self.memory, self.now);
+        let step = lifecycle::next_step(&app, &self.memory, &self.limits, self.now);
+        self.removed.extend(step.remove_objects.iter().map(|object| object.name.clone()));
         match &step.action {
             Some(Action::Update(status)) => self.write(status),
             Some(Action::Submit(id)) => {
@@ -168,6 +180,9 @@ impl World {
                 self.remove(&pod.name);
             }
         }
+        if let Some(pod) = &step.force_out {
+            self.remove(&pod.name);
+        }
         step
     }
 
@@ -187,7 +202,7 @@ impl World {
     pub fn settle(&mut self) -> Option<u64> {
         for _ in 0..20 {
             let step = self.step();
-            if self.is_expired || step.action.is_none() && step.delete_pods.is_empty() {
+            if self.is_expired || step.action.is_none() && step.delete_pods.is_empty() && step.force_out.is_none() {
                 return step.recheck_after.map(|delay| delay.as_secs());
             }
         }

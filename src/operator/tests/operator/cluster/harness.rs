@@ -113,7 +113,7 @@ impl Release {
     /// Starts the operator with the Deployment's arguments and its service account's token.
     pub fn start(&self) -> Operator {
         let args = self.deployment["spec"]["template"]["spec"]["containers"][0]["args"].as_array().unwrap();
-        let args = args.iter().map(|arg| arg.as_str().unwrap().replace("port=8081", "port=0"));
+        let args = args.iter().map(|arg| arg.as_str().unwrap().replace("port=8081", "port=0").replace("=8080", "=0"));
         self.start_with(&args.collect::<Vec<_>>())
     }
 
@@ -132,6 +132,11 @@ impl Namespace {
         Self::create(name, None, Some(SERVER.write().await)).await
     }
 
+    /// A second namespace for the test that has this one.
+    pub async fn sibling(&self, name: &'static str) -> Self {
+        Self::create(name, None, None).await
+    }
+
     async fn create(
         name: &'static str,
         _share: Option<RwLockReadGuard<'static, ()>>,
@@ -147,9 +152,9 @@ impl Namespace {
         namespace
     }
 
-    /// Installs the chart for this namespace alone.
+    /// Installs the chart for this namespace alone. With no Lease to wait for, a killed operator is replaced at once.
     pub fn install(&self) -> Release {
-        self.install_with(&format!("spark.jobNamespaces={{{}}}", self.name))
+        self.install_with(&format!("spark.jobNamespaces={{{}}},controller.leaderElection.enable=false", self.name))
     }
 
     /// Installs the chart in this namespace, as a release of the same name.
@@ -157,6 +162,11 @@ impl Namespace {
         let objects = run("helm", &["template", self.name, "charts/firesteel", "-n", self.name, "--set", values], "");
         let applied: Value = serde_json::from_str(&run("kubectl", &["apply", "-f-", "-ojson"], &objects)).unwrap();
         let deployment = applied["items"].as_array().unwrap().iter().find(|item| item["kind"] == "Deployment").unwrap();
+        self.release(deployment.clone())
+    }
+
+    /// The release whose Deployment is in this namespace.
+    pub fn release(&self, deployment: Value) -> Release {
         let account = deployment["spec"]["template"]["spec"]["serviceAccountName"].as_str().unwrap();
 
         let admin = std::fs::read_to_string(std::env::var("KUBECONFIG").unwrap()).unwrap();
@@ -164,7 +174,7 @@ impl Namespace {
         config["users"][0]["user"] = json!({ "token": self.kubectl(&["create", "token", account]).trim() });
         let kubeconfig = NamedTempFile::new().unwrap();
         std::fs::write(&kubeconfig, config.to_string()).unwrap();
-        Release { deployment: deployment.clone(), kubeconfig: Rc::new(kubeconfig) }
+        Release { deployment, kubeconfig: Rc::new(kubeconfig) }
     }
 
     pub fn kubectl(&self, args: &[&str]) -> String {

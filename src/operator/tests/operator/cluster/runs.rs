@@ -8,8 +8,8 @@ use kube::ResourceExt;
 use kube::api::PostParams;
 use serde_json::json;
 
-use super::harness::{Namespace, eventually, from_json};
-use crate::fixtures::{assert_contains, exited, file, running, waiting};
+use super::harness::{Namespace, eventually, from_json, run};
+use crate::fixtures::{assert_contains, exited, file, manifest, running, waiting};
 
 #[tokio::test]
 async fn hello_completes_with_both_executors_and_leaves_nothing_behind() {
@@ -102,11 +102,7 @@ async fn applications_that_cannot_start_fail_alone_and_say_why() {
             json!({ "executor": { "lifecycle": { "preStop": { "tcpSocket": { "port": 1_u64 << 40 } } } } }),
             "cannot decode spec",
         ),
-        (
-            "java",
-            json!({ "type": "Java", "sql": null, "mainApplicationFile": "a.jar" }),
-            "not supported yet: type Java",
-        ),
+        ("java", json!({ "type": "Java", "sql": null, "mainApplicationFile": "a.jar" }), "must name an image"),
         ("memory", json!({ "sparkConf": { "spark.executor.memory": "2Gi" } }), "\"2Gi\" for spark.executor.memory"),
         ("account", json!({ "driver": { "serviceAccount": "nobody" } }), "serviceaccount \"nobody\" not found"),
         ("root", json!({ "driver": { "securityContext": { "runAsUser": 0 } } }), "violates PodSecurity"),
@@ -128,7 +124,7 @@ async fn applications_that_cannot_start_fail_alone_and_say_why() {
 }
 
 #[tokio::test]
-async fn a_driver_that_is_stuck_shows_why() {
+async fn report_06_a_driver_that_is_stuck_shows_why() {
     let namespace = Namespace::new("stuck").await;
     let _operator = namespace.install().start();
     namespace.apply("job", json!({})).await;
@@ -153,7 +149,7 @@ async fn a_driver_that_is_stuck_shows_why() {
 }
 
 #[tokio::test]
-async fn retries_and_expiry_need_no_outside_event() {
+async fn report_04_retries_and_expiry_need_no_outside_event() {
     let namespace = Namespace::new("timers").await;
     let _operator = namespace.install().start();
     let policy = json!({ "type": "OnFailure", "onSubmissionFailureRetries": 2, "onSubmissionFailureRetryInterval": 1 });
@@ -207,4 +203,29 @@ async fn an_application_that_is_deleted_and_applied_again_gets_a_new_driver() {
         assert_eq!((&driver.labels()[labels::SUBMISSION_ID], status.submission_attempts), (&status.submission_id, 1));
         namespace.applications().delete("job", &Default::default()).await.unwrap();
     }
+}
+
+#[tokio::test]
+async fn unknown_fields_of_a_template_are_reported_and_break_no_watch_however_deep_they_go() {
+    let namespace = Namespace::new("templates").await;
+    let release = namespace.install();
+    let resources = json!({ "requests": { "cpu": 0.5, "memory": "1Gi" }, "limits": { "cpu": 1 } });
+    let pod = json!({
+        "securityContext": { "capabilities": {} },
+        "containers": [{ "name": "spark-kubernetes-driver", "nest": "HERE", "resources": resources }],
+    });
+    let apply = |name| {
+        let deep = format!("{}1{}", r#"{"a":"#.repeat(500), "}".repeat(500));
+        let text = manifest(name, json!({ "driver": { "template": { "spec": pod } } })).to_string();
+        run("kubectl", &["-n", namespace.name, "apply", "-f-"], &text.replace(r#""HERE""#, &deep));
+    };
+    apply("listed");
+    let _operator = release.start();
+    namespace.reaches("listed", State::Submitted).await;
+    apply("watched");
+    namespace.reaches("watched", State::Submitted).await;
+    let events = ["get", "events", "--field-selector=involvedObject.name=watched", "-ojsonpath={..message}"];
+    let expected =
+        "no effect: driver.template.spec.containers[0].nest, driver.template.spec.securityContext.capabilities";
+    eventually(async || Some(namespace.kubectl(&events)).filter(|text| text.contains(expected)).ok_or(expected)).await;
 }
