@@ -19,4 +19,6 @@ pub mod plan;
 pub mod session;
 pub mod types;
 
+/// The Arrow that results are in.
+pub use datafusion::arrow;
 pub use session::{DataFrame, SparkSession};

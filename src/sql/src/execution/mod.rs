@@ -14,6 +14,7 @@ mod codec;
 mod dataset;
 mod exchange;
 mod input;
+mod join_keys;
 mod joins;
 pub mod keys;
 mod memory;

@@ -6,6 +6,7 @@ use datafusion::config::ConfigOptions;
 use datafusion::error::DataFusionError;
 use datafusion::execution::{SessionState, SessionStateBuilder};
 use datafusion::logical_expr::LogicalPlan;
+use datafusion::optimizer::OptimizerRule;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_optimizer::projection_pushdown::ProjectionPushdown;
 use datafusion::physical_plan::empty::EmptyExec;
@@ -13,7 +14,9 @@ use datafusion::prelude::SessionConfig;
 use parking_lot::Mutex;
 
 use super::Plan;
+use super::join_keys::ExtractJoinKeys;
 use crate::error::{Result, SqlError};
+use crate::functions;
 
 /// DataFusion's settings and functions. It holds no tables, so all queries and tasks of a process share it.
 pub(super) static SESSION: LazyLock<SessionState> = LazyLock::new(|| {
@@ -26,7 +29,10 @@ pub(super) static SESSION: LazyLock<SessionState> = LazyLock::new(|| {
     options.execution.skip_physical_aggregate_schema_check = true;
     // The default of 10 MiB for each sort is too much of a small executor.
     options.execution.sort_spill_reservation_bytes = 2 << 20;
-    SessionStateBuilder::new().with_config(config).with_default_features().build()
+    let mut rules = datafusion::optimizer::Optimizer::new().rules;
+    let join_keys: Arc<dyn OptimizerRule + Send + Sync> = Arc::new(ExtractJoinKeys::default());
+    rules.iter_mut().filter(|rule| rule.name() == join_keys.name()).for_each(|rule| *rule = Arc::clone(&join_keys));
+    SessionStateBuilder::new().with_config(config).with_default_features().with_optimizer_rules(rules).build()
 });
 
 /// Optimizes one query and its subqueries, which all see the same `current_timestamp`.
@@ -47,8 +53,9 @@ impl Optimizer {
 
     /// Optimizes `plan` and gives its operators, with no regard yet to where rows are or how they are ordered.
     pub(super) fn physical_plan(&self, plan: &LogicalPlan) -> Result<Plan> {
+        let plan = functions::guard_failures(self.session.optimize(plan)?)?;
         // Planning does no I/O, so it needs no runtime.
-        futures::executor::block_on(self.session.create_physical_plan(plan))?;
+        futures::executor::block_on(self.session.query_planner().create_physical_plan(&plan, &self.session))?;
         self.intercepted.0.lock().take().ok_or_else(|| SqlError::other("DataFusion gave no physical plan"))
     }
 }
