@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::pin::pin;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use firesteel_api::{State, labels};
 use firesteel_operator::application::Application;
@@ -41,13 +41,13 @@ async fn record_drivers(namespace: &Namespace, drivers: &Drivers) {
     }
 }
 
-/// Moves each chosen driver on by one phase, as a kubelet would.
+/// Moves each chosen driver on by one phase, as a kubelet would. Returns whether any moved.
 async fn advance(
     namespace: &Namespace,
     fates: &BTreeMap<String, Fate>,
     drivers: &Drivers,
     mut is_chosen: impl FnMut() -> bool,
-) {
+) -> bool {
     let pods = namespace.api::<Pod>().list(&ListParams::default()).await.unwrap();
     let moves = pods.into_iter().filter(|_| is_chosen()).filter_map(|pod| {
         let app = &pod.labels()[labels::APP_NAME];
@@ -59,16 +59,15 @@ async fn advance(
         };
         Some((pod.name_any(), status))
     });
-    stream::iter(moves).for_each_concurrent(4, async |(pod, status)| namespace.set_status(&pod, status).await).await;
+    let moved = stream::iter(moves).map(async |(pod, status)| namespace.set_status(&pod, status).await);
+    moved.buffer_unordered(4).count().await > 0
 }
 
-/// Waits until the operator is in the middle of its work, if it has any.
+/// Waits until the operator is in the middle of its work. It may have none, if its predecessor's last write did it.
 async fn until_busy(operator: &Operator) {
     operator.logged(" ready").await;
-    for _ in 0..200 {
-        if operator.log().contains("state changed") {
-            break;
-        }
+    let deadline = Instant::now() + Duration::from_secs(10);
+    while !operator.log().contains("state changed") && Instant::now() < deadline {
         tokio::time::sleep(Duration::from_millis(2)).await;
     }
 }
@@ -96,11 +95,15 @@ async fn report_01_each_attempt_has_exactly_one_driver_and_a_restart_at_rest_wri
     let drivers = Drivers::default();
     let crashes = async {
         for _ in 0..kills {
-            let (operator, delay) = (start(32), Duration::from_millis(rng.u64(0..100)));
             // The kills are spread over the applications' whole lives, which are about four moves long.
-            advance(&namespace, &fates, &drivers, || rng.usize(0..kills) < 4).await;
-            until_busy(&operator).await;
-            tokio::time::sleep(delay).await;
+            let has_moved = advance(&namespace, &fates, &drivers, || rng.usize(0..kills) < 4).await;
+            let operator = start(32);
+            if has_moved || drivers.borrow().len() < applications {
+                until_busy(&operator).await;
+            }
+            advance(&namespace, &fates, &drivers, || rng.usize(0..kills) < 1).await;
+            tokio::time::sleep(Duration::from_millis(rng.u64(0..100))).await;
+            println!("killed after {} changes of state", operator.log().matches("state changed").count());
         }
         let _operator = start(32);
         eventually(async || {
