@@ -330,8 +330,6 @@ spec:
                                 type: array
                             type: object
                         type: object
-                    required:
-                    - metadata
                     type: object
                   template:
                     description: The pod to start from, as a PodTemplateSpec. All other fields are applied on top of it.

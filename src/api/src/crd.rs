@@ -85,6 +85,8 @@ pub fn spark_connect() -> Value {
     definition::<SparkConnect>(|spec| {
         let fields = &mut spec["properties"];
         deny_conf_keys(&mut fields["sparkConf"]);
+        // The operator supplies the Service's metadata.
+        fields["server"]["properties"]["service"].as_object_mut().map(|service| service.shift_remove("required"));
         for role in ["server", "executor"] {
             let fields = &mut fields[role]["properties"];
             constrain_size(&mut fields["memory"]);

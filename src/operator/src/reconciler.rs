@@ -1,4 +1,4 @@
-//! What the controllers of `ScheduledSparkApplication` and `SparkConnect` have in common.
+//! What the controllers have in common: the write of a status, and the loop of the kinds that need no more.
 
 use std::fmt::Debug;
 use std::sync::Arc;
@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
-use kube::core::{PartialObjectMeta, Request};
+use kube::core::Request;
 use kube::runtime::controller::{self, Action, Controller};
 use kube::{Client, Resource};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tracing::warn;
 
@@ -54,13 +54,25 @@ where
         })
 }
 
-/// Replaces the status of `object` and returns its new metadata, unless it has changed since it was read.
+/// All that is read of the answer to a write. The rest is skipped, however large or deep it is.
+#[derive(Deserialize)]
+struct Written {
+    metadata: Version,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Version {
+    resource_version: String,
+}
+
+/// Replaces the status of `object` and returns its new version, unless it has changed since it was read.
 /// In that case the change brings it back to its controller.
 pub(crate) async fn write_status<K: Resource<DynamicType = ()>>(
     client: &Client,
     object: &K,
     status: &impl Serialize,
-) -> kube::Result<Option<ObjectMeta>> {
+) -> kube::Result<Option<String>> {
     let ObjectMeta { name, namespace, uid, resource_version, .. } = object.meta();
     let body = json!({
         "apiVersion": K::api_version(&()),
@@ -71,8 +83,8 @@ pub(crate) async fn write_status<K: Resource<DynamicType = ()>>(
     let request = Request::new(K::url_path(&(), namespace.as_deref()))
         .replace_subresource("status", name.as_deref().unwrap_or_default(), &post_params(), body.to_string().into())
         .map_err(kube::Error::BuildRequest)?;
-    match client.request::<PartialObjectMeta<K>>(request).await {
+    match client.request::<Written>(request).await {
         Err(kube::Error::Api(error)) if error.is_conflict() || error.is_not_found() => Ok(None),
-        result => Ok(Some(result?.metadata)),
+        result => Ok(Some(result?.metadata.resource_version)),
     }
 }

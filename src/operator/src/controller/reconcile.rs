@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use firesteel_api::{CreatedObject, SparkApplication, SparkApplicationStatus, State, names};
+use firesteel_api::{CreatedObject, SparkApplicationStatus, State, names};
 use futures::future::try_join_all;
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
@@ -11,18 +11,17 @@ use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::core::v1::{self as core, Pod, Secret};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::api::{DeleteParams, ListParams, Patch, PatchParams, Preconditions};
-use kube::core::Request;
 use kube::runtime::controller::Action as Requeue;
 use kube::{Api, Resource};
-use serde::Deserialize;
 use serde_json::json;
 use tracing::{info, warn};
 
 use super::{Context, submit};
 use crate::application::{Application, Cached, DefaultChange};
-use crate::companions::{self, COMPONENT, delete, is_refusal, post_params};
+use crate::companions::{self, COMPONENT, delete, is_refusal};
 use crate::lifecycle::{self, Action, Event};
 use crate::pods::{Obstacle, PodView, Pods};
+use crate::reconciler;
 
 const RECONCILE_TIMEOUT: Duration = Duration::from_secs(60);
 /// How many pods are deleted at once for one application.
@@ -39,18 +38,6 @@ pub(super) enum Error {
     Timeout,
     #[error("{0} is in the way and is being dealt with")]
     NameInUse(String),
-}
-
-/// All that is read of the answer to a write. The rest is skipped, however large or deep it is.
-#[derive(Deserialize)]
-struct Written {
-    metadata: Version,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Version {
-    resource_version: String,
 }
 
 pub(super) async fn reconcile(app: Arc<Cached>, context: Arc<Context>) -> Result<Requeue, Error> {
@@ -220,21 +207,8 @@ impl Context {
             self.delete_secret(app, &app.status.submission_id).await?;
         }
         let version = &app.metadata.resource_version;
-        let body = json!({
-            "apiVersion": SparkApplication::api_version(&()),
-            "kind": SparkApplication::kind(&()),
-            "metadata": { "name": app.name(), "uid": app.uid(), "resourceVersion": version },
-            "status": status,
-        });
-        let request = Request::new(Application::url_path(&(), Some(app.namespace())))
-            .replace_subresource("status", app.name(), &post_params(), body.to_string().into_bytes())
-            .map_err(kube::Error::BuildRequest)?;
-        let written = match self.client.request::<Written>(request).await {
-            // The change that got in first brings the application back here.
-            Err(kube::Error::Api(error)) if error.is_conflict() || error.is_not_found() => return Ok(()),
-            result => result?,
-        };
-        if Some(written.metadata.resource_version) != *version {
+        let Some(written) = reconciler::write_status(&self.client, app, status).await? else { return Ok(()) };
+        if Some(written) != *version {
             self.index.with(&app.metadata, |entry| entry.superseded_version.clone_from(version));
         }
         if from != to {
