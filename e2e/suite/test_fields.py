@@ -2,31 +2,29 @@
 
 from pathlib import Path
 
+from e2e.harness import spark
 from e2e.harness.application import ENDLESS_QUERY, Application, on_claim, tables_in
 from e2e.harness.cluster import in_pod, kubectl, profile
 from e2e.harness.paths import binary
+from e2e.harness.pod_fields import check_pod, create_what_fields_name, expected_env, role_fields
 from e2e.harness.process import run
 from e2e.harness.tpch import QUERIES, Tpch
 
 
-def test_resources_env_and_volumes_reach_both_roles(folder: Path) -> None:
-    greeting = 'it\'s "all" text; `true` \\ é'
-    spec = on_claim(sql=ENDLESS_QUERY)
-    for role, cores, memory in [("driver", 1, "600m"), ("executor", 2, "700m")]:
-        env = [{"name": "GREETING", "value": f"{role}: {greeting}"}]
-        spec[role] = spec[role] | {"cores": cores, "memory": memory, "env": env}
-    spec["executor"]["instances"] = 1
+def test_every_field_and_exact_text_reach_both_roles() -> None:
+    create_what_fields_name()
+    fields = role_fields(spark.image())
+    spec = on_claim(sql=ENDLESS_QUERY, driver=fields, executor=fields | {"cores": 1})
+    spec["volumes"].append({"name": "scratch", "emptyDir": {}})
     application = Application.submit("fields", spec)
     application.await_running_executors(1)
 
-    # Spark adds at least 384 MiB of overhead to the memory.
-    for role, cpu, memory in [("driver", "1", "984Mi"), ("executor", "2", "1084Mi")]:
+    for role in ["driver", "executor"]:
         [pod] = application.pods(role)
-        resources = pod["spec"]["containers"][0]["resources"]
-        assert resources["requests"] == {"cpu": cpu, "memory": memory}
-        assert resources["limits"]["memory"] == memory
-        kubectl("exec", pod["metadata"]["name"], "--", "sh", "-c", f"printenv GREETING > {in_pod(folder / role)}")
-        assert (folder / role).read_text() == f"{role}: {greeting}\n"
+        check_pod(pod, fields, "1000Mi")
+        printed = kubectl("exec", pod["metadata"]["name"], f"--container=spark-kubernetes-{role}", "--", "env", "-0")
+        env = dict(entry.split("=", 1) for entry in printed.split("\0") if entry)
+        assert {name: env.get(name) for name in expected_env()} == expected_env()
 
 
 def test_spark_conf_reaches_the_tasks() -> None:

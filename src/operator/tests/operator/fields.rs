@@ -44,8 +44,11 @@ fn spec_fields() -> Value {
         .take()
 }
 
-/// Makes a spec for the native engine and one for Apache Spark, each with the name of the other engine.
-const ENGINES: [(fn(Value) -> Value, &str); 2] = [(std::convert::identity, "Spark"), (scala, "Native")];
+/// Completes a spec for one engine.
+type Base = fn(Value) -> Value;
+
+/// The native engine and Apache Spark, each with the name of the other.
+const ENGINES: [(Base, &str); 2] = [(std::convert::identity, "Spark"), (scala, "Native")];
 
 #[test]
 fn every_top_level_field_has_an_effect() {

@@ -167,6 +167,22 @@ fn credentials_are_only_in_the_secret_and_the_driver_does_not_copy_them_out() {
 }
 
 #[test]
+fn an_executors_variables_can_refer_to_sparks_and_replace_them() {
+    let variables = json!([
+        { "name": "LOG", "value": "/logs/$(SPARK_EXECUTOR_ID)" },
+        { "name": "SPARK_USER", "value": "someone" },
+        { "name": "SPARK_CONF_DIR", "valueFrom": { "configMapKeyRef": { "name": "a", "key": "b" } } },
+    ]);
+    let submission = built(json!({ "executor": { "env": variables, "envVars": { "A": "$(LOG)", "B": "b" } } }));
+    let [_, executor] = both_pods(&submission);
+    assert_eq!(main_container(&executor)["env"][0]["name"], "SPARK_EXECUTOR_ID");
+    // PySpark would give A to its workers unexpanded.
+    let conf = properties(&submission);
+    assert_eq!(conf.with_prefix("spark.executorEnv.").collect::<Vec<_>>(), [("B", "b"), ("SPARK_USER", "someone")]);
+    assert_contains(&submission.warnings[0], "SPARK_CONF_DIR has no effect: only a literal value");
+}
+
+#[test]
 fn pods_keep_sparks_defaults() {
     let submission = built(json!({}));
     for pod in both_pods(&submission) {

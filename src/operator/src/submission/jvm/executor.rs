@@ -17,8 +17,9 @@ use crate::submission::{Attempt, SpecError};
 const ROLE: Role = Role::Executor;
 static DECOMMISSION: ConfigEntry<bool> = ConfigEntry::boolean("spark.decommission.enabled").default("false");
 
+const LOCAL_DIRS: &str = "SPARK_LOCAL_DIRS";
 /// The variables that the driver sets after those of `spark.executorEnv.*`, so that nothing can replace them.
-const FINAL_VARIABLES: [&str; 3] = ["SPARK_EXECUTOR_POD_IP", "SPARK_EXECUTOR_POD_NAME", "SPARK_LOCAL_DIRS"];
+const FINAL_VARIABLES: [&str; 3] = ["SPARK_EXECUTOR_POD_IP", "SPARK_EXECUTOR_POD_NAME", LOCAL_DIRS];
 /// The labels that the driver sets, and refuses to find among its settings.
 const DRIVERS_LABELS: [&str; 4] =
     [labels::SPARK_ROLE, labels::SPARK_APP_SELECTOR, labels::SPARK_APP_NAME, labels::SPARK_VERSION];
@@ -54,11 +55,11 @@ fn drop_applied_settings(attempt: &mut Attempt, pod: &mut Draft) {
     retain(conf, &role_key(ROLE, "secretKeyRef."), |_, _| false);
     retain(conf, &role_key(ROLE, "label."), |key, _| !DRIVERS_LABELS.contains(&key));
     retain(conf, &role_key(ROLE, "annotation."), |_, value| is_trimmed(value) || value.contains("{{EXECUTOR_ID}}"));
-    // PySpark reads these too, so they stay wherever the driver would give the same result as the template.
+    // PySpark also gives these to its workers, unexpanded. They stay wherever that agrees with the template.
     let env = pod.main.env.as_deref().unwrap_or_default();
     retain(conf, env_prefix(ROLE), |name, value| {
         let last = env.iter().rfind(|variable| variable.name == name).and_then(|variable| variable.value.as_deref());
-        last == Some(value) && is_trimmed(value) && !value.contains(&format!("$({name})"))
+        last == Some(value) && is_trimmed(value) && !value.contains("$(")
     });
 }
 
@@ -78,27 +79,26 @@ fn is_trimmed(value: &str) -> bool {
 /// The driver's variables follow the template's. So the template could neither refer to them nor replace them.
 fn keep_env(attempt: &mut Attempt, pod: &mut Draft) -> Result<(), SpecError> {
     let drivers = drivers_variables(attempt)?;
-    let mut env = pod.main.env.take().unwrap_or_default();
-    let is_mentioned = |name: &str| {
-        let reference = format!("$({name})");
+    let env = pod.main.env.as_deref().unwrap_or_default();
+    let last = |name: &str| env.iter().rfind(|variable| variable.name == name);
+    for variable in drivers.iter().map(|own| own.name.as_str()).chain([LOCAL_DIRS]).filter_map(last) {
+        let name = variable.name.as_str();
+        let reason = match &variable.value {
+            _ if FINAL_VARIABLES.contains(&name) => "Spark sets it last",
+            None => "only a literal value can replace Spark's",
+            Some(value) => {
+                attempt.settings.conf.set(format!("{}{name}", env_prefix(ROLE)), value);
+                continue;
+            }
+        };
+        attempt.warnings.push(format!("the executors' variable {name} has no effect: {reason}"));
+    }
+    let is_mentioned = |own: &EnvVar| {
+        let reference = format!("$({})", own.name);
         env.iter().filter_map(|variable| variable.value.as_ref()).any(|value| value.contains(&reference))
     };
-    let mentioned: Vec<EnvVar> = drivers.iter().filter(|own| is_mentioned(&own.name)).cloned().collect();
-
-    let mut replaced: Vec<String> = env.iter().map(|variable| variable.name.clone()).collect();
-    replaced.sort();
-    replaced.dedup();
-    for name in replaced {
-        let key = format!("{}{name}", env_prefix(ROLE));
-        if FINAL_VARIABLES.contains(&name.as_str()) {
-            attempt.warnings.push(format!("the executors' variable {name} has no effect: Spark sets it last"));
-        } else if drivers.iter().any(|own| own.name == name) && !attempt.settings.conf.contains(&key) {
-            // A copy under another name outlives the driver's value, and `spark.executorEnv.*` then puts it back.
-            env.push(literal_env(&format!("FIRESTEEL_{name}"), format!("$({name})")));
-            attempt.settings.conf.set(key, format!("$(FIRESTEEL_{name})"));
-        }
-    }
-    pod.prepend_env(mentioned.into_iter().chain(env));
+    let mentioned: Vec<EnvVar> = drivers.into_iter().filter(is_mentioned).collect();
+    pod.prepend_env(mentioned);
     Ok(())
 }
 
