@@ -52,7 +52,8 @@ impl Analyzer<'_> {
                     true => ("TRY_CAST", functions::try_cast(value, to, &self.conf)?),
                     false => ("CAST", functions::cast(value, to, &self.conf)?),
                 };
-                Attribute::new(format!("{keyword}({name} AS {})", to.sql()), value)
+                let is_nested = matches!(to, SparkType::Array(_) | SparkType::Map(..) | SparkType::Struct(_));
+                Attribute::new(if is_nested { name } else { format!("{keyword}({name} AS {})", to.sql()) }, value)
             }
             Expr::Case { operand, branches, otherwise } => {
                 self.case(operand.as_deref(), branches, otherwise.as_deref(), scope)?
