@@ -43,14 +43,18 @@ pub fn decode(object: &Value) -> Application {
     serde_json::from_value(object.clone()).unwrap()
 }
 
-pub fn build_attempt(app: &Application, id: &str) -> Result<Submission, SpecError> {
-    let defaults = Defaults {
+pub fn defaults() -> Defaults {
+    Defaults {
         engine_image: "engine:1".to_owned(),
         engine_image_pull_policy: "IfNotPresent".to_owned(),
         engine_image_pull_secrets: vec!["engine-pull".to_owned()],
         driver_service_account: "spark".to_owned(),
-    };
-    submission::build(app, id, "the-shared-secret", &defaults)
+        addons: firesteel_operator::addons::Options::default(),
+    }
+}
+
+pub fn build_attempt(app: &Application, id: &str) -> Result<Submission, SpecError> {
+    submission::build(app, id, "the-shared-secret", &defaults())
 }
 
 pub fn build(spec: Value) -> Result<Submission, SpecError> {
