@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use java_properties::PropertiesIter;
+use java_properties::{Line, LineContent, PropertiesIter};
 
 use crate::{ConfError, SparkConf};
 
@@ -17,11 +17,21 @@ pub fn read(path: &Path) -> Result<SparkConf, ConfError> {
 /// Like Spark, this trims the ends of each value, except for escaped line breaks, which may be delimiters.
 pub fn parse(text: &str, origin: &str) -> Result<SparkConf, ConfError> {
     let mut conf = SparkConf::new();
-    PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8)
-        .read_into(|key, value| {
-            conf.set(key, value.trim_matches(|c| c <= ' ' && c != '\r' && c != '\n'));
-        })
-        .map_err(|error| ConfError::Malformed { origin: origin.to_owned(), reason: error.to_string() })?;
+    let is_comment = |number: usize| {
+        let line = text.trim_start_matches('\u{feff}').lines().nth(number - 1);
+        line.is_some_and(|line| line.trim_start().starts_with(['#', '!']))
+    };
+    for line in PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8) {
+        match line.map(Line::consume_content) {
+            Ok(LineContent::KVPair(key, value)) => {
+                conf.set(key, value.trim_matches(|c| c <= ' ' && c != '\r' && c != '\n'));
+            }
+            Ok(LineContent::Comment(_)) => {}
+            // Unlike Java, the library reads escapes in comments, and so trips over one such as `# C:\users`.
+            Err(error) if error.line_number().is_some_and(is_comment) => {}
+            Err(error) => return Err(ConfError::Malformed { origin: origin.to_owned(), reason: error.to_string() }),
+        }
+    }
     Ok(conf)
 }
 

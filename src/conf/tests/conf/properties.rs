@@ -9,6 +9,14 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() {
 }
 
 #[test]
+fn a_comment_may_hold_any_text() {
+    for comment in [r"# see C:\users\me", r"  ! \u12", "\u{feff}#\\u", r"# ends in \"] {
+        let conf = properties::parse(&format!("{comment}\na=1\n"), "commented").unwrap();
+        assert_eq!(conf, SparkConf::new().with("a", 1), "{comment}");
+    }
+}
+
+#[test]
 fn errors_name_the_file() {
     let dir = tempfile::tempdir().unwrap();
     let path = dir.path().join("job.properties");

@@ -42,7 +42,7 @@ fn a_script_as_people_save_it_runs_like_a_clean_one() {
 fn bad_input_is_refused_with_its_name_and_cause() {
     let dir = tempfile::tempdir().unwrap();
     let (good, utf16) = (file(&dir, "good.sql", "SELECT 1"), file(&dir, "utf16.sql", b"\xff\xfeS\0"));
-    let cases: [(&[&str], &[&str]); 14] = [
+    let cases: [(&[&str], &[&str]); 16] = [
         (&["submit", "/absent/job.sql"], &["/absent/job.sql", "No such file"]),
         (&["submit", &utf16], &["utf16.sql", "UTF-8"]),
         (&["submit", "s3a://bucket/job.sql"], &["s3a://"]),
@@ -56,6 +56,8 @@ fn bad_input_is_refused_with_its_name_and_cause() {
         (&["sql", "--conf", "novalue", "-e", "SELECT 1"], &["KEY=VALUE"]),
         (&["sql", "--master", "yarn", "-e", "SELECT 1"], &["yarn"]),
         (&["sql", "-e", "SELECT 1; SELEC 2"], &["PARSE_SYNTAX_ERROR"]),
+        (&["sql", "-e", "-- report\rSELECT 1"], &["line 1", "carriage return"]),
+        (&["sql", "-e", "SELECT 1\n-- C:\\\n+ 1"], &["line 2", "backslash"]),
         (&["sql", "-e", "SELECT * FROM nowhere"], &["TABLE_OR_VIEW_NOT_FOUND", "nowhere"]),
     ];
     for (args, words) in cases {

@@ -7,7 +7,7 @@ use std::str::Chars;
 use datafusion::sql::sqlparser::dialect::{Dialect, GenericDialect, SparkSqlDialect};
 use datafusion::sql::sqlparser::keywords::Keyword;
 use datafusion::sql::sqlparser::parser::ParserError;
-use datafusion::sql::sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer};
+use datafusion::sql::sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer, Whitespace};
 
 use crate::error::{Result, SqlError};
 
@@ -94,6 +94,10 @@ impl<'a> Source<'a> {
         })?;
         for TokenWithSpan { token, span } in raw {
             let token = match token {
+                Token::Whitespace(Whitespace::SingleLineComment { comment, .. }) => {
+                    check_comment_end(&comment, span.start.line)?;
+                    continue;
+                }
                 Token::Whitespace(_) => continue,
                 Token::SingleQuotedString(text) => Token::SingleQuotedString(unescape(&text, '\'')),
                 Token::DoubleQuotedString(text) => Token::SingleQuotedString(unescape(&text, '"')),
@@ -135,6 +139,18 @@ impl<'a> Source<'a> {
         }
         Ok(tokens)
     }
+}
+
+/// Refuses a `--` comment that ends elsewhere for Spark than for sqlparser, which would run or skip other text.
+fn check_comment_end(comment: &str, line: u64) -> Result<()> {
+    let cause = if comment.trim_end().contains('\r') {
+        "ends in a lone carriage return. Save the script with LF or CRLF line ends"
+    } else if comment.trim_end_matches('\n').ends_with('\\') {
+        "ends in a backslash, which makes Spark skip the next line too. Put a space after it"
+    } else {
+        return Ok(());
+    };
+    Err(SqlError::new("PARSE_SYNTAX_ERROR", format!("The comment on line {line} {cause}.")))
 }
 
 /// Digits and the letters that touch them are a typed number (`1.5D`) or a name (`1st`), never a number and its alias.
