@@ -35,8 +35,11 @@ pub fn own_account(app: &Application) -> OwnAccount {
         namespace: metadata.namespace.clone(),
         api_group: None,
     };
-    let role_ref =
-        RoleRef { api_group: "rbac.authorization.k8s.io".to_owned(), kind: "Role".to_owned(), name: name.clone() };
+    let role_ref = RoleRef {
+        api_group: Some("rbac.authorization.k8s.io".to_owned()),
+        kind: "Role".to_owned(),
+        name: name.clone(),
+    };
     OwnAccount {
         name,
         role: Role { metadata: metadata.clone(), rules: Some(vec![rule]) },

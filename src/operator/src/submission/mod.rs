@@ -205,7 +205,8 @@ impl Attempt<'_> {
     /// A volume that holds these files of the attempt's Secret.
     fn files_volume(&self, name: &str, files: &[&str]) -> Volume {
         let mut volume = volumes::secret_volume(name, &self.secret_name);
-        let files = files.iter().map(|&file| KeyToPath { key: file.to_owned(), path: file.to_owned(), mode: None });
+        let files =
+            files.iter().map(|&file| KeyToPath { key: file.to_owned(), path: file.to_owned(), ..Default::default() });
         volume.secret.get_or_insert_default().items = Some(files.collect());
         volume
     }

@@ -161,7 +161,11 @@ fn add_from_settings(attempt: &mut Attempt, pod: &mut Draft) -> Result<(), SpecE
         match kind.as_str() {
             "emptyDir" => {
                 let size_limit = fields.optional("options.sizeLimit").map(Quantity);
-                volume.empty_dir = Some(EmptyDirVolumeSource { medium: fields.optional("options.medium"), size_limit });
+                volume.empty_dir = Some(EmptyDirVolumeSource {
+                    medium: fields.optional("options.medium"),
+                    size_limit,
+                    ..Default::default()
+                });
             }
             "hostPath" => {
                 let path = fields.required("options.path")?;
@@ -265,7 +269,7 @@ pub(super) fn add_local_dirs(attempt: &mut Attempt, pod: &mut Draft) -> Result<V
     if dirs.is_empty() {
         dirs = shared_local_dirs(&mut attempt.settings)?;
         for (number, dir) in (1..).zip(&dirs) {
-            let source = EmptyDirVolumeSource { medium: medium.clone(), size_limit: None };
+            let source = EmptyDirVolumeSource { medium: medium.clone(), ..Default::default() };
             pod.ensure_writable(&format!("{LOCAL_DIR_PREFIX}{number}"), dir, source);
         }
     }
