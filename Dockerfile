@@ -9,6 +9,7 @@ ARG OPERATOR_BASE_IMAGE=docker.io/library/debian:bookworm-slim
 ARG ENGINE_BASE_IMAGE=docker.io/library/debian:bookworm-slim
 
 FROM ${BUILD_IMAGE} AS source
+RUN apt-get update && apt-get install --yes --no-install-recommends protobuf-compiler libprotobuf-dev
 WORKDIR /source
 COPY . .
 

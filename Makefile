@@ -21,7 +21,7 @@ demo: ## Start a kind cluster, run an example on it and print the result
 test: lint test-rust test-kind ## Run the next three
 
 lint: ## Check formatting, lints, types and generated files
-	e2e/install lint python kubernetes
+	e2e/install build lint python kubernetes
 	cargo fmt --all --check
 	ruff format --check
 	ruff check
@@ -33,11 +33,12 @@ lint: ## Check formatting, lints, types and generated files
 
 # The API server's network has no route out, so cargo downloads and compiles first.
 test-rust: ## Run the crates' tests, beside a real API server
+	e2e/install build
 	cargo test $(WORKSPACE) --no-run
 	e2e/apiserver cargo test $(WORKSPACE) --no-fail-fast
 
 test-kind: ## Run applications on a new kind cluster
-	e2e/install python
+	e2e/install build python
 	cargo build $(WORKSPACE)
 	PROFILE=dev e2e/with-cluster pytest e2e/suite
 
@@ -54,4 +55,5 @@ bench: release ## Time Firesteel beside Apache Spark, and the operator under loa
 	python -m bench
 
 release: ## Build the release binaries
+	e2e/install build
 	cargo build $(WORKSPACE) --release

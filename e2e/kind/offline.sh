@@ -19,7 +19,7 @@ enter() {
 }
 
 compile() {
-    "$ROOT/e2e/install" containers
+    "$ROOT/e2e/install" build containers
     (cd "$ROOT" && cargo build --locked --workspace --profile "$PROFILE" --bin firesteel --bin firesteel-operator)
 }
 
