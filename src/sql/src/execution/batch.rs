@@ -53,6 +53,22 @@ impl Chunk for Batch {
     }
 }
 
+/// The bytes of the values of `batch`, without the rest of any buffers that it shares.
+pub(super) fn value_bytes(batch: &RecordBatch) -> usize {
+    let bytes = |column: &ArrayRef| match column.data_type() {
+        DataType::Utf8View => size_of::<u128>() * column.len() + column.as_string_view().total_buffer_bytes_used(),
+        DataType::BinaryView => size_of::<u128>() * column.len() + column.as_binary_view().total_buffer_bytes_used(),
+        _ => column.to_data().get_slice_memory_size().unwrap_or_else(|_| column.get_buffer_memory_size()),
+    };
+    batch.columns().iter().map(bytes).sum()
+}
+
+/// Cuts `batch` into slices of at most `rows` rows.
+pub(super) fn pieces(batch: RecordBatch, rows: usize) -> impl Iterator<Item = RecordBatch> {
+    let all = batch.num_rows();
+    (0..all).step_by(rows).map(move |start| batch.slice(start, rows.min(all - start)))
+}
+
 /// A batch of `rows` rows. The count is explicit because `count(*)` reads batches with no columns.
 pub(super) fn with_columns(schema: SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch, ArrowError> {
     RecordBatch::try_new_with_options(schema, columns, &RecordBatchOptions::new().with_row_count(Some(rows)))

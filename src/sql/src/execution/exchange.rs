@@ -10,7 +10,7 @@ use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::physical_expr::expressions::Column;
 use datafusion::physical_expr::{Partitioning, PhysicalExprRef};
 use datafusion::physical_plan::projection::ProjectionExec;
-use firesteel_core::{MapOutputStatistics, ShuffleDependency};
+use firesteel_core::{Chunk, JobError, MapOutputStatistics, ShuffleDependency};
 
 use super::batch::Batch;
 use super::dataset::Dataset;
@@ -38,6 +38,13 @@ impl Shuffle {
     pub(super) fn by_partition(self: &Arc<Self>) -> Dataset {
         let origin = Origin::Shuffle(Arc::clone(self));
         self.dataset(Source::Partitions(self.dependency.handle()), Some(origin), self.partitioning.clone())
+    }
+
+    /// The rows, with one task for each partition, however small.
+    pub(super) fn by_each_partition(self: &Arc<Self>) -> Dataset {
+        // The count is the user's, so no join may take this for a shuffle that is divided like its own.
+        let origin = Origin::ExactShuffle(Arc::clone(self));
+        self.dataset(Source::Partitions(self.dependency.handle()), Some(origin), Partitioning::UnknownPartitioning(1))
     }
 
     /// The rows, with a task reading all of them.
@@ -83,9 +90,9 @@ impl Planner<'_> {
         }
 
         let (output, partitioning) = match routing {
-            Routing::Single => (Output::Kept, Partitioning::UnknownPartitioning(1)),
-            Routing::Hash { .. } => (Output::Routed, Partitioning::Hash(keys.to_vec(), 1)),
-            Routing::Range { .. } => (Output::Routed, Partitioning::UnknownPartitioning(1)),
+            Routing::Single | Routing::ByTask { .. } => (Output::Kept, Partitioning::UnknownPartitioning(1)),
+            Routing::Hash { .. } => (Output::Consumed, Partitioning::Hash(keys.to_vec(), 1)),
+            _ => (Output::Consumed, Partitioning::UnknownPartitioning(1)),
         };
         let stage = StageRdd::new(&fragments, self.tasks(&fragments), output)?;
         let dependency = self.sc.shuffle(stage, BatchPartitioner { routing, key_columns, width })?;
@@ -126,6 +133,33 @@ impl Planner<'_> {
         Ok(whole.fragments.remove(0))
     }
 
+    /// At least the first `rows` rows of `input`, from as few of its tasks as give them, for one task to read.
+    pub(super) fn take(&self, input: &Dataset, rows: usize) -> Result<Dataset> {
+        let tasks = self.tasks(&input.fragments);
+        let count = tasks.len();
+        let stage = StageRdd::new(&input.fragments, tasks, Output::Kept)?;
+        let (mut results, mut found) = (BTreeMap::new(), 0);
+        while results.len() < count && found < rows {
+            // Like Spark, each round scans four times as far as the one before.
+            let end = (4 * results.len()).max(self.splitting.parallelism).min(count);
+            self.sc.run_job(&stage, results.len()..end, |partition, batches: Vec<Batch>| {
+                found += batches.iter().map(Chunk::rows).sum::<usize>();
+                results.insert(partition, batches);
+                Ok::<_, JobError>(())
+            })?;
+        }
+        let mut kept = 0;
+        let is_needed = |batch: &Batch| {
+            let before = kept;
+            kept += batch.rows();
+            before < rows
+        };
+        let taken =
+            Source::Broadcast(self.sc.broadcast(results.into_values().flatten().take_while(is_needed).collect())?);
+        let leaf = InputExec::new(taken, None, Arc::clone(&input.schema), Partitioning::UnknownPartitioning(1));
+        Ok(Dataset::new(Arc::new(leaf), found.min(rows) as f64))
+    }
+
     /// Runs the last stage and passes its rows on, in order, as soon as all before them have arrived.
     pub(super) fn run(&self, result: &Dataset, sink: &mut Sink<'_>) -> Result<()> {
         let tasks = self.tasks(&result.fragments);
@@ -152,7 +186,7 @@ impl Planner<'_> {
         matches!(self.shares(plan).as_slice(), [Share::Everything | Share::Split(_)])
     }
 
-    fn tasks(&self, fragments: &[Plan]) -> Vec<StageTask> {
+    pub(super) fn tasks(&self, fragments: &[Plan]) -> Vec<StageTask> {
         let tasks_of = |(fragment, plan)| self.shares(plan).into_iter().map(move |share| StageTask { fragment, share });
         fragments.iter().enumerate().flat_map(tasks_of).collect()
     }
@@ -165,6 +199,9 @@ impl Planner<'_> {
             match (&input.source, &input.origin) {
                 (Source::Split, Some(Origin::Table(table))) => {
                     return table.splits(&self.splitting).into_iter().map(Share::Split).collect();
+                }
+                (Source::Partitions(shuffle), Some(Origin::ExactShuffle(_))) => {
+                    return (0..shuffle.num_partitions()).map(|index| Share::Partitions(index..index + 1)).collect();
                 }
                 (Source::Partitions(_), Some(Origin::Shuffle(shuffle))) => {
                     let sizes = &shuffle.statistics.bytes_by_partition;

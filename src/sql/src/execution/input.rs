@@ -40,6 +40,8 @@ pub(super) enum Source {
 pub(super) enum Origin {
     Table(Arc<dyn Table>),
     Shuffle(Arc<Shuffle>),
+    /// A shuffle whose partitions are never merged.
+    ExactShuffle(Arc<Shuffle>),
 }
 
 /// The part of a stage's input that is one task's alone.
@@ -56,6 +58,23 @@ pub(super) enum Share {
 pub(super) struct RunningTask {
     pub(super) context: TaskContext,
     pub(super) share: Share,
+}
+
+impl RunningTask {
+    pub(super) fn of(session: &datafusion::execution::TaskContext) -> Result<Arc<Self>> {
+        session.session_config().get_extension().ok_or_else(|| internal_datafusion_err!("no task is running"))
+    }
+}
+
+/// The rows of `chunks`, in long batches. Reading blocks the thread, which runs this task alone.
+pub(super) fn batch_stream(schema: SchemaRef, chunks: Chunks<Batch>) -> SendableRecordBatchStream {
+    let batches = coalesce(Arc::clone(&schema), chunks).map(|chunk| chunk.map(|Batch(batch)| batch).map_err(external));
+    // Yielding now and then lets the task notice that it has been killed.
+    make_cooperative(Box::pin(RecordBatchStreamAdapter::new(schema, futures::stream::iter(batches))))
+}
+
+fn external(error: TaskError) -> DataFusionError {
+    DataFusionError::External(Box::new(error))
 }
 
 /// Reads a table, a shuffle or a broadcast as one partition.
@@ -84,6 +103,10 @@ impl InputExec {
         Self { predicate, ..Self::new(Source::Split, origin, schema, Partitioning::UnknownPartitioning(1)) }
     }
 
+    pub(super) fn is_broadcast(&self) -> bool {
+        matches!(self.source, Source::Broadcast(_))
+    }
+
     /// The inputs of `plan`.
     pub(super) fn all_in(plan: &Plan) -> Vec<&Self> {
         let (mut inputs, mut pending) = (Vec::new(), vec![plan]);
@@ -95,11 +118,7 @@ impl InputExec {
     }
 
     fn stream(&self, chunks: Result<Chunks<Batch>, TaskError>) -> Result<SendableRecordBatchStream> {
-        let external = |error| DataFusionError::External(Box::new(error));
-        // Reading blocks the thread, which has nothing else to do: it runs this task alone.
-        let batches = coalesce(self.schema(), chunks.map_err(external)?);
-        let batches = batches.map(move |chunk| chunk.map(|Batch(batch)| batch).map_err(external));
-        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), futures::stream::iter(batches))))
+        Ok(batch_stream(self.schema(), chunks.map_err(external)?))
     }
 }
 
@@ -128,10 +147,11 @@ impl ExecutionPlan for InputExec {
     }
 
     fn execute(&self, _: usize, session: Arc<datafusion::execution::TaskContext>) -> Result<SendableRecordBatchStream> {
-        let task = session.session_config().get_extension::<RunningTask>();
-        let RunningTask { context, share } = &*task.ok_or_else(|| internal_datafusion_err!("no task is running"))?;
-        let stream = match (&self.source, share) {
-            (Source::Split, Share::Split(split)) => Ok(split.read(self.schema(), self.predicate.clone(), session)),
+        let RunningTask { context, share } = &*RunningTask::of(&session)?;
+        match (&self.source, share) {
+            (Source::Split, Share::Split(split)) => {
+                Ok(make_cooperative(split.read(self.schema(), self.predicate.clone(), session)))
+            }
             (Source::Partitions(shuffle), Share::Partitions(range)) => {
                 self.stream(context.read_shuffle(shuffle, range.clone()))
             }
@@ -140,9 +160,7 @@ impl ExecutionPlan for InputExec {
                 broadcast.value(context).map(|batches| Box::new(Vec::clone(&batches).into_iter().map(Ok)) as Chunks<_>),
             ),
             (source, share) => internal_err!("{source:?} cannot read {share:?}"),
-        };
-        // Yielding now and then lets the task notice that it has been killed.
-        stream.map(make_cooperative)
+        }
     }
 }
 

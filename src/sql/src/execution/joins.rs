@@ -4,11 +4,15 @@ use std::sync::Arc;
 
 use datafusion::common::JoinType;
 use datafusion::physical_expr::PhysicalExprRef;
-use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
+use datafusion::physical_plan::joins::utils::JoinFilter;
 use datafusion::physical_plan::joins::{CrossJoinExec, HashJoinExec, NestedLoopJoinExec, PartitionMode};
+use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 
 use super::Plan;
 use super::dataset::{Dataset, row_bytes};
+use super::input::InputExec;
+use super::layout::has_broadcast_hint;
 use super::partitioner::Routing;
 use super::planner::Planner;
 use crate::error::{Result, SqlError};
@@ -56,12 +60,22 @@ impl Planner<'_> {
         let (left, right) = (self.distribute(join.left())?, self.distribute(join.right())?);
         let join_type = *join.join_type();
         let build_on = |build: Side, mode, left, right| -> Result<Plan> {
-            let copy = join.builder().with_new_children(vec![left, right])?.with_partition_mode(mode);
+            // A join that spills gives its rows in another order than they came in.
+            let inputs = vec![without_order(left), without_order(right)];
+            let copy = join.builder().with_new_children(inputs)?.with_partition_mode(mode);
             let copy = copy.reset_state().recompute_properties().build()?;
             // DataFusion builds its hash table from the left input.
             Ok(if build == Side::Right { copy.swap_inputs(mode)? } else { Arc::new(copy) })
         };
         let broadcast = |copied, left, right| build_on(copied, PartitionMode::CollectLeft, left, right);
+
+        let is_hinted = |side: &Side| has_broadcast_hint(side.first(join.left(), join.right()).0);
+        let mut hinted = [Side::Right, Side::Left].into_iter().filter(is_hinted);
+        if let Some(side) = hinted.find(|side| !side.is_decided_alone(join_type)) {
+            let (copied, divided) = side.first(left, right);
+            let (copied, rows) = (self.shuffle(copied, &[], Routing::Single)?, divided.rows);
+            return Ok(join_each_task(join, side, self.replicate(&copied)?, divided, broadcast)?.with_rows(rows));
+        }
 
         let (left_keys, right_keys): (Vec<PhysicalExprRef>, Vec<_>) = join.on().iter().cloned().unzip();
         let side = Side::smaller(&left, &right);
@@ -92,14 +106,17 @@ impl Planner<'_> {
     pub(super) fn nested_loop_join(&self, join: &NestedLoopJoinExec) -> Result<Dataset> {
         let (left, right) = (self.distribute(join.left())?, self.distribute(join.right())?);
         self.join_by_copying(join, *join.join_type(), left, right, |copied, left, right| {
-            let copy = NestedLoopJoinExec::try_new(left, right, join.filter().cloned(), join.join_type(), None)?;
-            Ok(if copied == Side::Right { copy.swap_inputs()? } else { Arc::new(copy) })
+            nested_loops(copied, left, right, join.filter().cloned(), *join.join_type())
         })
     }
 
     pub(super) fn cross_join(&self, join: &CrossJoinExec) -> Result<Dataset> {
         let (left, right) = (self.distribute(join.left())?, self.distribute(join.right())?);
         self.join_by_copying(join, JoinType::Inner, left, right, |copied, left, right| {
+            // DataFusion's cross join is quicker than its nested loops, but cannot spill.
+            if InputExec::all_in(copied.first(&left, &right).0).iter().any(|input| !input.is_broadcast()) {
+                return nested_loops(copied, left, right, None, JoinType::Inner);
+            }
             let copy = CrossJoinExec::new(left, right);
             Ok(if copied == Side::Right { copy.swap_inputs()? } else { Arc::new(copy) })
         })
@@ -124,6 +141,17 @@ impl Planner<'_> {
         let copied = self.replicate(&self.shuffle(copied, &[], Routing::Single)?)?;
         Ok(join_each_task(join, side.unwrap_or(smaller), copied, divided, make)?.with_rows(rows))
     }
+}
+
+fn nested_loops(build: Side, left: Plan, right: Plan, filter: Option<JoinFilter>, kind: JoinType) -> Result<Plan> {
+    let join = NestedLoopJoinExec::try_new(without_order(left), without_order(right), filter, &kind, None)?;
+    Ok(if build == Side::Right { join.swap_inputs()? } else { Arc::new(join) })
+}
+
+/// `plan`, with no promise of an order for the operators above it to build on.
+pub(super) fn without_order(plan: Plan) -> Plan {
+    // With one partition to merge, this operator only passes its input on.
+    if plan.output_ordering().is_some() { Arc::new(CoalescePartitionsExec::new(plan)) } else { plan }
 }
 
 /// Joins `copied`, which is on `side`, with each task's rows of `divided`. `make` takes the left input first.

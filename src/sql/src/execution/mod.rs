@@ -10,32 +10,41 @@
 //! plans are split over processes.
 
 mod batch;
+mod budget;
 mod codec;
 mod dataset;
+mod distinct;
 mod exchange;
 mod input;
 mod join_keys;
 mod joins;
 pub mod keys;
-mod memory;
+mod layout;
+mod once;
 mod optimizer;
 mod partitioner;
 mod planner;
+mod sink;
 mod sorts;
 mod stage;
 mod subqueries;
+mod task_rows;
 
 use std::sync::Arc;
 
 use datafusion::arrow::record_batch::RecordBatch;
 use datafusion::logical_expr::LogicalPlan;
-use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::{ExecutionPlan, displayable};
 use firesteel_conf::SparkConf;
 use firesteel_core::SparkContext;
 
+use self::dataset::Dataset;
 pub(crate) use self::input::InputExec;
+pub use self::layout::{Layout, arrange};
 use self::optimizer::Optimizer;
 use self::planner::Planner;
+pub(crate) use self::sink::TaskSink;
+pub(crate) use self::task_rows::TaskRows;
 use crate::error::Result;
 
 type Plan = Arc<dyn ExecutionPlan>;
@@ -45,19 +54,53 @@ pub type Sink<'a> = dyn FnMut(RecordBatch) -> Result<()> + 'a;
 
 /// Runs `plan` to its end and passes its rows to `sink`.
 pub fn execute(sc: &SparkContext, conf: &SparkConf, plan: LogicalPlan, sink: &mut Sink<'_>) -> Result<()> {
-    run(sc, conf, &Optimizer::for_new_query(), plan, sink)
+    let (planner, result) = distribute(sc, conf, &Optimizer::for_new_query(), plan)?;
+    planner.run(&result, sink)
 }
 
-fn run(
+/// Runs `plan` into `sink` on the executors.
+///
+/// Gives the summary of each task, in their order. There is at least one task, even with no rows.
+pub(crate) fn execute_into<S: TaskSink>(
     sc: &SparkContext,
+    conf: &SparkConf,
+    plan: LogicalPlan,
+    sink: S,
+) -> Result<Vec<S::Summary>> {
+    let (planner, result) = distribute(sc, conf, &Optimizer::for_new_query(), plan)?;
+    planner.run_into(&result, sink)
+}
+
+/// How a query would run, as text. Where rows move between tasks is decided later, from their true sizes.
+pub struct Explanation {
+    pub optimized: String,
+    pub physical: String,
+}
+
+/// Plans `plan` and runs nothing.
+pub fn explain(plan: &LogicalPlan) -> Result<Explanation> {
+    let optimizer = Optimizer::for_new_query();
+    let optimized = optimizer.optimize(plan)?;
+    let physical = optimizer.physical_plan(&optimized)?;
+    Ok(Explanation {
+        optimized: optimized.display_indent().to_string(),
+        physical: displayable(physical.as_ref()).indent(false).to_string(),
+    })
+}
+
+/// Runs all stages but the last.
+fn distribute<'a>(
+    sc: &'a SparkContext,
     conf: &SparkConf,
     optimizer: &Optimizer,
     plan: LogicalPlan,
-    sink: &mut Sink<'_>,
-) -> Result<()> {
-    let plan = subqueries::inline_scalars(plan, |subquery, sink| run(sc, conf, optimizer, subquery, sink))?;
-    let plan = optimizer.physical_plan(&plan)?;
+) -> Result<(Planner<'a>, Dataset)> {
+    let plan = subqueries::inline_scalars(plan, |subquery, sink| {
+        let (planner, result) = distribute(sc, conf, optimizer, subquery)?;
+        planner.run(&result, sink)
+    })?;
+    let plan = optimizer.physical_plan(&optimizer.optimize(&plan)?)?;
     let planner = Planner::new(sc, conf, &plan)?;
     let result = planner.distribute(&plan)?;
-    planner.run(&result, sink)
+    Ok((planner, result))
 }

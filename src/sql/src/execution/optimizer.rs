@@ -10,11 +10,14 @@ use datafusion::optimizer::OptimizerRule;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_optimizer::projection_pushdown::ProjectionPushdown;
 use datafusion::physical_plan::empty::EmptyExec;
+use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
 use datafusion::prelude::SessionConfig;
 use parking_lot::Mutex;
 
 use super::Plan;
+use super::distinct::group_distinct_values;
 use super::join_keys::ExtractJoinKeys;
+use super::layout::ArrangePlanner;
 use crate::error::{Result, SqlError};
 use crate::functions;
 
@@ -51,11 +54,15 @@ impl Optimizer {
         Self { session, intercepted }
     }
 
-    /// Optimizes `plan` and gives its operators, with no regard yet to where rows are or how they are ordered.
+    pub(super) fn optimize(&self, plan: &LogicalPlan) -> Result<LogicalPlan> {
+        Ok(functions::guard_failures(group_distinct_values(self.session.optimize(plan)?)?)?)
+    }
+
+    /// The operators of an optimized plan, with no regard yet to where rows are or how they are ordered.
     pub(super) fn physical_plan(&self, plan: &LogicalPlan) -> Result<Plan> {
-        let plan = functions::guard_failures(self.session.optimize(plan)?)?;
         // Planning does no I/O, so it needs no runtime.
-        futures::executor::block_on(self.session.query_planner().create_physical_plan(&plan, &self.session))?;
+        let planner = DefaultPhysicalPlanner::with_extension_planners(vec![Arc::new(ArrangePlanner)]);
+        futures::executor::block_on(planner.create_physical_plan(plan, &self.session))?;
         self.intercepted.0.lock().take().ok_or_else(|| SqlError::other("DataFusion gave no physical plan"))
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use datafusion::datasource::memory::DataSourceExec;
 use datafusion::physical_expr::PhysicalExprRef;
 use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode};
+use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
 use datafusion::physical_plan::empty::EmptyExec;
 use datafusion::physical_plan::execution_plan::replace_children_if_necessary;
 use datafusion::physical_plan::filter::FilterExec;
@@ -23,6 +24,7 @@ use firesteel_core::SparkContext;
 use super::dataset::{Dataset, row_bytes};
 use super::exchange::{columns_of, project};
 use super::input::{InputExec, Origin};
+use super::layout::ArrangeExec;
 use super::sorts::sort_task;
 use super::{Plan, keys};
 use crate::datasource::Splitting;
@@ -33,6 +35,9 @@ const SELECTIVITY: f64 = 0.25;
 
 /// Bounds the default number of shuffle partitions, because the blocks of a shuffle grow with its square.
 const MAX_DEFAULT_PARTITIONS: usize = 2000;
+
+/// A limit of up to this many rows brings them to the driver, and runs no more tasks than it needs.
+const MAX_TAKEN_ROWS: usize = 10_000;
 
 /// Plans and runs the stages of one query.
 pub(super) struct Planner<'a> {
@@ -99,6 +104,10 @@ impl<'a> Planner<'a> {
             input()
         } else if let Some(keys) = window_keys(node) {
             in_each_task(node, self.cluster(input()?, &keys)?)
+        } else if let Some(layout) = node.downcast_ref::<ArrangeExec>() {
+            self.arrange(layout)
+        } else if node.is::<CoalescePartitionsExec>() {
+            input()
         } else if node.is::<UnionExec>() {
             self.union(node)
         } else {
@@ -141,6 +150,9 @@ impl<'a> Planner<'a> {
             let needed = fetch.saturating_add(limit.skip());
             let rows = input.rows.min(needed as f64);
             input = input.map(limit.schema(), |plan| Ok(Arc::new(LocalLimitExec::new(plan, needed))))?.with_rows(rows);
+            if needed <= MAX_TAKEN_ROWS && !self.is_single(&input) {
+                input = self.take(&input, needed)?;
+            }
         }
         let global = |plan| Ok(Arc::new(GlobalLimitExec::new(plan, limit.skip(), limit.fetch())) as Plan);
         self.gather(input)?.map(limit.schema(), global)

@@ -6,6 +6,7 @@ use datafusion::functions::math::random;
 use datafusion::physical_expr::expressions::Column;
 use datafusion::physical_expr::{LexOrdering, PhysicalExprRef, PhysicalSortExpr, ScalarFunctionExpr};
 use datafusion::physical_plan::empty::EmptyExec;
+use datafusion::physical_plan::limit::LocalLimitExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
 
 use super::Plan;
@@ -18,7 +19,9 @@ use crate::error::Result;
 
 /// As in Spark. It keeps partitions within about a tenth of their fair size.
 const SAMPLES_PER_PARTITION: usize = 100;
-const MAX_SAMPLES: usize = 200_000;
+
+/// Up to this many first rows are kept in a heap, which cannot spill. More come from a full sort.
+const MAX_TOP_ROWS: usize = 20_000;
 
 impl Planner<'_> {
     /// Sorts `input` so that reading the tasks in turn gives `order`, and keeps only `fetch` rows if that is given.
@@ -32,7 +35,7 @@ impl Planner<'_> {
                 self.gather(input)?
             } else {
                 let keys: Vec<_> = order.iter().map(|key| Arc::clone(&key.expr)).collect();
-                let routing = self.sample_ranges(input.clone(), order)?;
+                let routing = self.sample_ranges(input.clone(), order, self.shuffle_partitions)?;
                 self.shuffle(input, &keys, routing)?.by_partition()
             };
         }
@@ -41,7 +44,7 @@ impl Planner<'_> {
     }
 
     /// Picks bounds that divide `input` evenly. Like Spark, this computes the input's keys an extra time.
-    fn sample_ranges(&self, input: Dataset, order: &LexOrdering) -> Result<Routing> {
+    pub(super) fn sample_ranges(&self, input: Dataset, order: &LexOrdering, partitions: usize) -> Result<Routing> {
         // The rows that draw the lowest random numbers are a fair sample, however uneven the tasks are.
         let draw =
             ScalarFunctionExpr::try_new(random(), Vec::new(), &input.schema, Arc::clone(SESSION.config_options()))?;
@@ -50,7 +53,7 @@ impl Planner<'_> {
         let by_draw = PhysicalSortExpr::new_default(Arc::new(Column::new(&columns[order.len()].1, order.len())));
         let schema = project(Arc::new(EmptyExec::new(Arc::clone(&input.schema))), columns.clone())?.schema();
         let drawn = input.map(schema, |plan| project(plan, columns.clone()))?;
-        let size = (self.shuffle_partitions * SAMPLES_PER_PARTITION).min(MAX_SAMPLES);
+        let size = (partitions * SAMPLES_PER_PARTITION).min(MAX_TOP_ROWS.max(10 * partitions));
         let sample = self.sort(drawn, &[by_draw].into(), Some(size))?;
 
         let directions = order.iter().map(|key| key.options);
@@ -63,7 +66,8 @@ impl Planner<'_> {
             Ok(())
         })?;
         keys.sort_unstable();
-        let cuts = (1..self.shuffle_partitions).filter_map(|cut| keys.get(cut * keys.len() / self.shuffle_partitions));
+        let cuts =
+            (1..partitions).filter_map(|cut| keys.get((cut * keys.len()).div_ceil(partitions).saturating_sub(1)));
         let mut bounds: Vec<_> = cuts.cloned().collect();
         bounds.dedup();
         Ok(Routing::Range { order, bounds })
@@ -72,5 +76,9 @@ impl Planner<'_> {
 
 /// Sorts the rows of one task.
 pub(super) fn sort_task(input: Plan, order: &LexOrdering, fetch: Option<usize>) -> Plan {
-    Arc::new(SortExec::new(order.clone(), input).with_preserve_partitioning(true).with_fetch(fetch))
+    let sort = SortExec::new(order.clone(), input).with_preserve_partitioning(true);
+    match fetch {
+        Some(fetch) if fetch > MAX_TOP_ROWS => Arc::new(LocalLimitExec::new(Arc::new(sort), fetch)),
+        _ => Arc::new(sort.with_fetch(fetch)),
+    }
 }

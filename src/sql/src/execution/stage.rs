@@ -1,25 +1,23 @@
 //! A stage of a query as an RDD: the plans that its tasks run, and how one of them runs.
 
 use std::sync::Arc;
-use std::task::Poll;
 
 use bytes::Bytes;
-use datafusion::arrow::record_batch::RecordBatch;
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
-use datafusion::execution::SendableRecordBatchStream;
 use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::physical_expr_common::physical_expr::is_volatile;
 use datafusion::physical_plan::displayable;
+use datafusion::physical_plan::filter::FilterExec;
+use datafusion::physical_plan::projection::ProjectionExec;
 use firesteel_core::{Chunks, Dependency, Determinism, JobError, Rdd, TaskContext, TaskError};
-use futures::StreamExt;
 use serde::{Deserialize, Serialize};
-use tokio::runtime::Runtime;
 
 use super::batch::{Batch, coalesce};
-use super::input::{InputExec, Origin, RunningTask, Share};
-use super::memory::TaskMemoryPool;
+use super::budget::{TaskMemoryPool, within_budget};
+use super::input::{InputExec, Origin, RunningTask, Share, Source};
 use super::optimizer::{SESSION, finish_task_plan};
+use super::task_rows::TaskRows;
 use super::{Plan, codec};
 use crate::error::{NOT_SUPPORTED, Result, SqlError};
 
@@ -36,8 +34,8 @@ pub(super) struct StageTask {
 pub(super) enum Output {
     /// They are kept or sent as they are, so they are made long and compact first.
     Kept,
-    /// A partitioner copies their rows anyway.
-    Routed,
+    /// A partitioner or a writer copies their rows anyway.
+    Consumed,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,7 +59,7 @@ impl StageRdd {
         Ok(Self { encoded, output, plans, tasks })
     }
 
-    fn start(&self, task: StageTask, context: &TaskContext) -> Result<SendableRecordBatchStream> {
+    pub(super) fn start(&self, task: StageTask, context: &TaskContext) -> Result<TaskRows> {
         let disk = DiskManagerBuilder::default()
             .with_mode(DiskManagerMode::Directories(context.local_dirs()))
             .with_max_temp_directory_size(u64::MAX);
@@ -74,8 +72,8 @@ impl StageRdd {
             .with_session_config(SESSION.config().clone().with_extension(running))
             .with_runtime(runtime);
         // Operators keep state, such as a join's hash table, so each attempt decodes its own.
-        let plan = codec::decode(&self.encoded[task.fragment], &session)?;
-        Ok(plan.execute(0, Arc::new(session))?)
+        let plan = within_budget(codec::decode(&self.encoded[task.fragment], &session)?)?;
+        TaskRows::start(&plan, Arc::new(session), context.clone())
     }
 }
 
@@ -96,13 +94,13 @@ impl Rdd for StageRdd {
     fn dependencies(&self) -> Vec<Dependency> {
         let inputs = self.plans.iter().flat_map(InputExec::all_in);
         let shuffles = inputs.filter_map(|input| match &input.origin {
-            Some(Origin::Shuffle(shuffle)) => Some(shuffle.dependency.dependency()),
+            Some(Origin::Shuffle(shuffle) | Origin::ExactShuffle(shuffle)) => Some(shuffle.dependency.dependency()),
             _ => None,
         });
         shuffles.collect()
     }
 
-    /// A task has one thread and reads shuffles in map order, so only functions such as `rand` make attempts differ.
+    /// Rows are routed by their values or from a fixed order, so only functions such as `rand` make attempts differ.
     fn determinism(&self) -> Determinism {
         let has_volatile = |node: &Plan| {
             let stop_at_volatile = &mut |expr: &_| {
@@ -115,13 +113,11 @@ impl Rdd for StageRdd {
     }
 
     fn compute(&self, task: StageTask, context: &TaskContext) -> Result<Chunks<Batch>, TaskError> {
-        // One thread, so that a task uses the one core that the scheduler gave it.
-        let runtime = tokio::runtime::Builder::new_current_thread().build()?;
-        let stream = runtime.block_on(async { self.start(task, context) })?;
-        let schema = stream.schema();
-        let batches = Box::new(TaskBatches { stream, runtime, context: context.clone() });
+        let rows = self.start(task, context)?;
+        let schema = rows.schema();
+        let batches = Box::new(rows.map(|batch| batch.map(Batch)));
         Ok(match self.output {
-            Output::Routed => batches,
+            Output::Consumed => batches,
             Output::Kept => {
                 Box::new(coalesce(schema, batches).map(|chunk| Batch::compact(&chunk?.0).map_err(TaskError::failed)))
             }
@@ -129,24 +125,13 @@ impl Rdd for StageRdd {
     }
 }
 
-struct TaskBatches {
-    stream: SendableRecordBatchStream,
-    runtime: Runtime,
-    context: TaskContext,
-}
-
-impl Iterator for TaskBatches {
-    type Item = Result<Batch, TaskError>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        let chunk = |batch: Result<RecordBatch, _>| Ok(Batch(batch.map_err(SqlError::from)?));
-        self.runtime.block_on(std::future::poll_fn(|waker| {
-            if self.context.is_killed() {
-                return Poll::Ready(Some(Err(TaskError::Killed)));
-            }
-            self.stream.poll_next_unpin(waker).map(|batch| batch.map(chunk))
-        }))
-    }
+/// Whether every attempt at a task gives its rows in the same order. Operators that may spill do not.
+pub(super) fn has_fixed_order(plan: &Plan) -> bool {
+    let keeps_order = |node: &Plan| match node.downcast_ref::<InputExec>() {
+        Some(input) => matches!(input.source, Source::Split),
+        None => node.children().is_empty() || node.is::<ProjectionExec>() || node.is::<FilterExec>(),
+    };
+    plan.exists(|node| Ok(!keeps_order(node))).is_ok_and(|found| !found)
 }
 
 /// An error with a class comes from the query or its data and would come again. Others may pass, so they are retried.

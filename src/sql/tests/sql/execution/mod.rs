@@ -1,8 +1,10 @@
 //! Queries that are spread over tasks give the rows that one thread would.
 
+mod distinct;
 mod joins;
 mod parquet;
 mod sorts;
+mod spills;
 mod traps;
 
 use std::fs::File;

@@ -29,6 +29,16 @@ fn a_sort_over_many_tasks_gives_one_order() {
 }
 
 #[test]
+fn a_limit_runs_only_the_tasks_that_it_needs() {
+    let session = session(THREADS, &[]);
+    // Each task has ten rows, and the last would fail.
+    let numbers = "SELECT id FROM range(0, 1000, 1, 100) WHERE id % 10 = 0 AND 999 DIV (990 - id) > 0";
+    assert_eq!(rows(&session, &format!("{numbers} LIMIT 2")), ["0", "10"]);
+    assert_eq!(rows(&session, &format!("{numbers} LIMIT 2 OFFSET 30")), ["300", "310"]);
+    assert_eq!(rows(&session, "SELECT id FROM range(0, 1000, 1, 100) WHERE id > 997 LIMIT 5"), ["998", "999"]);
+}
+
+#[test]
 fn a_sort_of_no_rows_or_of_equal_keys_works() {
     let session = session(THREADS, &[]);
     assert_eq!(rows(&session, "SELECT id FROM range(5000) WHERE id % 2 = 3 ORDER BY id"), [""; 0]);

@@ -142,14 +142,6 @@ fn a_few_rows_do_not_count_as_the_buffers_that_they_were_built_in() {
 }
 
 #[test]
-fn a_join_that_outgrows_its_budget_fails_with_the_setting_to_raise() {
-    let session = session("local[1]", &[("spark.driver.memory", "16m"), ("spark.sql.shuffle.partitions", "1")]);
-    let wide = "(SELECT id, repeat('x', 1000) || id s FROM range(40000))";
-    let error = error_of(&session, &format!("SELECT max(l.s || r.s) FROM {wide} l JOIN {wide} r USING (id)"));
-    assert!(error.contains("spark.executor.memory"), "{error}");
-}
-
-#[test]
 fn a_query_has_one_clock_and_no_state_that_outlives_a_task() {
     let session = session(PROCESSES, NO_BROADCAST);
     let times = "SELECT current_timestamp() t FROM range(0, 100, 1, 10) UNION ALL SELECT (SELECT current_timestamp())";

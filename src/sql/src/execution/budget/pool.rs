@@ -7,9 +7,12 @@ use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::memory_pool::{MemoryLimit, MemoryPool, MemoryReservation};
 use firesteel_core::TaskContext;
 
-/// The memory of one task. A refusal makes sorts and aggregates spill, and fails operators that cannot.
+/// An operator gets this much whatever others hold: with less, it could not even spill.
+const MIN_GRANT: usize = 4 << 20;
+
+/// The memory of one task. A refusal makes joins, sorts and aggregates spill, and fails operators that cannot.
 #[derive(Debug)]
-pub(super) struct TaskMemoryPool(pub(super) TaskContext);
+pub(in crate::execution) struct TaskMemoryPool(pub(in crate::execution) TaskContext);
 
 impl MemoryPool for TaskMemoryPool {
     fn name(&self) -> &str {
@@ -25,7 +28,16 @@ impl MemoryPool for TaskMemoryPool {
     }
 
     fn try_grow(&self, reservation: &MemoryReservation, bytes: usize) -> Result<()> {
-        if self.0.memory().try_acquire(bytes) {
+        let (memory, wanted) = (self.0.memory(), reservation.size() + bytes);
+        // An operator that can spill leaves half of what it finds, for the operators after it and for its own merge.
+        let others = memory.used().saturating_sub(reservation.size());
+        let is_greedy = reservation.consumer().can_spill() && wanted > memory.limit().saturating_sub(others) / 2;
+        if !is_greedy && memory.try_acquire(bytes) {
+            return Ok(());
+        }
+        // An operator that holds nothing cannot spill, and the batch that it asks for exists already.
+        if wanted <= MIN_GRANT || (reservation.consumer().can_spill() && reservation.size() == 0) {
+            memory.acquire(bytes);
             return Ok(());
         }
         Err(DataFusionError::ResourcesExhausted(format!(
