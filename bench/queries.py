@@ -4,6 +4,7 @@ import json
 import re
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from bench.report import Report, progress
 from e2e.harness.paths import ROOT, binary
@@ -24,13 +25,18 @@ SPARK_CONF = {
 }
 
 
-def time_spark(tpch: Tpch, script: Path) -> list[float]:
-    """The seconds that each query of `script` takes on Apache Spark, whose answers must be right."""
+def run_on_spark(script: Path) -> list[dict[str, Any]]:
+    """The `seconds` and the `table` of each query of `script`."""
     progress(f"TPC-H on Apache Spark, {MASTER}")
     output = script.with_suffix(".json")
     conf = [flag for key, value in SPARK_CONF.items() for flag in ("--conf", f"{key}={value}")]
     run("spark-submit", "--master", MASTER, *conf, ROOT / "bench/spark/timed_script.py", script, output)
-    outcomes = json.loads(output.read_text())[TABLES:]
+    return list(json.loads(output.read_text())[TABLES:])
+
+
+def time_spark(tpch: Tpch, script: Path) -> list[float]:
+    """The seconds that each query of `script` takes on Apache Spark, whose answers must be right."""
+    outcomes = run_on_spark(script)
     tpch.check(as_csv(outcome["table"] for outcome in outcomes), PASSES)
     return [outcome["seconds"] for outcome in outcomes]
 
@@ -49,7 +55,7 @@ def time_firesteel(tpch: Tpch, script: Path, master: str) -> list[float]:
 def measure(profile: str) -> Report:
     """Times both engines, one after the other."""
     tpch = Tpch(profile)
-    data = tpch.scale_factor_1()
+    data = tpch.tables()
     for table in data.iterdir():
         table.read_bytes()  # so that neither engine waits for the disk
     with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,7 @@
 """TPC-H data, queries and answers, from the `firesteel-tpch` tool."""
 
 import csv
+import hashlib
 import io
 import shutil
 from collections.abc import Iterable, Sequence
@@ -24,13 +25,13 @@ class Tpch:
         """Writes the tables into `folder`."""
         self._run("generate", folder, f"--scale={scale}")
 
-    def scale_factor_1(self) -> Path:
-        """The folder of the tables at scale factor 1, which are written once and kept."""
-        folder = CACHE / "tpch-sf1"
+    def tables(self, scale: int = 1) -> Path:
+        """The folder of the tables at a scale factor, which are written once and kept."""
+        folder = CACHE / f"tpch-sf{scale}"
         if not folder.exists():
             partial = folder.with_suffix(".part")
             shutil.rmtree(partial, ignore_errors=True)
-            self.generate(partial, 1)
+            self.generate(partial, scale)
             partial.rename(folder)
         return folder
 
@@ -53,6 +54,12 @@ def as_csv(tables: Iterable[Iterable[Sequence[str]]]) -> str:
         csv.writer(text, lineterminator="\n").writerows(table)
         text.write("\n")
     return text.getvalue()
+
+
+def digest(table: Sequence[Sequence[object]]) -> str:
+    """A table's size and hash. Spaces at the end of a cell do not count, as a printed table does not show them."""
+    text = as_csv([[[str(cell).rstrip() for cell in row] for row in table]])
+    return f"{len(table) - 1} rows, {hashlib.sha256(text.encode()).hexdigest()[:32]}"
 
 
 def _numbers(queries: Iterable[int]) -> str:

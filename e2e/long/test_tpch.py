@@ -17,13 +17,13 @@ TPCH = Tpch("release")
 @pytest.mark.parametrize("master", ["local[2]", "local-cluster[2,1,2048]"])
 def test_on_this_machine(master: str, tmp_path: Path) -> None:
     script = tmp_path / "tpch.sql"
-    script.write_text(TPCH.script(TPCH.scale_factor_1()))
+    script.write_text(TPCH.script(TPCH.tables()))
     done = run(binary("firesteel", TPCH.profile), "sql", "--master", master, "--format", "csv", "-f", script)
     TPCH.check(done.stdout)
 
 
 def test_on_two_executor_pods(folder: Path) -> None:
-    shutil.copytree(TPCH.scale_factor_1(), folder / "tpch")
+    shutil.copytree(TPCH.tables(), folder / "tpch")
     application = Application.submit("tpch", on_claim(sql=TPCH.script(in_pod(folder / "tpch"))))
     status = application.await_completion(timeout=1200)
     TPCH.check(as_csv(application.tables()))
