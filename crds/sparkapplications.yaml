@@ -4835,7 +4835,7 @@ spec:
                 description: A ConfigMap of Hadoop's configuration files.
                 type: string
               image:
-                description: The image of the driver and the executors. The native engine has a default.
+                description: The image of the driver and the executors. Native SQL and Python have a default.
                 type: string
               imagePullPolicy:
                 description: Always, IfNotPresent or Never.
@@ -4851,7 +4851,9 @@ spec:
                   type: string
                 type: array
               mainApplicationFile:
-                description: 'The program, as the driver''s container sees it: a path, local:// or file://.'
+                description: |-
+                  The program: a path in the driver's container, local://, file:// or a store's URL. For type Rust it is the
+                  executable, and the default is the image's entry point.
                 type: string
               mainClass:
                 description: The class whose main method a Java or Scala application starts in.
@@ -4877,7 +4879,7 @@ spec:
                   metricsPropertiesFile:
                     type: string
                   prometheus:
-                    description: The Prometheus JMX exporter.
+                    description: The Prometheus JMX exporter. The native engine needs none, and takes only port and portName.
                     properties:
                       configFile:
                         type: string
@@ -4892,8 +4894,6 @@ spec:
                         type: integer
                       portName:
                         type: string
-                    required:
-                    - jmxExporterJar
                     type: object
                 required:
                 - exposeDriverMetrics

@@ -28,7 +28,7 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: A Spark Connect server of Apache Spark, which the operator keeps running.
+        description: A Spark Connect server, which the operator keeps running.
         properties:
           spec:
             description: The server and its executors.
@@ -54,6 +54,12 @@ spec:
                     format: int64
                     type: integer
                 type: object
+              engine:
+                description: What the server runs on. The default is Spark. A Native server wants the token in the Secret <name>-token.
+                enum:
+                - Spark
+                - Native
+                type: string
               executor:
                 description: The executor pods.
                 properties:
@@ -68,7 +74,7 @@ spec:
                     minimum: 0.0
                     type: integer
                   memory:
-                    description: The JVM's heap, such as 512m or 2g. The default is 1g.
+                    description: The JVM's heap, or the native engine's budget, such as 512m or 2g. The default is 1g.
                     type: string
                     maxLength: 32
                     x-kubernetes-validations:
@@ -87,7 +93,7 @@ spec:
                 description: Hadoop settings. A key that lacks the prefix spark.hadoop. is given it.
                 type: object
               image:
-                description: The image of each role whose template names none.
+                description: The image of each role whose template names none. The native engine has a default.
                 type: string
               server:
                 description: The server pod and its Service.
@@ -98,7 +104,7 @@ spec:
                     minimum: 1.0
                     type: integer
                   memory:
-                    description: The JVM's heap, such as 512m or 2g. The default is 1g.
+                    description: The JVM's heap, or the native engine's budget, such as 512m or 2g. The default is 1g.
                     type: string
                     maxLength: 32
                     x-kubernetes-validations:
@@ -383,12 +389,8 @@ spec:
                   message: 'sparkConf may not set spark.kubernetes.authenticate.executor.oauthTokenFile: the driver always uses the cluster that it runs in, as its service account'
                   optionalOldSelf: true
               sparkVersion:
-                description: The version of Apache Spark in the image.
+                description: The version of Apache Spark in the image. The native engine needs none.
                 type: string
-            required:
-            - executor
-            - server
-            - sparkVersion
             type: object
           status:
             description: How the server is doing.

@@ -4869,7 +4869,7 @@ spec:
                     description: A ConfigMap of Hadoop's configuration files.
                     type: string
                   image:
-                    description: The image of the driver and the executors. The native engine has a default.
+                    description: The image of the driver and the executors. Native SQL and Python have a default.
                     type: string
                   imagePullPolicy:
                     description: Always, IfNotPresent or Never.
@@ -4885,7 +4885,9 @@ spec:
                       type: string
                     type: array
                   mainApplicationFile:
-                    description: 'The program, as the driver''s container sees it: a path, local:// or file://.'
+                    description: |-
+                      The program: a path in the driver's container, local://, file:// or a store's URL. For type Rust it is the
+                      executable, and the default is the image's entry point.
                     type: string
                   mainClass:
                     description: The class whose main method a Java or Scala application starts in.
@@ -4911,7 +4913,7 @@ spec:
                       metricsPropertiesFile:
                         type: string
                       prometheus:
-                        description: The Prometheus JMX exporter.
+                        description: The Prometheus JMX exporter. The native engine needs none, and takes only port and portName.
                         properties:
                           configFile:
                             type: string
@@ -4926,8 +4928,6 @@ spec:
                             type: integer
                           portName:
                             type: string
-                        required:
-                        - jmxExporterJar
                         type: object
                     required:
                     - exposeDriverMetrics
@@ -10890,7 +10890,7 @@ spec:
                 description: A ConfigMap of Hadoop's configuration files.
                 type: string
               image:
-                description: The image of the driver and the executors. The native engine has a default.
+                description: The image of the driver and the executors. Native SQL and Python have a default.
                 type: string
               imagePullPolicy:
                 description: Always, IfNotPresent or Never.
@@ -10906,7 +10906,9 @@ spec:
                   type: string
                 type: array
               mainApplicationFile:
-                description: 'The program, as the driver''s container sees it: a path, local:// or file://.'
+                description: |-
+                  The program: a path in the driver's container, local://, file:// or a store's URL. For type Rust it is the
+                  executable, and the default is the image's entry point.
                 type: string
               mainClass:
                 description: The class whose main method a Java or Scala application starts in.
@@ -10932,7 +10934,7 @@ spec:
                   metricsPropertiesFile:
                     type: string
                   prometheus:
-                    description: The Prometheus JMX exporter.
+                    description: The Prometheus JMX exporter. The native engine needs none, and takes only port and portName.
                     properties:
                       configFile:
                         type: string
@@ -10947,8 +10949,6 @@ spec:
                         type: integer
                       portName:
                         type: string
-                    required:
-                    - jmxExporterJar
                     type: object
                 required:
                 - exposeDriverMetrics
@@ -12181,7 +12181,7 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: A Spark Connect server of Apache Spark, which the operator keeps running.
+        description: A Spark Connect server, which the operator keeps running.
         properties:
           spec:
             description: The server and its executors.
@@ -12207,6 +12207,12 @@ spec:
                     format: int64
                     type: integer
                 type: object
+              engine:
+                description: What the server runs on. The default is Spark. A Native server wants the token in the Secret <name>-token.
+                enum:
+                - Spark
+                - Native
+                type: string
               executor:
                 description: The executor pods.
                 properties:
@@ -12221,7 +12227,7 @@ spec:
                     minimum: 0.0
                     type: integer
                   memory:
-                    description: The JVM's heap, such as 512m or 2g. The default is 1g.
+                    description: The JVM's heap, or the native engine's budget, such as 512m or 2g. The default is 1g.
                     type: string
                     maxLength: 32
                     x-kubernetes-validations:
@@ -12240,7 +12246,7 @@ spec:
                 description: Hadoop settings. A key that lacks the prefix spark.hadoop. is given it.
                 type: object
               image:
-                description: The image of each role whose template names none.
+                description: The image of each role whose template names none. The native engine has a default.
                 type: string
               server:
                 description: The server pod and its Service.
@@ -12251,7 +12257,7 @@ spec:
                     minimum: 1.0
                     type: integer
                   memory:
-                    description: The JVM's heap, such as 512m or 2g. The default is 1g.
+                    description: The JVM's heap, or the native engine's budget, such as 512m or 2g. The default is 1g.
                     type: string
                     maxLength: 32
                     x-kubernetes-validations:
@@ -12536,12 +12542,8 @@ spec:
                   message: 'sparkConf may not set spark.kubernetes.authenticate.executor.oauthTokenFile: the driver always uses the cluster that it runs in, as its service account'
                   optionalOldSelf: true
               sparkVersion:
-                description: The version of Apache Spark in the image.
+                description: The version of Apache Spark in the image. The native engine needs none.
                 type: string
-            required:
-            - executor
-            - server
-            - sparkVersion
             type: object
           status:
             description: How the server is doing.
@@ -12895,6 +12897,7 @@ spec:
             - "--metrics-job-submit-latency-buckets=0.5,1,2,4,8,16,32,64,128,256"
             - "--metrics-labels=app_type"
             - "--metrics-port=8080"
+            - "--python-image=firesteel-python:0.1.0"
             - "--scheduled-spark-application-timestamp-precision=nanos"
             - "--workers=32"
           env:

@@ -3,9 +3,9 @@
 # The values that the templates read, by section. Anything below one of them is passed on as it is.
 honoured:
   "": [nameOverride, fullnameOverride, commonLabels, global]
-  image: &image [registry, repository, tag, pullPolicy, pullSecrets]
+  image: [registry, repository, tag, pullPolicy, pullSecrets]
   engine: []
-  engine.image: *image
+  engine.image: [registry, repository, pythonRepository, tag, pullPolicy, pullSecrets]
   engine.serviceAccount: [name]
   spark: [jobNamespaces, jobNamespaceSelector]
   spark.serviceAccount: [create, name, annotations, automountServiceAccountToken, createPerApplication]

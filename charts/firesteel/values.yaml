@@ -23,6 +23,8 @@ engine:
   image:
     registry: ""
     repository: firesteel
+    # The same with Python, for scripts and Connect servers.
+    pythonRepository: firesteel-python
     tag: ""
     pullPolicy: IfNotPresent
     # These must exist in each namespace that runs applications.

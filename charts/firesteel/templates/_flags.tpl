@@ -9,6 +9,7 @@ namespaces: {{ include "firesteel.watched" . | quote }}
 namespace-selector: {{ include "firesteel.namespaceSelector" . | quote }}
 workers: {{ int64 $controller.workers | quote }}
 engine-image: {{ include "firesteel.image" (list $engine .Chart) | quote }}
+python-image: {{ include "firesteel.image" (list (merge (dict "repository" $engine.pythonRepository) $engine) .Chart) | quote }}
 engine-image-pull-policy: {{ quote $engine.pullPolicy }}
 engine-image-pull-secrets: {{ join "," $pullSecrets | quote }}
 driver-service-account: {{ include "firesteel.nativeAccount" . | quote }}

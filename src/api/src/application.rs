@@ -42,7 +42,8 @@ pub struct SparkApplicationSpec {
     pub engine: Option<Engine>,
     /// The statements of an application of type SQL, in place of mainApplicationFile.
     pub sql: Option<String>,
-    /// The program, as the driver's container sees it: a path, local:// or file://.
+    /// The program: a path in the driver's container, local://, file:// or a store's URL. For type Rust it is the
+    /// executable, and the default is the image's entry point.
     pub main_application_file: Option<String>,
     /// The class whose main method a Java or Scala application starts in.
     pub main_class: Option<String>,
@@ -59,7 +60,7 @@ pub struct SparkApplicationSpec {
     #[schemars(extend("enum" = ["2", "3"]))]
     pub python_version: Option<String>,
 
-    /// The image of the driver and the executors. The native engine has a default.
+    /// The image of the driver and the executors. Native SQL and Python have a default.
     pub image: Option<String>,
     /// Always, IfNotPresent or Never.
     pub image_pull_policy: Option<String>,
@@ -280,10 +281,11 @@ pub struct Monitoring {
     pub prometheus: Option<Prometheus>,
 }
 
-/// The Prometheus JMX exporter.
-#[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
+/// The Prometheus JMX exporter. The native engine needs none, and takes only port and portName.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Prometheus {
+    #[serde(default)]
     pub jmx_exporter_jar: String,
     #[schemars(range(min = 1024, max = 49151))]
     pub port: Option<i32>,

@@ -10,7 +10,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::DynamicAllocation;
+use crate::{DynamicAllocation, Engine};
 
 /// The server and its executors.
 #[derive(Clone, Debug, CustomResource, Deserialize, JsonSchema, PartialEq, Serialize)]
@@ -21,7 +21,7 @@ use crate::DynamicAllocation;
     namespaced,
     shortname = "sparkconn",
     status = "SparkConnectStatus",
-    doc = "A Spark Connect server of Apache Spark, which the operator keeps running.",
+    doc = "A Spark Connect server, which the operator keeps running.",
     annotation("api-approved.kubernetes.io", "https://github.com/kubeflow/spark-operator/pull/1298"),
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
     printcolumn(name = "Status", type_ = "string", json_path = ".status.state"),
@@ -29,9 +29,11 @@ use crate::DynamicAllocation;
 )]
 #[serde(rename_all = "camelCase")]
 pub struct SparkConnectSpec {
-    /// The version of Apache Spark in the image.
-    pub spark_version: String,
-    /// The image of each role whose template names none.
+    /// What the server runs on. The default is Spark. A Native server wants the token in the Secret <name>-token.
+    pub engine: Option<Engine>,
+    /// The version of Apache Spark in the image. The native engine needs none.
+    pub spark_version: Option<String>,
+    /// The image of each role whose template names none. The native engine has a default.
     pub image: Option<String>,
     /// Spark settings. Fields of server and executor win over them.
     #[serde(default)]
@@ -40,27 +42,36 @@ pub struct SparkConnectSpec {
     #[serde(default)]
     pub hadoop_conf: BTreeMap<String, String>,
     /// The server pod and its Service.
+    #[serde(default)]
     pub server: ConnectServer,
     /// The executor pods.
+    #[serde(default)]
     pub executor: ConnectExecutor,
     /// Lets the number of executors follow the load.
     pub dynamic_allocation: Option<DynamicAllocation>,
 }
 
+impl SparkConnectSpec {
+    /// The engine that the manifest names, or Apache Spark.
+    pub fn engine(&self) -> Engine {
+        self.engine.unwrap_or(Engine::Spark)
+    }
+}
+
 /// The fields that the server and the executors both have.
-#[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 pub struct ConnectPod {
     /// Cores to use. The default is 1.
     #[schemars(range(min = 1))]
     pub cores: Option<i32>,
-    /// The JVM's heap, such as 512m or 2g. The default is 1g.
+    /// The JVM's heap, or the native engine's budget, such as 512m or 2g. The default is 1g.
     pub memory: Option<String>,
-    /// The pod to start from. The server's requests and limits come only from here.
+    /// The pod to start from. On Apache Spark, the server's requests and limits come only from here.
     pub template: Option<Box<PodTemplateSpec>>,
 }
 
 /// The server pod and its Service.
-#[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 pub struct ConnectServer {
     #[serde(flatten)]
     pub pod: ConnectPod,
@@ -69,7 +80,7 @@ pub struct ConnectServer {
 }
 
 /// The executor pods.
-#[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 pub struct ConnectExecutor {
     #[serde(flatten)]
     pub pod: ConnectPod,

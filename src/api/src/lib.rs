@@ -1,4 +1,4 @@
-//! `SparkApplication`, `ScheduledSparkApplication` and `SparkConnect`, with their names, labels and resource arithmetic.
+//! `SparkApplication`, `ScheduledSparkApplication` and `SparkConnect`, with their names, labels and pods.
 //!
 //! `crds/` is generated from these types by [`crd::files`].
 
@@ -7,6 +7,7 @@ mod connect;
 pub mod crd;
 pub mod labels;
 pub mod names;
+pub mod pods;
 pub mod resources;
 mod role;
 mod scheduled;

@@ -109,20 +109,20 @@ pub fn prepare<'a>(
     let mut spec = Cow::Borrowed(spec);
     if spec.engine() == Engine::Native {
         refuse_for_native(&spec)?;
+        monitoring::prepare_native(&mut spec);
     } else {
         ingress::prepare(app, &mut spec, submission_id, options)?;
-        monitoring::prepare(app, &mut spec);
+        monitoring::prepare(app, &mut spec)?;
     }
     gang::prepare(app, &mut spec, options)?;
     Ok(spec)
 }
 
-/// The native driver serves no web page, metrics or other port.
+/// The native driver serves no web page or other port.
 fn refuse_for_native(spec: &SparkApplicationSpec) -> Result<(), SpecError> {
     let fields = [
         ("sparkUIOptions", spec.spark_ui_options.is_some()),
         ("driverIngressOptions", !spec.driver_ingress_options.is_empty()),
-        ("monitoring", spec.monitoring.is_some()),
     ];
     let used: Vec<_> = fields.into_iter().filter(|(_, is_set)| *is_set).map(|(name, _)| name.to_owned()).collect();
     if used.is_empty() { Ok(()) } else { Err(SpecError::Unsupported(used)) }
@@ -143,6 +143,8 @@ pub fn complete(
     if spec.engine() == Engine::Spark {
         ingress::complete(&mut plan)?;
         monitoring::complete(&mut plan);
+    } else {
+        monitoring::complete_native(&mut plan, driver)?;
     }
     gang::complete(&mut plan, driver, executor)?;
     if spec.driver_pod_disruption_budget == Some(true) {

@@ -1,19 +1,27 @@
-//! `monitoring`: Spark's metrics settings, and the Prometheus JMX exporter as an agent in each exposed JVM.
+//! `monitoring`. On Apache Spark: its metrics settings, and the Prometheus JMX exporter as an agent in each exposed
+//! JVM. A native driver serves its own metrics and its executors', and is only marked for Prometheus to find.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use firesteel_api::{Monitoring, NamePath, Port, Prometheus, Role, RoleSpec, SparkApplicationSpec};
+use firesteel_conf::ConfigEntry;
+use k8s_openapi::api::core::v1::{ContainerPort, Pod};
+use kube::ResourceExt;
 use serde_json::json;
 
 use super::{Kind, Plan, entries, given};
 use crate::application::Application;
+use crate::submission::SpecError;
 
 const MOUNT_PATH: &str = "/etc/metrics/conf";
 const PROPERTIES_FILE: &str = "metrics.properties";
 const EXPORTER_FILE: &str = "prometheus.yaml";
 const DEFAULT_PORT: i32 = 8090;
+static NATIVE_PORT: ConfigEntry<u16> = ConfigEntry::<u16>::parsed("spark.ui.port")
+    .default("4040")
+    .check(|&port| port != 0, "must be fixed for monitoring");
 
 /// The exporter reads from JMX, where Spark puts nothing unless it is told to.
 const DEFAULT_PROPERTIES: &str = "*.sink.jmx.class=org.apache.spark.metrics.sink.JmxSink\n\
@@ -37,8 +45,11 @@ fn files(monitoring: &Monitoring) -> BTreeMap<&'static str, &str> {
     files
 }
 
-pub(super) fn prepare(app: &Application, spec: &mut Cow<SparkApplicationSpec>) {
-    let Some(monitoring) = spec.monitoring.clone() else { return };
+pub(super) fn prepare(app: &Application, spec: &mut Cow<SparkApplicationSpec>) -> Result<(), SpecError> {
+    let Some(monitoring) = spec.monitoring.clone() else { return Ok(()) };
+    if monitoring.prometheus.as_ref().is_some_and(|exporter| exporter.jmx_exporter_jar.trim().is_empty()) {
+        return Err(SpecError::Invalid("monitoring.prometheus.jmxExporterJar must be set on Apache Spark".to_owned()));
+    }
     let SparkApplicationSpec { spark_conf, driver, executor, .. } = spec.to_mut();
     let files = files(&monitoring);
     let supplied = files.contains_key(PROPERTIES_FILE).then(|| format!("{MOUNT_PATH}/{PROPERTIES_FILE}"));
@@ -60,6 +71,7 @@ pub(super) fn prepare(app: &Application, spec: &mut Cow<SparkApplicationSpec>) {
             add_exporter(fields, exporter, spark_conf.get(&format!("spark.{role}.extraJavaOptions")));
         }
     }
+    Ok(())
 }
 
 fn add_exporter(fields: &mut RoleSpec, exporter: &Prometheus, options_in_conf: Option<&String>) {
@@ -72,15 +84,52 @@ fn add_exporter(fields: &mut RoleSpec, exporter: &Prometheus, options_in_conf: O
     // The field replaces the setting, whose options must not be lost to the agent.
     let options = given(&fields.java_options).or(options_in_conf.map(String::as_str));
     fields.java_options = Some(options.map_or_else(|| agent.clone(), |options| format!("{options} {agent}")));
-    fields.annotations.extend(entries([
-        ("prometheus.io/scrape", "true"),
-        ("prometheus.io/port", &port.to_string()),
-        ("prometheus.io/path", "/metrics"),
-    ]));
+    fields.annotations.extend(scrape_annotations(port, "/metrics"));
     if !fields.ports.iter().any(|declared| declared.container_port == port) {
         let name = given(&exporter.port_name).unwrap_or("jmx-exporter").to_owned();
         fields.ports.push(Port { name, protocol: Some("TCP".to_owned()), container_port: port });
     }
+}
+
+fn scrape_annotations(port: i32, path: &str) -> [(String, String); 3] {
+    entries([("prometheus.io/scrape", "true"), ("prometheus.io/port", &port.to_string()), ("prometheus.io/path", path)])
+}
+
+pub(super) fn prepare_native(spec: &mut Cow<SparkApplicationSpec>) {
+    if let Some(port) = spec.monitoring.as_ref().and_then(|monitoring| monitoring.prometheus.as_ref()?.port) {
+        spec.to_mut().spark_conf.insert(NATIVE_PORT.key().to_owned(), port.to_string());
+    }
+}
+
+pub(super) fn complete_native(plan: &mut Plan, driver: &mut Pod) -> Result<(), SpecError> {
+    let Some(monitoring) = &plan.spec.monitoring else { return Ok(()) };
+    let exporter = monitoring.prometheus.clone().unwrap_or_default();
+    for (field, text) in [
+        ("metricsProperties", &monitoring.metrics_properties),
+        ("metricsPropertiesFile", &monitoring.metrics_properties_file),
+        ("prometheus.jmxExporterJar", &Some(exporter.jmx_exporter_jar)),
+        ("prometheus.configFile", &exporter.config_file),
+        ("prometheus.configuration", &exporter.configuration),
+    ] {
+        if given(text).is_some() {
+            plan.ignore(&format!("monitoring.{field}"), "the native driver serves Prometheus itself");
+        }
+    }
+    let path = match (monitoring.expose_driver_metrics, monitoring.expose_executor_metrics) {
+        (true, true) => "/metrics",
+        (true, false) => "/metrics/prometheus",
+        (false, true) => "/metrics/executors/prometheus",
+        (false, false) => return Ok(()),
+    };
+    let port = plan.conf.get(&NATIVE_PORT)?.into();
+    driver.annotations_mut().extend(scrape_annotations(port, path));
+    let main = driver.spec.as_mut().and_then(|spec| spec.containers.first_mut()).expect("Spark's container is first");
+    let ports = main.ports.get_or_insert_default();
+    if !ports.iter().any(|declared| declared.container_port == port) {
+        let name = Some(given(&exporter.port_name).unwrap_or("metrics").to_owned());
+        ports.push(ContainerPort { name, container_port: port, ..ContainerPort::default() });
+    }
+    Ok(())
 }
 
 pub(super) fn complete(plan: &mut Plan) {

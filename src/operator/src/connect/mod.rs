@@ -27,7 +27,7 @@ use uuid::Uuid;
 use self::report::{Findings, Lag};
 use self::server::Server;
 use crate::application::{decode, hash};
-use crate::companions::{self, CreateError, is_refusal, post_params};
+use crate::companions::{self, Companion, CreateError, is_refusal, post_params};
 use crate::reconciler::{self, RETRY};
 use crate::scope::{Scope, StartError};
 use crate::submission::Defaults;
@@ -199,8 +199,11 @@ impl Pass<'_> {
     }
 
     async fn create_companions(&self, pod: &Pod, server: Server, id: &str) -> kube::Result<Option<Lag>> {
-        for mut companion in server.companions {
+        let owned = server.companions.into_iter().map(|mut companion| {
             companion.object.owner_references_mut().extend(pod.controller_owner_ref(&()));
+            companion
+        });
+        for companion in server.token.iter().map(Companion::required).chain(owned) {
             match companions::create(&self.context.client, &self.namespace, id, &companion).await {
                 Ok(_) => {}
                 Err(CreateError::Api(error)) => return Err(error),

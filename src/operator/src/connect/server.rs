@@ -1,11 +1,12 @@
-//! The objects of a Connect server. Its pod is an Apache Spark driver, so [`submission`] builds it.
+//! The objects of a Connect server. Its pod is a driver, so [`submission`] builds it.
 
 use std::collections::BTreeMap;
 
 use firesteel_api::names::{self, MAX_LABEL_LENGTH};
-use firesteel_api::{ConnectPod, Role, SparkConnectSpec, labels};
+use firesteel_api::pods::env::secret_env;
+use firesteel_api::{ConnectPod, Engine, Role, SparkConnectSpec, labels};
 use firesteel_conf::{ConfigEntry, SparkConf, keys};
-use k8s_openapi::api::core::v1::{Container, Pod, Probe, Service, ServicePort, TCPSocketAction};
+use k8s_openapi::api::core::v1::{Container, Pod, Probe, Secret, Service, ServicePort, TCPSocketAction};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use kube::{Resource, ResourceExt};
@@ -15,19 +16,23 @@ use super::Connect;
 use crate::addons;
 use crate::application::hash;
 use crate::companions::Companion;
-use crate::submission::{self, Defaults, EXECUTOR_TEMPLATE_FILE, SpecError, Submission};
+use crate::submission::{self, Defaults, EXECUTOR_TEMPLATE_FILE, Program, SpecError, Submission, random_secret};
 
 const MAIN_CLASS: &str = "org.apache.spark.sql.connect.service.SparkConnectServer";
+/// The variable from which a native server takes its token, and the key of its Secret that holds it.
+const TOKEN: (&str, &str) = ("SPARK_CONNECT_AUTHENTICATE_TOKEN", "token");
 
-/// The ports of a server's Service: name, number, protocol, and the setting that moves the pod's end of it.
-const PORTS: [(&str, u16, &str, &str); 4] = [
+/// A port of a server's Service: name, number, protocol, and the setting that moves the pod's end of it.
+type Port = (&'static str, u16, &'static str, &'static str);
+
+/// Apache Spark's. A native server has only the last.
+const PORTS: [Port; 4] = [
     ("driver-rpc", 7078, "tcp", "spark.driver.port"),
     ("blockmanager", 7079, "tcp", "spark.driver.blockManager.port"),
     ("web-ui", 4040, "http", "spark.ui.port"),
     CONNECT_PORT,
 ];
-const CONNECT_PORT: (&str, u16, &str, &str) =
-    ("spark-connect-server", 15002, "grpc", "spark.connect.grpc.binding.port");
+const CONNECT_PORT: Port = ("spark-connect-server", 15002, "grpc", "spark.connect.grpc.binding.port");
 
 /// One life of a server.
 #[derive(Clone, Debug)]
@@ -35,6 +40,8 @@ pub struct Server {
     pub pod: Pod,
     /// Its properties, and the Service by which executors reach it. They are to be owned by the pod.
     pub companions: Vec<Companion>,
+    /// A new token for a native server. It outlives the pod, and one that exists already is kept.
+    pub token: Option<Secret>,
     /// Fields that were accepted but have no effect.
     pub warnings: Vec<String>,
 }
@@ -49,20 +56,29 @@ pub fn build(connect: &Connect, spec: &SparkConnectSpec, id: &str, defaults: &De
     let invalid = |error: serde_json::Error| SpecError::Invalid(error.to_string());
     let app = serde_json::from_value(json!({ "metadata": connect.metadata, "spec": as_application(connect, spec) }));
     let addons = addons::Options { enable_ui_service: false, ..addons::Options::default() };
+    let defaults = Defaults { addons, ..defaults.clone() };
+    let program = Program::ConnectServer(port(spec, CONNECT_PORT));
     let Submission { mut secret, mut companions, driver: mut pod, warnings, .. } =
-        submission::build(&app.map_err(invalid)?, id, "", &Defaults { addons, ..defaults.clone() })?;
+        submission::build_program(&app.map_err(invalid)?, program, id, &random_secret(), &defaults, None)?;
+    let token = (spec.engine() == Engine::Native).then(|| token(connect));
 
     claim(&mut pod.metadata, connect);
     pod.metadata.owner_references = Some(owner(connect));
     pod.labels_mut().extend(selector(connect));
     pod.annotations_mut().insert(labels::SPEC_HASH.to_owned(), connect.spec_hash());
     if let Some(main) = pod.spec.as_mut().and_then(|pod| pod.containers.first_mut()) {
-        main.resources = main_container(&spec.server.pod, Role::Driver).and_then(|main| main.resources.clone());
+        match &token {
+            // First, so that a template can take the token from a Secret of its own.
+            Some(token) => main.env.get_or_insert_default().insert(0, secret_env(TOKEN.0, &token.name_any(), TOKEN.1)),
+            None => {
+                main.resources = main_container(&spec.server.pod, Role::Driver).and_then(|main| main.resources.clone());
+            }
+        }
         let socket = TCPSocketAction { port: target_port(spec, CONNECT_PORT), host: None };
         let probe = Probe { tcp_socket: Some(socket), ..Probe::default() };
         main.startup_probe.get_or_insert(Probe {
-            period_seconds: Some(2),
-            failure_threshold: Some(300),
+            period_seconds: Some(1),
+            failure_threshold: Some(600),
             ..probe.clone()
         });
         main.readiness_probe.get_or_insert(probe);
@@ -84,7 +100,15 @@ pub fn build(connect: &Connect, spec: &SparkConnectSpec, id: &str, defaults: &De
     for companion in &mut companions {
         claim(&mut companion.object.metadata, connect);
     }
-    Ok(Server { pod, companions, warnings })
+    Ok(Server { pod, companions, token, warnings })
+}
+
+fn token(connect: &Connect) -> Secret {
+    let name = Some(format!("{}-token", connect.name_any()));
+    let mut metadata = ObjectMeta { name, namespace: connect.namespace(), ..ObjectMeta::default() };
+    claim(&mut metadata, connect);
+    metadata.owner_references = Some(owner(connect));
+    Secret { metadata, string_data: Some([(TOKEN.1.to_owned(), random_secret())].into()), ..Secret::default() }
 }
 
 /// The `SparkApplication` spec whose driver is the server.
@@ -106,9 +130,15 @@ fn as_application(connect: &Connect, spec: &SparkConnectSpec) -> serde_json::Val
         });
     driver["podName"] = json!(pod_name(connect));
     executor["instances"] = json!(spec.executor.instances);
+    let (type_, main_class) = match spec.engine() {
+        Engine::Spark => ("Scala", Some(MAIN_CLASS)),
+        // Its clients send functions in Python.
+        Engine::Native => ("Python", None),
+    };
     json!({
-        "type": "Scala",
-        "mainClass": MAIN_CLASS,
+        "type": type_,
+        "engine": spec.engine(),
+        "mainClass": main_class,
         "sparkVersion": spec.spark_version,
         "image": spec.image,
         "sparkConf": conf,
@@ -149,11 +179,14 @@ fn selector(connect: &Connect) -> [(String, String); 3] {
 }
 
 /// A setting that is not a port is refused when the pod is built.
-fn target_port(spec: &SparkConnectSpec, (_, default, _, key): (&str, u16, &str, &'static str)) -> IntOrString {
+fn port(spec: &SparkConnectSpec, (_, default, _, key): Port) -> u16 {
     let mut conf = SparkConf::new();
     conf.extend(spec.spark_conf.get_key_value(key));
-    let port = conf.get(&ConfigEntry::<u16>::parsed(key)).ok().filter(|&port| port != 0);
-    IntOrString::Int(port.unwrap_or(default).into())
+    conf.get(&ConfigEntry::<u16>::parsed(key)).ok().filter(|&port| port != 0).unwrap_or(default)
+}
+
+fn target_port(spec: &SparkConnectSpec, service_port: Port) -> IntOrString {
+    IntOrString::Int(port(spec, service_port).into())
 }
 
 /// The Service that clients call, with a digest of itself in an annotation. It outlives each server pod.
@@ -163,7 +196,8 @@ pub fn service(connect: &Connect, spec: &SparkConnectSpec) -> Service {
     let mut fields = given.spec.unwrap_or_default();
     fields.selector.get_or_insert_default().extend(selector(connect));
     let ports = fields.ports.get_or_insert_default();
-    for port @ (name, number, protocol, _) in PORTS {
+    let served: &[Port] = if spec.engine() == Engine::Spark { &PORTS } else { &[CONNECT_PORT] };
+    for port @ (name, number, protocol, _) in served.iter().copied() {
         match ports.iter_mut().find(|own| own.name.as_deref() == Some(name) || own.port == i32::from(number)) {
             Some(own) => {
                 own.name.get_or_insert_with(|| name.to_owned());

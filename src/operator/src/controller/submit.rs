@@ -11,7 +11,6 @@ use kube::api::DynamicObject;
 use kube::{Resource, ResourceExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use uuid::Uuid;
 
 use super::Context;
 use super::reconcile::Error;
@@ -68,7 +67,7 @@ async fn create_attempt(
     id: &str,
     defaults: &Defaults,
 ) -> Result<(PodView, Vec<Event>), Failure> {
-    let auth_secret = format!("{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple());
+    let auth_secret = submission::random_secret();
     let config_map = match submission::spark_config_map(app) {
         Some(name) => match context.api::<ConfigMap>(app).get(name).await {
             Err(kube::Error::Api(status)) if is_refusal(&status) => None,

@@ -5,8 +5,8 @@ use firesteel_conf::{SparkConf, properties};
 use k8s_openapi::api::core::v1::ConfigMap;
 
 use super::SpecError;
-use super::settings::NAMESPACE;
 use crate::application::Application;
+use firesteel_api::pods::settings::NAMESPACE;
 
 const FILE: &str = "spark-defaults.conf";
 

@@ -45,6 +45,10 @@ fn contradiction(app: &Application, spec: &SparkApplicationSpec) -> Option<Strin
         "mainApplicationFile is empty"
     } else if file.is_some_and(|file| file.trim().starts_with('-')) {
         "mainApplicationFile must not begin with '-'"
+    } else if spec.engine() == Engine::Native
+        && file.into_iter().chain(&spec.deps.py_files).any(|url| has_password(url))
+    {
+        "the URL of mainApplicationFile or deps.pyFiles must not hold a credential: give it in hadoopConf or env"
     } else if has_role_selector && !spec.node_selector.is_empty() {
         crd::ONE_NODE_SELECTOR
     } else {
@@ -53,21 +57,29 @@ fn contradiction(app: &Application, spec: &SparkApplicationSpec) -> Option<Strin
     Some(reason.to_owned())
 }
 
+/// Such a URL would stand in the pod's command for anybody to read.
+fn has_password(url: &str) -> bool {
+    // A secret key may hold a slash, so the authority's end says nothing.
+    let before_host = url.split_once("://").and_then(|(_, rest)| rest.split_once('@'));
+    before_host.and_then(|(user, _)| user.split_once(':')).is_some_and(|(name, _)| !name.contains('/'))
+}
+
 fn is_set(text: &Option<String>) -> bool {
     text.as_ref().is_some_and(|text| !text.is_empty())
 }
 
 fn beyond_native_engine(spec: &SparkApplicationSpec, conf: &SparkConf) -> Vec<String> {
-    if spec.type_ != ApplicationType::Sql {
-        return vec![format!("type {:?} on the native engine, which runs only type SQL", spec.type_)];
+    if !matches!(spec.type_, ApplicationType::Sql | ApplicationType::Python | ApplicationType::Rust) {
+        return vec![format!("type {:?} on the native engine, which has no JVM", spec.type_)];
     }
+    let is_python = spec.type_ == ApplicationType::Python;
+    let py_files = if is_python { spec.deps.py_files.clone() } else { Vec::new() };
     let fields = [
         ("mainClass", is_set(&spec.main_class)),
         ("proxyUser", is_set(&spec.proxy_user)),
-        ("pythonVersion", is_set(&spec.python_version)),
+        ("pythonVersion", is_set(&spec.python_version) && !(is_python && spec.python_version.as_deref() == Some("3"))),
         ("hadoopConfigMap", is_set(&spec.hadoop_config_map)),
-        ("deps", spec.deps != Dependencies::default()),
-        ("dynamicAllocation", spec.dynamic_allocation.as_ref().is_some_and(|allocation| allocation.enabled)),
+        ("deps", spec.deps != Dependencies { py_files, ..Dependencies::default() }),
         ("driver.kubernetesMaster", is_set(&spec.driver.kubernetes_master)),
         ("driver.serviceAnnotations", !spec.driver.service_annotations.is_empty()),
         ("driver.serviceLabels", !spec.driver.service_labels.is_empty()),
@@ -76,7 +88,7 @@ fn beyond_native_engine(spec: &SparkApplicationSpec, conf: &SparkConf) -> Vec<St
     ];
     let fields = fields.into_iter().filter(|(_, is_set)| *is_set).map(|(name, _)| name.to_owned());
     let settings = conf.iter().filter(|&(key, value)| match key {
-        "spark.dynamicAllocation.enabled" => !value.trim().eq_ignore_ascii_case("false"),
+        "spark.submit.pyFiles" if is_python => false,
         key if key.starts_with("spark.driver.resource.") || key.starts_with("spark.executor.resource.") => true,
         key => DEPENDENCY_KEYS.contains(&key) && !value.trim().is_empty(),
     });

@@ -68,9 +68,8 @@ fn a_driver_with_no_web_page_gets_no_service_for_it() {
     assert_contains(&submission.warnings.join("\n"), "sparkUIOptions has no effect: spark.ui.enabled is false");
 
     assert!(build(&["--ingress-url-format=a.example/b"], json!({})).companions.is_empty());
-    let monitoring = json!({ "exposeDriverMetrics": true, "exposeExecutorMetrics": true });
-    let all = json!({ "sparkUIOptions": {}, "monitoring": monitoring, "driverIngressOptions": [{ "servicePort": 1 }] });
-    assert_contains(&try_build(&[], all).unwrap_err().to_string(), "sparkUIOptions, driverIngressOptions, monitoring");
+    let all = json!({ "sparkUIOptions": {}, "driverIngressOptions": [{ "servicePort": 1 }] });
+    assert_contains(&try_build(&[], all).unwrap_err().to_string(), "sparkUIOptions, driverIngressOptions");
 }
 
 #[test]

@@ -46,6 +46,7 @@ pub fn decode(object: &Value) -> Application {
 pub fn defaults() -> Defaults {
     Defaults {
         engine_image: "engine:1".to_owned(),
+        python_image: "python:1".to_owned(),
         engine_image_pull_policy: "IfNotPresent".to_owned(),
         engine_image_pull_secrets: vec!["engine-pull".to_owned()],
         driver_service_account: "spark".to_owned(),

@@ -9,6 +9,7 @@ mod jvm;
 mod kubeflow;
 mod lifecycle;
 mod migration;
+mod native;
 mod scheduled;
 mod simulation;
 mod submission;

@@ -310,7 +310,7 @@ fn bad_specs_are_refused_with_the_field_and_the_cause() {
     let conf = |key: &str, value: &str| json!({ "sparkConf": { key: value } });
     let volume = "spark.kubernetes.executor.volumes";
     let cases = [
-        (json!({ "type": "Python", "engine": "Native", "sql": null }), "not supported yet: type Python"),
+        (json!({ "type": "Java", "engine": "Native", "sql": null }), "not supported yet: type Java"),
         (json!({ "deps": { "jars": ["a"] }, "proxyUser": "a" }), "not supported yet: proxyUser, deps"),
         (json!({ "sql": null }), "exactly one of sql and mainApplicationFile"),
         (json!({ "sql": " \n" }), "sql is empty"),
@@ -328,7 +328,7 @@ fn bad_specs_are_refused_with_the_field_and_the_cause() {
         (conf("spark.kubernetes.namespace", "other"), "must be the application's own namespace, team"),
         (conf("spark.executor.instances", "0"), "spark.executor.instances: must be at least 1"),
         (conf("spark.local.dir", "tmp"), "absolute path"),
-        (conf("spark.dynamicAllocation.enabled", "true"), "not supported yet: sparkConf spark.dynamicAllocation"),
+        (conf("spark.dynamicAllocation.enabled", "yes"), "spark.dynamicAllocation.enabled: must be true or false"),
         (conf("spark.jars.packages", "a:b:1"), "not supported yet: sparkConf spark.jars.packages"),
         (conf("spark.kubernetes.driver.lable.a", "b"), "not supported yet: sparkConf spark.kubernetes.driver.lable.a"),
         (conf("spark.kubernetes.executor.podTemplateFile", "/t"), "spark.kubernetes.executor.podTemplateFile"),

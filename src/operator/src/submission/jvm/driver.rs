@@ -1,15 +1,14 @@
 //! What `spark-submit` adds to a driver pod: its command, ports, properties, and Hadoop's and Kerberos' files.
 
-use firesteel_api::names;
 use k8s_openapi::api::core::v1::{ContainerPort, VolumeMount};
 
 use super::program::{Language, Program};
 use super::service::Ports;
 use super::{CONF_DIR, SPARK_USER};
-use crate::submission::env::{field_env, literal_env};
-use crate::submission::pod::{Draft, append, non_empty};
-use crate::submission::volumes::{add_local_dirs, config_map_volume, read_only_at, secret_volume};
-use crate::submission::{Attempt, EXECUTOR_TEMPLATE_FILE, PROPERTIES_FILE, SpecError};
+use crate::submission::{Attempt, EXECUTOR_TEMPLATE_FILE, PROPERTIES_FILE, SpecError, use_template_in};
+use firesteel_api::pods::draft::{Draft, append, non_empty};
+use firesteel_api::pods::env::{field_env, literal_env};
+use firesteel_api::pods::volumes::{add_local_dirs, config_map_volume, read_only_at, secret_volume};
 
 /// Not [`CONF_DIR`], whose files the driver copies into a ConfigMap for its executors.
 const TEMPLATE_DIR: &str = "/opt/spark/pod-template";
@@ -33,12 +32,12 @@ pub(super) fn configure(attempt: &mut Attempt, pod: &mut Draft, ports: &Ports) -
 
     pod.mount(attempt.files_volume("spark-conf-volume-driver", &[PROPERTIES_FILE]), read_only_at(CONF_DIR));
     pod.mount(attempt.files_volume("pod-template-volume", &[EXECUTOR_TEMPLATE_FILE]), read_only_at(TEMPLATE_DIR));
-    attempt.use_template_in(TEMPLATE_DIR);
+    use_template_in(attempt, TEMPLATE_DIR);
 
     let user = non_empty(&attempt.spec.proxy_user).unwrap_or_else(|| SPARK_USER.to_owned());
     pod.prepend_env([
         literal_env("SPARK_USER", user),
-        literal_env("SPARK_APPLICATION_ID", names::application_id(attempt.id)),
+        literal_env("SPARK_APPLICATION_ID", &attempt.application_id),
         field_env("SPARK_DRIVER_BIND_ADDRESS", "status.podIP"),
         literal_env("SPARK_CONF_DIR", CONF_DIR),
     ]);

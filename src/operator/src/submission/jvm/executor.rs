@@ -3,16 +3,16 @@
 //! The template is complete. So a setting that the driver would apply twice, or less exactly, is taken out of the
 //! properties, and a part of the template that the driver overwrites is put into them.
 
-use firesteel_api::{Role, labels, names, resources};
+use firesteel_api::{Role, labels, resources};
 use firesteel_conf::{ConfigEntry, SparkConf};
 use k8s_openapi::api::core::v1::EnvVar;
 
 use super::service::{DRIVER_HOST, DRIVER_PORT};
 use super::{CONF_DIR, SPARK_USER};
-use crate::submission::env::{field_env, literal_env};
-use crate::submission::pod::{Draft, non_empty};
-use crate::submission::settings::{PULL_POLICY, PULL_SECRETS, env_prefix, role_key};
 use crate::submission::{Attempt, SpecError};
+use firesteel_api::pods::draft::{Draft, non_empty};
+use firesteel_api::pods::env::{field_env, literal_env};
+use firesteel_api::pods::settings::{PULL_POLICY, PULL_SECRETS, env_prefix, role_key};
 
 const ROLE: Role = Role::Executor;
 static DECOMMISSION: ConfigEntry<bool> = ConfigEntry::boolean("spark.decommission.enabled").default("false");
@@ -112,7 +112,7 @@ fn drivers_variables(attempt: &Attempt) -> Result<[EnvVar; 10], SpecError> {
         literal_env("SPARK_DRIVER_URL", format!("spark://CoarseGrainedScheduler@{host}:{port}")),
         literal_env("SPARK_EXECUTOR_CORES", conf.get(keys.cores)?.to_string()),
         literal_env("SPARK_EXECUTOR_MEMORY", format!("{}m", conf.get(keys.memory)? >> 20)),
-        literal_env("SPARK_APPLICATION_ID", names::application_id(attempt.id)),
+        literal_env("SPARK_APPLICATION_ID", &attempt.application_id),
         literal_env("SPARK_CONF_DIR", CONF_DIR),
         label("SPARK_EXECUTOR_ID", labels::SPARK_EXECUTOR_ID),
         label("SPARK_RESOURCE_PROFILE_ID", "spark-exec-resourceprofile-id"),

@@ -12,10 +12,11 @@ use firesteel_api::{SparkApplicationSpec, labels, names};
 use firesteel_conf::keys;
 
 pub(super) use self::program::prepare;
-use super::pod::{Draft, non_empty};
-use super::settings::role_key;
 use super::{Attempt, SpecError};
+use crate::application::Application;
 use crate::companions::Companion;
+use firesteel_api::pods::draft::{Draft, non_empty};
+use firesteel_api::pods::settings::role_key;
 
 /// Where Spark's containers find their properties.
 const CONF_DIR: &str = "/opt/spark/conf";
@@ -25,6 +26,8 @@ const SPARK_USER: &str = "spark";
 /// Completes both pods and the properties. Returns the Service by which executors reach the driver.
 pub(super) fn configure(
     attempt: &mut Attempt,
+    app: &Application,
+    submission_id: &str,
     driver: &mut Draft,
     executor: &mut Draft,
 ) -> Result<Companion, SpecError> {
@@ -32,7 +35,7 @@ pub(super) fn configure(
         record_image_and_account(attempt, pod)?;
     }
     let ports = service::Ports::new(attempt)?;
-    let service = service::headless(attempt, &ports)?;
+    let service = service::headless(attempt, app, submission_id, &ports)?;
     driver::configure(attempt, driver, &ports)?;
     executor::configure(attempt, executor)?;
 

@@ -3,8 +3,8 @@
 use firesteel_api::{Role, SparkApplicationSpec, resources};
 
 use super::is_spark_3;
-use crate::submission::pod::non_empty;
 use crate::submission::{Attempt, SpecError};
+use firesteel_api::pods::draft::non_empty;
 
 /// Stands for the main file when the main class is in the image already.
 const NO_MAIN_FILE: &str = "spark-internal";
@@ -61,7 +61,6 @@ pub(in crate::submission) fn prepare(attempt: &mut Attempt) -> Result<(), SpecEr
     }
     drop_ineffective_settings(attempt);
     add_dependencies(attempt, &program);
-    add_dynamic_allocation(attempt);
 
     let (resource_type, overhead_factor) = match program.language {
         Language::Java => ("java", resources::DEFAULT_OVERHEAD_FACTOR),
@@ -116,25 +115,10 @@ fn add_dependencies(attempt: &mut Attempt, program: &Program) {
         ("spark.jars.repositories", &deps.repositories),
     ];
     for (key, list) in lists {
-        let items: Vec<&str> = list.iter().map(|item| item.trim()).filter(|item| !item.is_empty()).collect();
-        settings.set(key, &Some(items.join(",")));
+        settings.set_list(key, list);
     }
     if program.language == Language::Java && program.main_file != NO_MAIN_FILE {
         let jars: Vec<String> = settings.text("spark.jars").into_iter().chain([program.main_file.clone()]).collect();
         settings.conf.set("spark.jars", jars.join(","));
     }
-}
-
-fn add_dynamic_allocation(attempt: &mut Attempt) {
-    let Some(allocation) = attempt.spec.dynamic_allocation.as_ref().filter(|allocation| allocation.enabled) else {
-        return;
-    };
-    let (settings, key) = (&mut attempt.settings, |name: &str| format!("spark.dynamicAllocation.{name}"));
-    settings.set(&key("initialExecutors"), &allocation.initial_executors);
-    settings.set(&key("minExecutors"), &allocation.min_executors);
-    settings.set(&key("maxExecutors"), &allocation.max_executors);
-    settings.set(&key("shuffleTracking.enabled"), &allocation.shuffle_tracking_enabled);
-    settings.set(&key("shuffleTracking.timeout"), &allocation.shuffle_tracking_timeout);
-    // Kubernetes has no external shuffle service.
-    settings.conf.set(key("enabled"), true).set_if_missing(key("shuffleTracking.enabled"), true);
 }

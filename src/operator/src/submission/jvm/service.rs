@@ -6,8 +6,9 @@ use k8s_openapi::api::core::v1::{Service, ServicePort, ServiceSpec};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
 use super::is_spark_3;
-use crate::submission::pod::append;
+use crate::application::Application;
 use crate::submission::{Attempt, SpecError, child_metadata};
+use firesteel_api::pods::draft::append;
 
 pub(super) const DRIVER_HOST: &str = "spark.driver.host";
 pub(super) static DRIVER_PORT: ConfigEntry<u16> = ConfigEntry::<u16>::parsed("spark.driver.port")
@@ -51,12 +52,17 @@ impl Ports {
 }
 
 /// Builds the Service, and makes its name the driver's.
-pub(super) fn headless(attempt: &mut Attempt, ports: &Ports) -> Result<Service, SpecError> {
-    let (app, fields, settings) = (attempt.app, &attempt.spec.driver, &mut attempt.settings);
+pub(super) fn headless(
+    attempt: &mut Attempt,
+    app: &Application,
+    submission_id: &str,
+    ports: &Ports,
+) -> Result<Service, SpecError> {
+    let (fields, settings) = (&attempt.spec.driver, &mut attempt.settings);
     if let Some(key) = [DRIVER_HOST, "spark.driver.bindAddress"].into_iter().find(|key| settings.conf.contains(key)) {
         return Err(SpecError::Invalid(format!("sparkConf may not set {key}: the driver's pod and Service decide it")));
     }
-    let name = names::driver_service(app.name(), attempt.id);
+    let name = names::driver_service(app.name(), submission_id);
     settings.conf.set(DRIVER_HOST, format!("{name}.{}.svc", app.namespace()));
 
     let mut chosen = |kind: &str, field| {
@@ -64,7 +70,7 @@ pub(super) fn headless(attempt: &mut Attempt, ports: &Ports) -> Result<Service, 
         settings.set_all(&prefix, field);
         settings.with_prefix(&prefix)
     };
-    let application_id = (labels::SPARK_APP_SELECTOR.to_owned(), names::application_id(attempt.id));
+    let application_id = (labels::SPARK_APP_SELECTOR.to_owned(), attempt.application_id.clone());
     let mut metadata = child_metadata(app, &name);
     append(&mut metadata.labels, chosen("label", &fields.service_labels).into_iter().chain([application_id.clone()]));
     append(&mut metadata.annotations, chosen("annotation", &fields.service_annotations));

@@ -181,3 +181,32 @@ async fn kubeflows_server_is_adopted_and_replaced_only_after_an_edit() {
     assert_eq!(kept.uid(), service.uid());
     assert!(kept.spec.unwrap().selector.unwrap().iter().all(|(key, value)| new.labels()[key] == *value));
 }
+
+#[tokio::test]
+async fn a_native_server_takes_its_token_from_a_secret_that_outlives_its_pod() {
+    let namespace = Namespace::new("native-connect").await;
+    let _operator = namespace.install().start();
+    apply(
+        &namespace,
+        json!({ "engine": "Native", "sparkVersion": null, "image": null, "server": null, "executor": null }),
+    );
+    let token = async || {
+        let secrets = namespace.api::<Secret>();
+        file(&eventually(async || secrets.get("lake-token").await).await, "token")
+    };
+    let (first, first_token) = (server_other_than(&namespace, None).await, token().await);
+    let main = &json!(first)["spec"]["containers"][0];
+    assert_contains(main["image"].as_str().unwrap(), "firesteel-python:");
+    assert_eq!((&main["args"][0], &main["args"][6]), (&json!("serve"), &json!("15002")));
+    assert_eq!(main["resources"]["limits"]["memory"], "1433Mi");
+    let source = json!({ "secretKeyRef": { "name": "lake-token", "key": "token" } });
+    assert_eq!(main["env"][0], json!({ "name": "SPARK_CONNECT_AUTHENTICATE_TOKEN", "valueFrom": source }));
+    assert_eq!(first_token.len(), 64);
+    assert_eq!(make_ready(&namespace).await.server.service_name, POD);
+    let service = json!(namespace.api::<Service>().get(POD).await.unwrap());
+    assert_eq!(service["spec"]["ports"].as_array().unwrap().len(), 1);
+
+    namespace.kubectl(&["delete", "pod", POD]);
+    secret_of(&namespace, &server_other_than(&namespace, Some(&first)).await).await;
+    assert_eq!(token().await, first_token);
+}

@@ -2,7 +2,7 @@
 
 use k8s_openapi::api::core::v1::{EnvVar, EnvVarSource, ObjectFieldSelector, SecretKeySelector};
 
-use super::pod::{Draft, append};
+use super::draft::{Draft, append};
 use super::settings::{env_prefix, role_key};
 use super::{Attempt, SpecError};
 
@@ -15,7 +15,7 @@ impl Draft {
 }
 
 /// Adds the variables that the manifest gives this role. Later ones win, and may refer to earlier ones as `$(NAME)`.
-pub(super) fn add_all(attempt: &mut Attempt, pod: &mut Draft) -> Result<(), SpecError> {
+pub fn add_all(attempt: &mut Attempt, pod: &mut Draft) -> Result<(), SpecError> {
     let (role, fields) = (pod.role, pod.role.of(attempt.spec));
     let mut env = pod.main.env.take().unwrap_or_default();
     env.extend(attempt.settings.with_prefix(env_prefix(role)).into_iter().map(|(name, text)| literal_env(&name, text)));
@@ -59,10 +59,25 @@ pub(super) fn add_all(attempt: &mut Attempt, pod: &mut Draft) -> Result<(), Spec
     Ok(())
 }
 
-/// The words of Spark's default `spark.redaction.regex`, unless the variable only says where the secret is.
+/// The words of Spark's default `spark.redaction.regex`, and those in the names of the stores' other credentials.
+const SECRET_WORDS: [&str; 11] = [
+    "secret",
+    "password",
+    "token",
+    "accesskey",
+    "accountkey",
+    "apikey",
+    "connectionstring",
+    "masterkey",
+    "privatekey",
+    "saskey",
+    "storagekey",
+];
+
+/// Whether the variable holds a credential, and does not only say where one is.
 fn looks_secret(name: &str) -> bool {
     let name = name.to_ascii_lowercase().replace(['_', '.'], "");
-    ["secret", "password", "token", "accesskey"].iter().any(|word| name.contains(word))
+    SECRET_WORDS.iter().any(|word| name.contains(word))
         && !["file", "location", "path"].iter().any(|word| name.ends_with(word))
 }
 
@@ -81,17 +96,17 @@ fn keep_dollars(text: &str) -> String {
     kept + rest
 }
 
-pub(super) fn literal_env(name: &str, value: impl Into<String>) -> EnvVar {
+pub fn literal_env(name: &str, value: impl Into<String>) -> EnvVar {
     EnvVar { name: name.to_owned(), value: Some(value.into()), value_from: None }
 }
 
-pub(super) fn secret_env(name: &str, secret: &str, key: &str) -> EnvVar {
+pub fn secret_env(name: &str, secret: &str, key: &str) -> EnvVar {
     let selector = SecretKeySelector { name: secret.to_owned(), key: key.to_owned(), optional: None };
     sourced_env(name, EnvVarSource { secret_key_ref: Some(selector), ..EnvVarSource::default() })
 }
 
 /// A variable that holds a field of the pod itself.
-pub(super) fn field_env(name: &str, path: &str) -> EnvVar {
+pub fn field_env(name: &str, path: &str) -> EnvVar {
     let selector = ObjectFieldSelector { field_path: path.to_owned(), api_version: None };
     sourced_env(name, EnvVarSource { field_ref: Some(selector), ..EnvVarSource::default() })
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use firesteel_api::{Engine, Role, names};
+use crate::{Engine, Role, names};
 use firesteel_conf::{ConfError, ConfigEntry, keys};
 use k8s_openapi::api::core::v1::{
     ConfigMapVolumeSource, EmptyDirVolumeSource, EphemeralVolumeSource, HostPathVolumeSource, NFSVolumeSource,
@@ -13,8 +13,8 @@ use k8s_openapi::api::core::v1::{
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
+use super::draft::{Draft, append, non_empty};
 use super::env::literal_env;
-use super::pod::{Draft, append, non_empty};
 use super::settings::{Settings, role_key};
 use super::{Attempt, SpecError};
 
@@ -58,22 +58,22 @@ fn at(path: &str) -> VolumeMount {
     VolumeMount { mount_path: path.to_owned(), ..VolumeMount::default() }
 }
 
-pub(super) fn read_only_at(path: &str) -> VolumeMount {
+pub fn read_only_at(path: &str) -> VolumeMount {
     VolumeMount { read_only: Some(true), ..at(path) }
 }
 
-pub(super) fn secret_volume(name: &str, secret: &str) -> Volume {
+pub fn secret_volume(name: &str, secret: &str) -> Volume {
     let source = SecretVolumeSource { secret_name: Some(secret.to_owned()), ..SecretVolumeSource::default() };
     Volume { name: name.to_owned(), secret: Some(source), ..Volume::default() }
 }
 
-pub(super) fn config_map_volume(name: &str, config_map: &str) -> Volume {
+pub fn config_map_volume(name: &str, config_map: &str) -> Volume {
     let source = ConfigMapVolumeSource { name: config_map.to_owned(), ..ConfigMapVolumeSource::default() };
     Volume { name: name.to_owned(), config_map: Some(source), ..Volume::default() }
 }
 
 /// Adds every volume and mount that the manifest gives this role.
-pub(super) fn add_all(attempt: &mut Attempt, pod: &mut Draft) -> Result<(), SpecError> {
+pub fn add_all(attempt: &mut Attempt, pod: &mut Draft) -> Result<(), SpecError> {
     let (role, spec) = (pod.role, attempt.spec);
     let mounts = move_claims_to_settings(attempt, role);
     add_from_settings(attempt, pod)?;
@@ -252,7 +252,7 @@ impl VolumeSettings<'_> {
 }
 
 /// The folders of `spark.local.dir`.
-pub(super) fn shared_local_dirs(settings: &mut Settings) -> Result<Vec<String>, ConfError> {
+pub fn shared_local_dirs(settings: &mut Settings) -> Result<Vec<String>, ConfError> {
     let setting = settings.text(keys::LOCAL_DIR.key()).unwrap_or_else(|| DEFAULT_LOCAL_DIR.to_owned());
     let dirs: Vec<String> = setting.split(',').map(|dir| dir.trim().to_owned()).collect();
     if !dirs.iter().all(|dir| dir.starts_with('/')) {
@@ -263,7 +263,7 @@ pub(super) fn shared_local_dirs(settings: &mut Settings) -> Result<Vec<String>, 
 
 /// Gives a pod somewhere to spill: its `spark-local-dir-*` mounts, or else an emptyDir on each folder of
 /// `spark.local.dir`. As in Spark, `SPARK_LOCAL_DIRS` tells the pod which are its own. Returns them: one at least.
-pub(super) fn add_local_dirs(attempt: &mut Attempt, pod: &mut Draft) -> Result<Vec<String>, ConfError> {
+pub fn add_local_dirs(attempt: &mut Attempt, pod: &mut Draft) -> Result<Vec<String>, ConfError> {
     let medium = attempt.settings.get(&LOCAL_DIRS_IN_MEMORY)?.then(|| "Memory".to_owned());
     let mut dirs = pod.local_dirs();
     if dirs.is_empty() {

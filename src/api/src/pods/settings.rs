@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use firesteel_api::{Role, SparkApplicationSpec, names, resources};
+use crate::{DynamicAllocation, Role, SparkApplicationSpec, names, resources};
 use firesteel_conf::{ConfError, ConfigEntry, SparkConf, keys};
 
 use super::SpecError;
@@ -11,19 +11,18 @@ use super::SpecError;
 pub static DELETE_ON_TERMINATION: ConfigEntry<bool> =
     ConfigEntry::boolean("spark.kubernetes.executor.deleteOnTermination").default("true");
 
-pub(super) static NAMESPACE: ConfigEntry<String> = ConfigEntry::string("spark.kubernetes.namespace");
-pub(super) static DRIVER_POD_NAME: ConfigEntry<String> =
-    ConfigEntry::<String>::parsed("spark.kubernetes.driver.pod.name")
-        .check(|name| is_object_name(name, 253), "must be at most 253 lower-case letters, digits, '-' and '.'");
-pub(super) static EXECUTOR_PREFIX: ConfigEntry<String> =
+pub static NAMESPACE: ConfigEntry<String> = ConfigEntry::string("spark.kubernetes.namespace");
+pub static DRIVER_POD_NAME: ConfigEntry<String> = ConfigEntry::<String>::parsed("spark.kubernetes.driver.pod.name")
+    .check(|name| is_object_name(name, 253), "must be at most 253 lower-case letters, digits, '-' and '.'");
+pub static EXECUTOR_PREFIX: ConfigEntry<String> =
     ConfigEntry::<String>::parsed("spark.kubernetes.executor.podNamePrefix").check(
         |prefix| is_object_name(prefix, 253 - names::MAX_LABEL_LENGTH + names::MAX_EXECUTOR_PREFIX_LENGTH),
         "must be at most 237 lower-case letters, digits, '-' and '.'",
     );
-pub(super) static DYNAMIC_ALLOCATION: ConfigEntry<bool> =
+pub static DYNAMIC_ALLOCATION: ConfigEntry<bool> =
     ConfigEntry::boolean("spark.dynamicAllocation.enabled").default("false");
-pub(super) const PULL_POLICY: &str = "spark.kubernetes.container.image.pullPolicy";
-pub(super) const PULL_SECRETS: &str = "spark.kubernetes.container.image.pullSecrets";
+pub const PULL_POLICY: &str = "spark.kubernetes.container.image.pullPolicy";
+pub const PULL_SECRETS: &str = "spark.kubernetes.container.image.pullSecrets";
 
 /// The settings under `spark.kubernetes.` that are for the driver's own use begin so.
 const DRIVER_KEYS: &str = "spark.kubernetes.allocation.";
@@ -38,12 +37,12 @@ fn is_object_name(name: &str, limit: usize) -> bool {
 }
 
 /// The key `spark.kubernetes.<role>.<rest>`.
-pub(super) fn role_key(role: Role, rest: &str) -> String {
+pub fn role_key(role: Role, rest: &str) -> String {
     format!("spark.kubernetes.{role}.{rest}")
 }
 
 /// The prefix of the keys that set a role's environment variables.
-pub(super) fn env_prefix(role: Role) -> &'static str {
+pub fn env_prefix(role: Role) -> &'static str {
     match role {
         Role::Driver => "spark.kubernetes.driverEnv.",
         Role::Executor => "spark.executorEnv.",
@@ -51,7 +50,7 @@ pub(super) fn env_prefix(role: Role) -> &'static str {
 }
 
 /// Settings that remember which of them were read, so that one which shapes no pod is refused and not ignored.
-pub(super) struct Settings {
+pub struct Settings {
     pub conf: SparkConf,
     read: BTreeSet<String>,
 }
@@ -70,6 +69,9 @@ impl Settings {
         settings.set(DRIVER_POD_NAME.key(), &spec.driver.pod_name);
         settings.set(keys::EXECUTOR_INSTANCES.key(), &spec.executor.instances);
         settings.set(DELETE_ON_TERMINATION.key(), &spec.executor.delete_on_termination);
+        if let Some(allocation) = spec.dynamic_allocation.as_ref().filter(|allocation| allocation.enabled) {
+            settings.set_dynamic_allocation(allocation);
+        }
         for role in [Role::Driver, Role::Executor] {
             let (fields, keys) = (role.of(spec), resources::keys_of(role));
             // Spelled out, so that the driver and its pod's size agree whatever the engine's own defaults are.
@@ -93,11 +95,28 @@ impl Settings {
         settings
     }
 
+    fn set_dynamic_allocation(&mut self, allocation: &DynamicAllocation) {
+        let key = |name: &str| format!("spark.dynamicAllocation.{name}");
+        self.set(&key("initialExecutors"), &allocation.initial_executors);
+        self.set(&key("minExecutors"), &allocation.min_executors);
+        self.set(&key("maxExecutors"), &allocation.max_executors);
+        self.set(&key("shuffleTracking.enabled"), &allocation.shuffle_tracking_enabled);
+        self.set(&key("shuffleTracking.timeout"), &allocation.shuffle_tracking_timeout);
+        // Kubernetes has no external shuffle service.
+        self.conf.set(key("enabled"), true).set_if_missing(key("shuffleTracking.enabled"), true);
+    }
+
     /// An empty field counts as unset, because Go clients such as Flyte send them so.
     pub fn set(&mut self, key: &str, value: &Option<impl ToString>) {
         if let Some(text) = value.as_ref().map(ToString::to_string).filter(|text| !text.is_empty()) {
             self.conf.set(key, text);
         }
+    }
+
+    /// Sets `key` to the items of `list` that are not blank, if there are any.
+    pub fn set_list(&mut self, key: &str, list: &[String]) {
+        let items: Vec<&str> = list.iter().map(|item| item.trim()).filter(|item| !item.is_empty()).collect();
+        self.set(key, &Some(items.join(",")));
     }
 
     /// Sets each of `entries` under `prefix`.

@@ -3,18 +3,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use firesteel_api::{Engine, Role, RoleSpec, labels, names, resources};
+use crate::{Engine, Role, RoleSpec, labels, names, resources};
 use firesteel_conf::{ByteUnit, ConfError, keys, parse_size};
 use k8s_openapi::api::core::v1::{Container, ContainerPort, LocalObjectReference, Pod, PodSpec};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
-use kube::ResourceExt;
 
 use super::settings::{PULL_POLICY, PULL_SECRETS, Settings, role_key};
 use super::{Attempt, SpecError, env, volumes};
 
 /// A pod with Spark's container held apart from the others.
-pub(super) struct Draft {
+pub struct Draft {
     pub role: Role,
     pub metadata: ObjectMeta,
     pub spec: PodSpec,
@@ -36,9 +35,9 @@ impl Draft {
             || self.spec.volumes.iter().flatten().any(|volume| volume.name == name)
     }
 
-    /// Adds arguments that reach the program as they are. Kubernetes would expand `$(NAME)`, and read `$$` as `$`.
+    /// Adds arguments that reach the program as they are.
     pub fn add_args<'a>(&mut self, args: impl IntoIterator<Item = &'a str>) {
-        append(&mut self.main.args, args.into_iter().map(|arg| arg.replace('$', "$$")));
+        append(&mut self.main.args, args.into_iter().map(literal_arg));
     }
 
     pub fn set_memory(&mut self, request_mib: u64, limit_mib: u64) {
@@ -50,8 +49,13 @@ impl Draft {
     }
 }
 
+/// A word of a container's command. Kubernetes would expand `$(NAME)`, and read `$$` as `$`.
+pub fn literal_arg(arg: &str) -> String {
+    arg.replace('$', "$$")
+}
+
 /// The pod of `role`, with all that the manifest says of it.
-pub(super) fn shape(attempt: &mut Attempt, role: Role) -> Result<Draft, SpecError> {
+pub fn shape(attempt: &mut Attempt, role: Role) -> Result<Draft, SpecError> {
     let fields = role.of(attempt.spec);
     let mut pod = from_template(attempt, role);
     add_metadata(attempt, &mut pod)?;
@@ -85,7 +89,6 @@ fn from_template(attempt: &mut Attempt, role: Role) -> Draft {
     spec.restart_policy = Some("Never".to_owned());
     spec.service_account_name = spec.service_account_name.take().or(spec.service_account.take());
     let metadata = ObjectMeta {
-        namespace: attempt.app.metadata.namespace.clone(),
         labels: metadata.labels,
         annotations: metadata.annotations,
         finalizers: metadata.finalizers,
@@ -96,15 +99,9 @@ fn from_template(attempt: &mut Attempt, role: Role) -> Draft {
 }
 
 fn add_metadata(attempt: &mut Attempt, pod: &mut Draft) -> Result<(), SpecError> {
-    let (app, role) = (attempt.app, pod.role);
-    let own = [
-        (labels::APP_NAME, app.name().to_owned()),
-        (labels::LAUNCHED_BY_OPERATOR, "true".to_owned()),
-        (labels::BUILT_BY, "firesteel".to_owned()),
-        (labels::SUBMISSION_ID, attempt.id.to_owned()),
-        (labels::SPARK_ROLE, role.to_string()),
-        (labels::SPARK_APP_SELECTOR, names::application_id(attempt.id)),
-    ];
+    let role = pod.role;
+    let mut own = attempt.reserved_labels.clone();
+    own.extend([(labels::SPARK_ROLE, role.to_string()), (labels::SPARK_APP_SELECTOR, attempt.application_id.clone())]);
     let chosen = with_ids(attempt, role, "label.");
     if let Some((key, _)) = chosen.iter().find(|(key, value)| own.iter().any(|own| own.0 == key && own.1 != *value)) {
         return Err(SpecError::Invalid(format!("the {role} label {key} is reserved: the operator sets it")));
@@ -112,21 +109,18 @@ fn add_metadata(attempt: &mut Attempt, pod: &mut Draft) -> Result<(), SpecError>
     let all = pod.metadata.labels.get_or_insert_default();
     let name = attempt.settings.conf.get(&keys::APP_NAME)?;
     all.insert(labels::SPARK_APP_NAME.to_owned(), names::app_name_label(&name));
-    all.extend(app.labels().clone().into_iter().filter(|(key, _)| !key.starts_with(labels::KUEUE_PREFIX)));
+    all.extend(attempt.inherited_labels.clone());
     all.extend(chosen);
-    all.extend(own.map(|(key, value)| (key.to_owned(), value)));
-    if role.of(attempt.spec).template.is_none() {
-        all.insert(labels::MUTATED_BY_OPERATOR.to_owned(), "true".to_owned());
-    }
+    all.extend(own.into_iter().map(|(key, value)| (key.to_owned(), value)));
     append(&mut pod.metadata.annotations, with_ids(attempt, role, "annotation."));
     Ok(())
 }
 
 /// A role's labels or annotations, with Spark's placeholders filled in. An executor's id is for its driver to fill in.
 fn with_ids(attempt: &mut Attempt, role: Role, kind: &str) -> Vec<(String, String)> {
-    let id = names::application_id(attempt.id);
+    let id = &attempt.application_id;
     let entries = attempt.settings.with_prefix(&role_key(role, kind)).into_iter();
-    let fill = |text: String| match (role, text.replace("{{APP_ID}}", &id)) {
+    let fill = |text: String| match (role, text.replace("{{APP_ID}}", id)) {
         (Role::Driver, text) => text.replace("{{EXECUTOR_ID}}", ""),
         (Role::Executor, text) => text,
     };
@@ -142,7 +136,7 @@ fn add_image(attempt: &mut Attempt, pod: &mut Draft) {
 }
 
 /// Adds the image pull secrets with these names.
-pub(super) fn add_pull_secrets<'a>(pod: &mut Draft, names: impl Iterator<Item = &'a str>) {
+pub fn add_pull_secrets<'a>(pod: &mut Draft, names: impl Iterator<Item = &'a str>) {
     append(&mut pod.spec.image_pull_secrets, names.map(|name| LocalObjectReference { name: name.to_owned() }));
 }
 
@@ -251,7 +245,7 @@ fn add_plain_fields(fields: &RoleSpec, pod: &mut Draft) {
 }
 
 /// The text without spaces around it, unless nothing is left.
-pub(super) fn non_empty(text: &Option<String>) -> Option<String> {
+pub fn non_empty(text: &Option<String>) -> Option<String> {
     text.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
@@ -262,7 +256,7 @@ fn replace<T>(field: &mut Option<T>, value: Option<T>) {
 }
 
 /// Adds to a list or a map of a Kubernetes object, which stays unset if there is nothing to add.
-pub(super) fn append<T, C: Default + Extend<T>>(collection: &mut Option<C>, items: impl IntoIterator<Item = T>) {
+pub fn append<T, C: Default + Extend<T>>(collection: &mut Option<C>, items: impl IntoIterator<Item = T>) {
     let mut items = items.into_iter().peekable();
     if items.peek().is_some() {
         collection.get_or_insert_default().extend(items);
