@@ -94,6 +94,9 @@ impl From<JobFailure> for JobError {
                 let message = if *retryable { failure.to_string() } else { message.clone() };
                 Self { class: class.clone(), message }
             }
+            JobFailure::Cancelled { .. } => {
+                Self { class: Some("SPARK_JOB_CANCELLED".to_owned()), ..Self::new(failure) }
+            }
             _ => Self::new(failure),
         }
     }

@@ -43,8 +43,8 @@ pub use driver::{MapStageJob, SparkContext, SparkContextBuilder};
 pub use error::{BoxError, JobError, StartError, TaskError};
 pub use executor::{ExecutorCommand, ExecutorError, TaskContext, run_executor, run_executor_if_launched};
 pub use firesteel_scheduler::{
-    Determinism, ExecutorId, ExecutorLossReason, FetchFailure, MapOutputStatistics, ShuffleId, TaskFailure,
-    TaskScheduler,
+    Determinism, ExecutorId, ExecutorLossReason, FetchFailure, HostId, JobId, JobProperties, MapOutputStatistics,
+    ShuffleId, StageId, TaskFailure, TaskId, TaskLocality, TaskLocation, TaskScheduler,
 };
 pub use listener::{ListenerEvent, SparkListener};
 pub use memory::TaskMemory;

@@ -7,7 +7,8 @@ use std::{io, mem};
 
 use firesteel_conf::{ConfError, SparkConf};
 use firesteel_scheduler::{
-    ExecutorId, ExecutorLossReason, JobId, StageAttempt, StageInfo, TaskDescription, TaskFailure,
+    ExecutorId, ExecutorLossReason, JobId, JobProperties, StageAttempt, StageInfo, TaskDescription, TaskFailure,
+    TaskLocation,
 };
 use parking_lot::Mutex;
 
@@ -26,8 +27,10 @@ pub enum ListenerEvent {
     ExecutorRemoved { executor: ExecutorId, reason: ExecutorLossReason },
     /// An executor has sent a heartbeat.
     ExecutorMetrics { executor: ExecutorId, metrics: MetricsSnapshot },
+    /// An executor or a node was excluded from the application, or its time is up.
+    Exclusion { target: TaskLocation, excluded: bool },
     /// A job was submitted. `stages` includes those that it will skip.
-    JobStart { job: JobId, stages: Vec<StageInfo> },
+    JobStart { job: JobId, stages: Vec<StageInfo>, properties: JobProperties },
     /// A job is over.
     JobEnd { job: JobId, failure: Option<String> },
     /// An attempt at a stage began.

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use firesteel_scheduler::{Lineage, MapSizes, ShuffleId};
+use firesteel_scheduler::{JobFailure, Lineage, MapSizes, Partitions, ShuffleId};
 use serde::{Deserialize, Serialize};
 
 use crate::closure::{Closure, Trampoline};
@@ -47,12 +47,16 @@ impl PackedStage {
         let partitions =
             rdd.partitions().iter().map(|it| env.serializer.serialize(it)).collect::<Result<Vec<_>, _>>()?;
         let dependencies = rdd.dependencies();
-        let shuffles = dependencies.iter().map(|it| firesteel_scheduler::Dependency::Shuffle(it.0.shuffle.clone()));
+        let shuffles = dependencies
+            .iter()
+            .map(|it| firesteel_scheduler::Dependency::Shuffle(it.0.shuffle.clone(), Partitions::Unknown));
         let lineage = Arc::new(Lineage {
             name: rdd.name(),
             num_partitions: partitions.len(),
             determinism: rdd.determinism(),
             dependencies: shuffles.collect(),
+            cache: None,
+            locations: Vec::new(),
         });
         Ok(Self { code: StageCode { binary, partitions }, lineage, dependencies })
     }
@@ -94,11 +98,11 @@ impl ResultChunks {
 }
 
 /// Fails if `size` bytes of results are more than `limit`, which is `spark.driver.maxResultSize`.
-pub(crate) fn check_result_size(size: u64, limit: u64) -> Result<(), TaskError> {
+fn check_result_size(size: u64, limit: u64) -> Result<(), TaskError> {
     if limit == 0 || size <= limit {
         return Ok(());
     }
-    let message = format!("the result is larger than {} ({limit} bytes)", crate::conf::MAX_RESULT_SIZE.key());
+    let message = JobFailure::ResultTooLarge { limit }.to_string();
     Err(TaskError::Failed { class: None, message, retry: false })
 }
 

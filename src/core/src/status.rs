@@ -117,7 +117,9 @@ impl SparkListener for AppStatusStore {
         let tables = &mut *self.tables.lock();
         let (span, tasks) = (Span::start(time), TaskCounts::default());
         match event {
-            ListenerEvent::ApplicationStart { .. } | ListenerEvent::ApplicationEnd => {}
+            ListenerEvent::ApplicationStart { .. }
+            | ListenerEvent::ApplicationEnd
+            | ListenerEvent::Exclusion { .. } => {}
             &ListenerEvent::ExecutorAdded { ref executor, address, cores } => {
                 let data = ExecutorData { id: executor.clone(), address, cores, tasks, metrics: BTreeMap::new(), span };
                 tables.executors.insert(executor.clone(), data);
@@ -134,7 +136,7 @@ impl SparkListener for AppStatusStore {
                     data.metrics.clone_from(metrics);
                 }
             }
-            &ListenerEvent::JobStart { job, ref stages } => {
+            &ListenerEvent::JobStart { job, ref stages, .. } => {
                 tables.jobs.insert(job, JobData { id: job, stages: stages.iter().map(|it| it.id).collect(), span });
                 trim(&mut tables.jobs, self.retained_jobs, |data| &data.span);
             }

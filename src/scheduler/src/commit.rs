@@ -1,6 +1,6 @@
 //! Decides which attempt at a task may commit its output.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use crate::{StageId, TaskDescription, TaskId};
 
@@ -14,9 +14,15 @@ pub struct OutputCommitCoordinator {
 struct StageCommits {
     /// Earlier tasks were killed when the stage was last stopped or rolled back, but may still ask.
     first_task: TaskId,
-    holders: HashMap<usize, TaskId>,
+    holders: HashMap<usize, Holder>,
     /// A request can arrive after the news that its task has failed.
     barred: HashSet<TaskId>,
+}
+
+#[derive(Debug)]
+struct Holder {
+    task: TaskId,
+    has_succeeded: bool,
 }
 
 impl OutputCommitCoordinator {
@@ -31,7 +37,7 @@ impl OutputCommitCoordinator {
         self.stages.get_mut(&stage).is_some_and(|commits| {
             task >= commits.first_task
                 && !commits.barred.contains(&task)
-                && *commits.holders.entry(partition).or_insert(task) == task
+                && commits.holders.entry(partition).or_insert(Holder { task, has_succeeded: false }).task == task
         })
     }
 
@@ -39,8 +45,8 @@ impl OutputCommitCoordinator {
     pub(crate) fn stage_started(&mut self, stage: StageId, first_task: TaskId) {
         self.stages.entry(stage).or_insert(StageCommits {
             first_task,
-            holders: HashMap::new(),
-            barred: HashSet::new(),
+            holders: HashMap::default(),
+            barred: HashSet::default(),
         });
     }
 
@@ -52,8 +58,25 @@ impl OutputCommitCoordinator {
     pub(crate) fn bar(&mut self, task: &TaskDescription) {
         let Some(commits) = self.stages.get_mut(&task.stage.stage) else { return };
         commits.barred.insert(task.id);
-        if commits.holders.get(&task.partition) == Some(&task.id) {
+        if commits.holders.get(&task.partition).is_some_and(|holder| holder.task == task.id) {
             commits.holders.remove(&task.partition);
+        }
+    }
+
+    pub(crate) fn task_succeeded(&mut self, task: &TaskDescription) {
+        let holder =
+            self.stages.get_mut(&task.stage.stage).and_then(|commits| commits.holders.get_mut(&task.partition));
+        if let Some(holder) = holder.filter(|holder| holder.task == task.id) {
+            holder.has_succeeded = true;
+        }
+    }
+
+    /// A partition's map output was lost, so the attempt that makes it again must be free to commit.
+    pub(crate) fn reopen(&mut self, stage: StageId, partition: usize) {
+        if let Some(commits) = self.stages.get_mut(&stage)
+            && commits.holders.get(&partition).is_some_and(|holder| holder.has_succeeded)
+        {
+            commits.barred.extend(commits.holders.remove(&partition).map(|holder| holder.task));
         }
     }
 

@@ -79,6 +79,16 @@ pub enum JobFailure {
     /// A stage used up `spark.stage.maxAttempts`.
     #[error("stage {stage} did not finish in {attempts} attempts (spark.stage.maxAttempts)")]
     TooManyAttempts { stage: StageId, attempts: u32 },
+    /// A task has failed on, and so avoids, every executor, and no other came in time.
+    #[error(
+        "task {partition} in stage {stage} can run nowhere: every executor is excluded for it \
+         (spark.excludeOnFailure.*){}",
+        cause.as_ref().map(|cause| format!("; the stage's last failure was: {cause}")).unwrap_or_default()
+    )]
+    Unschedulable { stage: StageAttempt, partition: usize, cause: Option<TaskFailure> },
+    /// The job's results add up to more than the driver takes.
+    #[error("the result is larger than spark.driver.maxResultSize ({limit} bytes)")]
+    ResultTooLarge { limit: u64 },
     /// Indeterminate shuffle output was lost after a part of the result had been made from it.
     #[error(
         "output of shuffle {shuffle} was lost after a part of the result was delivered, and computing it again may \

@@ -28,6 +28,10 @@ numeric_id! {
     ShuffleId(u32)
 }
 numeric_id! {
+    /// A persisted dataset. The submitter chooses it and never reuses it.
+    RddId(u32)
+}
+numeric_id! {
     /// A stage.
     StageId(u32)
 }
@@ -50,24 +54,37 @@ impl fmt::Display for StageAttempt {
     }
 }
 
-/// An executor: a number as text, or `driver` on local masters. Cheap to clone.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct ExecutorId(Arc<str>);
+macro_rules! text_id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub struct $name(Arc<str>);
 
-impl ExecutorId {
-    /// The executor called `id`.
-    pub fn new(id: impl ToString) -> Self {
-        Self(id.to_string().into())
-    }
+        impl $name {
+            /// The one called `id`.
+            pub fn new(id: impl ToString) -> Self {
+                Self(id.to_string().into())
+            }
 
-    /// The id as text.
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
+            /// The id as text.
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+    };
 }
 
-impl fmt::Display for ExecutorId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
+text_id! {
+    /// An executor: a number as text, or `driver` on local masters. Cheap to clone.
+    ExecutorId
+}
+text_id! {
+    /// A machine that executors run on: a Kubernetes node's name. Cheap to clone.
+    HostId
 }

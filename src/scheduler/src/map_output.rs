@@ -1,8 +1,9 @@
 //! Where each shuffle's map output is, and how large it is.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{ExecutorId, FetchFailure, ShuffleId, TaskId};
@@ -34,6 +35,8 @@ pub struct MapOutputStatistics {
 #[derive(Debug, Default)]
 pub struct MapOutputRegistry {
     shuffles: HashMap<ShuffleId, ShuffleOutputs>,
+    /// The map indices of what each executor holds, so that its loss looks at no other output. None is empty.
+    held: HashMap<ExecutorId, BTreeMap<ShuffleId, BTreeMap<TaskId, usize>>>,
     epoch: u64,
 }
 
@@ -42,14 +45,18 @@ struct ShuffleOutputs {
     num_reducers: usize,
     maps: Vec<Option<Arc<MapStatus>>>,
     missing: usize,
+    /// Which map tasks have ever had output.
+    was_computed: Vec<bool>,
+    /// The last executor to take some of the output with it.
+    lost_with: Option<ExecutorId>,
 }
 
-impl ShuffleOutputs {
-    fn remove_where(&mut self, is_lost: impl Fn(&MapStatus) -> bool) {
-        for map in &mut self.maps {
-            self.missing += usize::from(map.take_if(|status| is_lost(status)).is_some());
-        }
-    }
+/// What came of offering the registry a map task's output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Registered {
+    First,
+    /// It replaces output that was lost.
+    Again,
 }
 
 impl MapOutputRegistry {
@@ -101,25 +108,67 @@ impl MapOutputRegistry {
         self.shuffles.len()
     }
 
+    /// The shuffles of which `executor` holds some output.
+    pub fn shuffles_on(&self, executor: &ExecutorId) -> impl Iterator<Item = ShuffleId> + use<'_> {
+        self.held.get(executor).into_iter().flat_map(BTreeMap::keys).copied()
+    }
+
+    /// The output that a shuffle has, in map order.
+    pub(crate) fn present(&self, shuffle: ShuffleId) -> impl Iterator<Item = &Arc<MapStatus>> {
+        self.shuffles.get(&shuffle).into_iter().flat_map(|outputs| outputs.maps.iter().flatten())
+    }
+
+    pub(crate) fn lost_with(&self, shuffle: ShuffleId) -> Option<&ExecutorId> {
+        self.shuffles.get(&shuffle)?.lost_with.as_ref()
+    }
+
     pub(crate) fn register_shuffle(&mut self, shuffle: ShuffleId, num_maps: usize, num_reducers: usize) {
         self.shuffles.entry(shuffle).or_insert_with(|| ShuffleOutputs {
             num_reducers,
             maps: vec![None; num_maps],
             missing: num_maps,
+            was_computed: vec![false; num_maps],
+            lost_with: None,
         });
     }
 
     pub(crate) fn unregister_shuffle(&mut self, shuffle: ShuffleId) {
+        self.clear(shuffle);
         self.shuffles.remove(&shuffle);
     }
 
-    /// Records `status` and returns true, unless that map task has output already: readers may have
-    /// seen the first, so it stays.
-    pub(crate) fn register_output(&mut self, shuffle: ShuffleId, map_index: usize, status: MapStatus) -> bool {
-        let Some(outputs) = self.shuffles.get_mut(&shuffle) else { return false };
-        let Some(map @ None) = outputs.maps.get_mut(map_index) else { return false };
+    /// Records `status`, unless that map task has output already: readers may have seen the first, so it stays.
+    pub(crate) fn register_output(
+        &mut self,
+        shuffle: ShuffleId,
+        map_index: usize,
+        status: MapStatus,
+    ) -> Option<Registered> {
+        let outputs = self.shuffles.get_mut(&shuffle)?;
+        let map = outputs.maps.get_mut(map_index).filter(|map| map.is_none())?;
+        self.held
+            .entry(status.executor.clone())
+            .or_default()
+            .entry(shuffle)
+            .or_default()
+            .insert(status.task, map_index);
         *map = Some(Arc::new(status));
         outputs.missing -= 1;
+        Some(if std::mem::replace(&mut outputs.was_computed[map_index], true) {
+            Registered::Again
+        } else {
+            Registered::First
+        })
+    }
+
+    /// Moves what `task` wrote, and begins a new epoch. Returns false if it is not registered on `from`.
+    pub(crate) fn migrate(&mut self, shuffle: ShuffleId, task: TaskId, from: &ExecutorId, to: &ExecutorId) -> bool {
+        let Some(map_index) = self.release(from, shuffle, task) else { return false };
+        self.held.entry(to.clone()).or_default().entry(shuffle).or_default().insert(task, map_index);
+        if let Some(status) = self.shuffles.get_mut(&shuffle).and_then(|outputs| outputs.maps[map_index].as_mut()) {
+            Arc::make_mut(status).executor = to.clone();
+        }
+        self.epoch += 1;
         true
     }
 
@@ -130,17 +179,42 @@ impl MapOutputRegistry {
 
     /// Drops all that `executor` holds, and begins a new epoch.
     pub(crate) fn remove_outputs_on(&mut self, executor: &ExecutorId) {
-        for outputs in self.shuffles.values_mut() {
-            outputs.remove_where(|status| status.executor == *executor);
+        for (shuffle, lost) in self.held.remove(executor).unwrap_or_default() {
+            let Some(outputs) = self.shuffles.get_mut(&shuffle) else { continue };
+            outputs.missing += lost.len();
+            outputs.lost_with = Some(executor.clone());
+            lost.into_values().for_each(|map_index| outputs.maps[map_index] = None);
         }
         self.epoch += 1;
     }
 
     /// Drops all of a shuffle's output, and begins a new epoch if it had any.
     pub(crate) fn remove_outputs_of(&mut self, shuffle: ShuffleId) {
-        if let Some(outputs) = self.shuffles.get_mut(&shuffle).filter(|outputs| outputs.missing < outputs.maps.len()) {
-            outputs.remove_where(|_| true);
-            self.epoch += 1;
+        self.epoch += u64::from(self.clear(shuffle));
+    }
+
+    /// Returns whether the shuffle had any output.
+    fn clear(&mut self, shuffle: ShuffleId) -> bool {
+        let Some(outputs) = self.shuffles.get_mut(&shuffle) else { return false };
+        outputs.missing = outputs.maps.len();
+        let removed: Vec<_> = outputs.maps.iter_mut().filter_map(Option::take).collect();
+        for status in &removed {
+            self.release(&status.executor, shuffle, status.task);
         }
+        !removed.is_empty()
+    }
+
+    /// Takes one output out of `held`, and returns its map index.
+    fn release(&mut self, executor: &ExecutorId, shuffle: ShuffleId, task: TaskId) -> Option<usize> {
+        let shuffles = self.held.get_mut(executor)?;
+        let maps = shuffles.get_mut(&shuffle)?;
+        let map_index = maps.remove(&task);
+        if maps.is_empty() {
+            shuffles.remove(&shuffle);
+        }
+        if shuffles.is_empty() {
+            self.held.remove(executor);
+        }
+        map_index
     }
 }

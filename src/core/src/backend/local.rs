@@ -32,7 +32,7 @@ impl SchedulerBackend for LocalSchedulerBackend {
 
     fn driver_is_ready(&self, _conf: &SparkConf) {
         let executor = self.context.env.block_manager.id().clone();
-        self.context.scheduler.post(LoopMessage::ExecutorAdded { executor, cores: self.threads });
+        self.context.scheduler.post(LoopMessage::ExecutorAdded { executor, host: None, cores: self.threads });
     }
 
     fn default_parallelism(&self) -> usize {

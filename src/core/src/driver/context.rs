@@ -6,7 +6,7 @@ use firesteel_conf::SparkConf;
 use firesteel_scheduler::{JobId, MapOutputStatistics, ShuffleId};
 use parking_lot::Mutex;
 
-use super::event_loop::{JobKind, LoopMessage};
+use super::event_loop::{JobKind, SchedulerRef};
 use super::job::{JobWaiter, MapStageJob, foreign_shuffle};
 use super::startup::{self, Driver, Parts};
 use crate::stage::PackedStage;
@@ -210,9 +210,8 @@ impl SparkContext {
         Ok(results.into_iter().flatten().collect())
     }
 
-    /// Fails the jobs that are running now. Later ones run as usual.
-    pub fn cancel_all_jobs(&self, reason: &str) {
-        self.0.driver.scheduler.post(LoopMessage::AllJobsCancelled(reason.to_owned()));
+    pub(super) fn scheduler(&self) -> &SchedulerRef {
+        &self.0.driver.scheduler
     }
 
     fn run_stage<C: Chunk, E: From<JobError>>(

@@ -7,14 +7,14 @@ use std::time::Instant;
 use std::{io, mem};
 
 use firesteel_scheduler::{
-    Action, Event, ExecutorId, ExecutorLossReason, JobId, Lineage, Scheduler, Shuffle, ShuffleId, StageId, StageKind,
-    TaskDescription, TaskFailure, TaskOutput,
+    Action, Event, ExecutorId, ExecutorLossReason, HostId, JobId, JobProperties, Lineage, Scheduler, Shuffle,
+    ShuffleId, StageId, StageKind, TaskDescription, TaskFailure, TaskOutput,
 };
 
 use super::job::JobUpdate;
 use crate::env::{DriverServices, SparkEnv};
 use crate::executor::{Command, StatusUpdate};
-use crate::stage::{ResultChunks, StageCode, TaskResult, check_result_size};
+use crate::stage::{ResultChunks, StageCode, TaskResult};
 use crate::storage::BlockManagerId;
 use crate::{ExecutorCommand, ListenerEvent, SchedulerBackend};
 
@@ -29,13 +29,14 @@ pub(crate) enum JobKind {
 
 /// What the rest of the driver tells the loop.
 pub(crate) enum LoopMessage {
-    JobSubmitted { job: JobId, kind: JobKind, updates: mpsc::Sender<JobUpdate> },
-    JobCancelled { job: JobId, reason: String },
-    AllJobsCancelled(String),
+    JobSubmitted { job: JobId, kind: JobKind, properties: JobProperties, updates: mpsc::Sender<JobUpdate> },
+    // One that the loop only passes on.
+    Scheduler(Event),
     ShuffleCreated(ShuffleId, StageCode),
     ShuffleDropped(ShuffleId),
     BroadcastDropped(u64),
-    ExecutorAdded { executor: BlockManagerId, cores: u32 },
+    ExecutorAdded { executor: BlockManagerId, host: Option<HostId>, cores: u32 },
+    ExecutorLeaving(ExecutorId, String),
     ExecutorDisconnected(ExecutorId),
     ExecutorLost(ExecutorId, ExecutorLossReason),
     TaskEnded(StatusUpdate),
@@ -69,11 +70,6 @@ struct Code {
     shipped_to: HashSet<ExecutorId>,
 }
 
-struct Job {
-    updates: mpsc::Sender<JobUpdate>,
-    result_size: u64,
-}
-
 pub(super) struct EventLoop {
     scheduler: Scheduler,
     backend: Arc<dyn SchedulerBackend>,
@@ -81,7 +77,7 @@ pub(super) struct EventLoop {
     services: DriverServices,
     code: HashMap<StageKind, Code>,
     running_stages: HashMap<StageId, StageKind>,
-    jobs: HashMap<JobId, Job>,
+    jobs: HashMap<JobId, mpsc::Sender<JobUpdate>>,
     /// Those that have been added and not lost.
     executors: HashSet<ExecutorId>,
     /// The result of the task whose end is being handled.
@@ -112,7 +108,7 @@ impl EventLoop {
 
     fn run(&mut self, inbox: &mpsc::Receiver<LoopMessage>) {
         loop {
-            let message = match self.scheduler.next_deadline() {
+            let message = match self.next_deadline() {
                 Some(deadline) => inbox.recv_timeout(deadline.saturating_duration_since(Instant::now())),
                 None => inbox.recv().map_err(Into::into),
             };
@@ -126,20 +122,23 @@ impl EventLoop {
         }
     }
 
+    fn next_deadline(&self) -> Option<Instant> {
+        self.scheduler.next_deadline()
+    }
+
     fn receive(&mut self, message: LoopMessage) {
         match message {
-            LoopMessage::JobSubmitted { job, kind, updates } => {
-                self.jobs.insert(job, Job { updates, result_size: 0 });
+            LoopMessage::JobSubmitted { job, kind, properties, updates } => {
+                self.jobs.insert(job, updates);
                 match kind {
                     JobKind::Result { code, lineage, partitions } => {
                         self.add_code(StageKind::Result(job), code);
-                        self.handle(Event::JobSubmitted { job, lineage, partitions });
+                        self.handle(Event::JobSubmitted { job, lineage, partitions, properties });
                     }
-                    JobKind::MapStage(shuffle) => self.handle(Event::MapStageSubmitted { job, shuffle }),
+                    JobKind::MapStage(shuffle) => self.handle(Event::MapStageSubmitted { job, shuffle, properties }),
                 }
             }
-            LoopMessage::JobCancelled { job, reason } => self.handle(Event::JobCancelled { job, reason }),
-            LoopMessage::AllJobsCancelled(reason) => self.handle(Event::AllJobsCancelled { reason }),
+            LoopMessage::Scheduler(event) => self.handle(event),
             LoopMessage::ShuffleCreated(shuffle, code) => self.add_code(StageKind::ShuffleMap(shuffle), code),
             LoopMessage::ShuffleDropped(shuffle) => {
                 // A job holds its shuffles until it has ended or has asked to be cancelled, so none needs this code.
@@ -151,13 +150,14 @@ impl EventLoop {
                 self.env.broadcast_manager.remove(id);
                 self.send_to_all(&Command::RemoveBroadcast(id));
             }
-            LoopMessage::ExecutorAdded { executor: BlockManagerId { executor_id: executor, address }, cores } => {
+            LoopMessage::ExecutorAdded { executor: BlockManagerId { executor_id: executor, address }, host, cores } => {
                 tracing::info!(%executor, %address, cores, "executor added");
                 self.executors.insert(executor.clone());
                 self.services.map_outputs.lock().addresses.insert(executor.clone(), address);
                 self.post(ListenerEvent::ExecutorAdded { executor: executor.clone(), address, cores });
-                self.handle(Event::ExecutorAdded { executor, slots: cores as usize });
+                self.handle(Event::ExecutorAdded { executor, host, cores });
             }
+            LoopMessage::ExecutorLeaving(executor, reason) => self.backend.retire_executor(&executor, reason),
             LoopMessage::ExecutorDisconnected(executor) => {
                 self.handle(Event::ExecutorDisconnected { executor: executor.clone() });
                 self.withdraw_blocks(executor);
@@ -174,8 +174,9 @@ impl EventLoop {
                 let outcome = outcome.map(|result| match result {
                     TaskResult::Map(sizes) => TaskOutput::Map(sizes),
                     TaskResult::Chunks(chunks) => {
+                        let size = chunks.size();
                         self.result = Some(chunks);
-                        TaskOutput::Result
+                        TaskOutput::Result { size }
                     }
                 });
                 self.handle(Event::TaskEnded { task, outcome });
@@ -194,21 +195,30 @@ impl EventLoop {
             let (mut outputs, mut commits) = (self.services.map_outputs.lock(), self.services.commits.lock());
             self.scheduler.handle(event, Instant::now(), &mut outputs.registry, &mut commits)
         };
-        let follow_ups: Vec<_> = actions.into_iter().filter_map(|action| self.act(action)).collect();
-        follow_ups.into_iter().for_each(|event| self.handle(event));
+        actions.into_iter().for_each(|action| self.act(action));
     }
 
-    /// Returns an event that must follow the actions in hand.
-    fn act(&mut self, action: Action) -> Option<Event> {
+    fn act(&mut self, action: Action) {
         match action {
             Action::LaunchTask(task) => self.launch(task),
             Action::KillTask { task, executor, reason } => self.send(&executor, Command::KillTask { task, reason }),
-            Action::DeliverResult { job, index } => return self.deliver(job, index),
-            Action::JobStarted { job, stages } => self.post(ListenerEvent::JobStart { job, stages }),
+            Action::KillExecutor { executor, reason } => {
+                self.backend.kill_executor(&executor, ExecutorLossReason { message: reason, caused_by_app: false });
+            }
+            Action::DropCachedBlocks { .. } => {}
+            Action::MergeAccumulators { .. } => {}
+            Action::DeliverResult { job, index } => {
+                if let Some((updates, chunks)) = self.jobs.get(&job).zip(self.result.take()) {
+                    updates.send(JobUpdate::Result { index, chunks }).ok();
+                }
+            }
+            Action::JobStarted { job, stages, properties } => {
+                self.post(ListenerEvent::JobStart { job, stages, properties })
+            }
             Action::JobEnded { job, result } => {
                 self.code.remove(&StageKind::Result(job));
                 self.post(ListenerEvent::JobEnd { job, failure: result.as_ref().err().map(ToString::to_string) });
-                if let Some(Job { updates, .. }) = self.jobs.remove(&job) {
+                if let Some(updates) = self.jobs.remove(&job) {
                     updates.send(JobUpdate::Ended(result.map_err(Into::into))).ok();
                 }
             }
@@ -223,21 +233,11 @@ impl EventLoop {
                 self.post(ListenerEvent::StageCompleted { stage, failure });
             }
             Action::TaskEnded { task, failure } => self.task_ended(task, failure),
+            Action::ExclusionChanged { target, excluded } => {
+                tracing::warn!("{target} is {}", if excluded { "excluded" } else { "no longer excluded" });
+                self.post(ListenerEvent::Exclusion { target, excluded });
+            }
         }
-        None
-    }
-
-    /// Results are counted here, and not by the caller, so that they cannot pile up behind a slow one.
-    fn deliver(&mut self, id: JobId, index: usize) -> Option<Event> {
-        let (job, chunks) = (self.jobs.get_mut(&id)?, self.result.take()?);
-        job.result_size += chunks.size();
-        if let Err(error) = check_result_size(job.result_size, self.env.max_result_size) {
-            let reason = error.to_string();
-            job.updates.send(JobUpdate::Ended(Err(error.into()))).ok();
-            return Some(Event::JobCancelled { job: id, reason });
-        }
-        job.updates.send(JobUpdate::Result { index, chunks }).ok();
-        None
     }
 
     fn launch(&mut self, task: TaskDescription) {

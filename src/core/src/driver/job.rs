@@ -1,8 +1,9 @@
 use std::sync::mpsc;
 
-use firesteel_scheduler::{JobId, MapOutputStatistics};
+use firesteel_scheduler::{Event, JobId, MapOutputStatistics};
 
 use super::event_loop::{JobKind, LoopMessage, STOPPED, SchedulerRef};
+use super::job_control::local_properties;
 use crate::stage::ResultChunks;
 use crate::{Dependency, JobError};
 
@@ -28,9 +29,10 @@ pub(super) struct JobWaiter {
 impl JobWaiter {
     pub(super) fn submit(scheduler: &SchedulerRef, job: JobId, kind: JobKind, dependencies: Vec<Dependency>) -> Self {
         let (sender, updates) = mpsc::channel();
+        let properties = local_properties(scheduler);
         // Another context's shuffle has an id that means something else here.
         match dependencies.iter().find(|dependency| !dependency.0.belongs_to(scheduler)) {
-            None => scheduler.post(LoopMessage::JobSubmitted { job, kind, updates: sender }),
+            None => scheduler.post(LoopMessage::JobSubmitted { job, kind, properties, updates: sender }),
             Some(foreign) => drop(sender.send(JobUpdate::Ended(Err(foreign_shuffle(foreign))))),
         }
         Self { job, updates, scheduler: scheduler.clone(), _dependencies: dependencies }
@@ -53,7 +55,7 @@ impl JobWaiter {
 impl Drop for JobWaiter {
     fn drop(&mut self) {
         let reason = "its caller has stopped waiting for it".to_owned();
-        self.scheduler.post(LoopMessage::JobCancelled { job: self.job, reason });
+        self.scheduler.post(LoopMessage::Scheduler(Event::JobCancelled { job: self.job, reason }));
     }
 }
 

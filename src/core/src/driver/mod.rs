@@ -3,6 +3,7 @@
 mod context;
 mod event_loop;
 mod job;
+mod job_control;
 mod startup;
 
 pub use context::{SparkContext, SparkContextBuilder};

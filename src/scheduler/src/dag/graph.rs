@@ -1,13 +1,17 @@
 //! The stages of the active jobs, and how they depend on each other.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 use std::time::Instant;
 
+use foldhash::{HashMap, HashSet};
+
+use crate::cache::CacheLocations;
 use crate::lineage::Pipeline;
 use crate::{
-    Determinism, JobId, Lineage, MapOutputRegistry, Shuffle, ShuffleId, StageAttempt, StageId, StageInfo, StageKind,
+    Determinism, ExecutorId, FetchFailure, JobId, Lineage, MapOutputRegistry, RddId, Shuffle, ShuffleId, StageAttempt,
+    StageId, StageInfo, StageKind,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,24 +19,35 @@ pub(super) enum StageState {
     /// Not needed, finished, or waiting for its parents; the registered output tells which.
     Idle,
     Running(StageAttempt),
-    /// It met a fetch failure, and is left alone until then.
-    Failed {
-        retry_at: Instant,
+    /// It met a fetch failure, or waits for tasks that were rolled back. It is left alone until then.
+    Resting {
+        until: Instant,
     },
+}
+
+/// An attempt at a stage that ended in a fetch failure.
+#[derive(Debug)]
+pub(super) struct FailedAttempt {
+    pub(super) cause: FetchFailure,
+    /// Who held the output that was missed. What became of it decides whether the attempt is charged.
+    pub(super) source: Option<ExecutorId>,
 }
 
 #[derive(Debug)]
 pub(super) struct Stage {
     pub(super) info: StageInfo,
     pub(super) state: StageState,
+    /// Its last dataset.
+    pub(super) lineage: Arc<Lineage>,
     pub(super) indeterminate: bool,
+    has_persisted: bool,
     /// The jobs whose lineage includes it. It is removed with the last of them.
     pub(super) jobs: BTreeSet<JobId>,
     pub(super) next_attempt: u32,
     /// Attempts before this one were rolled back, so what they make is refused.
     pub(super) first_valid_attempt: u32,
-    /// Attempts that ended in a fetch failure since it last succeeded.
-    pub(super) failed_attempts: u32,
+    /// Those since it last succeeded.
+    pub(super) failed_attempts: Vec<FailedAttempt>,
     /// For a result stage: the partitions not yet delivered, each with its position in the job.
     pub(super) undelivered: HashMap<usize, usize>,
 }
@@ -44,6 +59,10 @@ struct ShuffleNode {
     inputs: Vec<ShuffleId>,
     readers: BTreeSet<ShuffleId>,
     released: bool,
+    /// Whether it, or a shuffle that it is made from, is indeterminate.
+    may_roll_back: bool,
+    /// If so: the persisted datasets that are made from it, and the stages that have computed them.
+    persisted_readers: BTreeSet<(RddId, StageId)>,
 }
 
 #[derive(Debug, Default)]
@@ -70,11 +89,11 @@ impl StageGraph {
     pub(super) fn add_result_stage(
         &mut self,
         job: JobId,
-        lineage: &Lineage,
+        lineage: &Arc<Lineage>,
         partitions: HashMap<usize, usize>,
         outputs: &mut MapOutputRegistry,
     ) -> StageId {
-        let pipeline = lineage.cut();
+        let pipeline = lineage.cut(|_| false);
         for shuffle in pipeline.inputs.values() {
             self.add_map_stage(shuffle, outputs);
         }
@@ -91,7 +110,7 @@ impl StageGraph {
                 continue;
             }
             let Some(pipeline) = pipeline else {
-                let pipeline = shuffle.input.cut();
+                let pipeline = shuffle.input.cut(|_| false);
                 let parents: Vec<_> = pipeline.inputs.values().rev().map(|parent| (parent.clone(), None)).collect();
                 stack.push((shuffle, Some(pipeline)));
                 stack.extend(parents);
@@ -103,29 +122,57 @@ impl StageGraph {
             for &input in pipeline.inputs.keys() {
                 self.shuffles.entry(input).or_default().readers.insert(shuffle.id);
             }
+            let may_roll_back = self[stage].indeterminate || self.reads_unstable_input(&pipeline);
             let node = self.shuffles.entry(shuffle.id).or_default();
+            node.may_roll_back = may_roll_back;
             node.stage = Some(stage);
             node.inputs = pipeline.inputs.into_keys().collect();
         }
         self.stage_of(shuffle.id).expect("the stage was just added")
     }
 
-    fn insert(&mut self, kind: StageKind, lineage: &Lineage, num_partitions: usize, pipeline: &Pipeline) -> StageId {
+    fn insert(
+        &mut self,
+        kind: StageKind,
+        lineage: &Arc<Lineage>,
+        num_partitions: usize,
+        pipeline: &Pipeline,
+    ) -> StageId {
         let id = StageId(self.next_stage);
         self.next_stage += 1;
         let parents = pipeline.inputs.keys().filter_map(|&shuffle| self.stage_of(shuffle)).collect();
         let stage = Stage {
             info: StageInfo { id, kind, name: lineage.name.clone(), num_partitions, parents },
             state: StageState::Idle,
+            lineage: lineage.clone(),
+            has_persisted: !pipeline.persisted.is_empty(),
             indeterminate: pipeline.determinism == Determinism::Indeterminate,
             jobs: BTreeSet::new(),
             next_attempt: 0,
             first_valid_attempt: 0,
-            failed_attempts: 0,
-            undelivered: HashMap::new(),
+            failed_attempts: Vec::new(),
+            undelivered: HashMap::default(),
         };
         self.stages.insert(id, stage);
+        if self.reads_unstable_input(pipeline) {
+            for dataset in &pipeline.persisted {
+                for input in dataset.cut(|_| false).inputs.keys() {
+                    if let Some(node) = self.shuffles.get_mut(input).filter(|node| node.may_roll_back) {
+                        node.persisted_readers.extend(dataset.cache.map(|rdd| (rdd, id)));
+                    }
+                }
+            }
+        }
         id
+    }
+
+    fn reads_unstable_input(&self, pipeline: &Pipeline) -> bool {
+        pipeline.inputs.keys().any(|input| self.shuffles.get(input).is_some_and(|node| node.may_roll_back))
+    }
+
+    /// The persisted datasets that are made from a shuffle that may be rolled back, each with a stage that computes it.
+    pub(super) fn persisted_readers(&self, shuffle: ShuffleId) -> impl Iterator<Item = (RddId, StageId)> {
+        self.shuffles.get(&shuffle).into_iter().flat_map(|node| &node.persisted_readers).copied()
     }
 
     /// Removes a stage that no job includes. Its output stays, for later jobs.
@@ -175,22 +222,41 @@ impl StageGraph {
         }
     }
 
-    /// `last` and its ancestors, going only through stages that `include` accepts.
-    pub(super) fn ancestry(&self, last: StageId, include: impl Fn(StageId) -> bool) -> BTreeSet<StageId> {
-        let mut found = BTreeSet::new();
-        let mut stack = vec![last];
-        while let Some(stage) = stack.pop() {
-            if include(stage) && found.insert(stage) {
-                stack.extend(&self[stage].info.parents);
-            }
+    /// The parents whose output a stage reads: all but those behind a dataset that is wholly cached.
+    pub(super) fn needed_parents(&self, stage: StageId, cache: &CacheLocations) -> Vec<StageId> {
+        let stage = &self[stage];
+        if !stage.has_persisted {
+            return stage.info.parents.clone();
         }
-        found
+        // A task that has missed a shuffle knows better than the record of the cache.
+        let missed = stage.failed_attempts.iter().map(|attempt| attempt.cause.shuffle);
+        let missed = missed.filter_map(|shuffle| self.stage_of(shuffle)).filter(|it| stage.info.parents.contains(it));
+        let inputs = stage.lineage.cut(|dataset| cache.has_all_of(dataset)).inputs;
+        inputs.into_keys().filter_map(|shuffle| self.stage_of(shuffle)).chain(missed).collect()
+    }
+
+    /// `last` and all its ancestors.
+    pub(super) fn ancestry(&self, last: StageId) -> BTreeSet<StageId> {
+        reachable(last, |stage| Some(self[stage].info.parents.clone()))
+    }
+
+    /// The stages that have to run for `last` to be complete, going only through those that `include` accepts.
+    pub(super) fn outstanding(
+        &self,
+        last: StageId,
+        cache: &CacheLocations,
+        outputs: &MapOutputRegistry,
+        include: impl Fn(&Stage) -> bool,
+    ) -> BTreeSet<StageId> {
+        reachable(last, |stage| {
+            (include(&self[stage]) && !self.is_complete(stage, outputs)).then(|| self.needed_parents(stage, cache))
+        })
     }
 
     /// `shuffle` and every shuffle made from it, whether or not a job uses it now.
     pub(super) fn descendants(&self, shuffle: ShuffleId) -> Vec<ShuffleId> {
         let mut found = vec![shuffle];
-        let mut seen = HashSet::from([shuffle]);
+        let mut seen = HashSet::from_iter([shuffle]);
         let mut next = 0;
         while let Some(node) = found.get(next).map(|shuffle| self.shuffles.get(shuffle)) {
             found.extend(node.into_iter().flat_map(|node| &node.readers).filter(|&&reader| seen.insert(reader)));
@@ -198,6 +264,21 @@ impl StageGraph {
         }
         found
     }
+}
+
+/// Walks up from `last`. A stage for which `parents` gives `None` is left out.
+fn reachable(last: StageId, parents: impl Fn(StageId) -> Option<Vec<StageId>>) -> BTreeSet<StageId> {
+    let mut found = BTreeSet::new();
+    let mut stack = vec![last];
+    while let Some(stage) = stack.pop() {
+        if !found.contains(&stage)
+            && let Some(parents) = parents(stage)
+        {
+            found.insert(stage);
+            stack.extend(parents);
+        }
+    }
+    found
 }
 
 impl Index<StageId> for StageGraph {

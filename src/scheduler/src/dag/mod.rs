@@ -5,19 +5,25 @@
 //! Retrying single tasks is left to the task scheduler.
 
 mod graph;
+mod jobs;
+mod preferences;
 mod recovery;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use firesteel_conf::{ConfError, SparkConf};
+use foldhash::HashMap;
 use graph::{StageGraph, StageState};
+use jobs::{CancelledLabels, Job};
+use recovery::Fate;
 
+use crate::cache::CacheLocations;
+use crate::map_output::Registered;
 use crate::scheduler::{Effects, Report};
 use crate::task::TaskSet;
 use crate::{
-    Action, ExecutorId, JobFailure, JobId, Lineage, MapOutputRegistry, MapStatus, OutputCommitCoordinator, Shuffle,
+    Action, ExecutorId, JobFailure, JobId, JobProperties, MapOutputRegistry, MapStatus, OutputCommitCoordinator,
     ShuffleId, StageAttempt, StageId, StageKind, TaskDescription, TaskFailure, TaskOutput, TaskScheduler, conf,
 };
 
@@ -35,16 +41,22 @@ pub(crate) struct Context<'a> {
 pub struct DagScheduler {
     max_consecutive_attempts: u32,
     max_attempts: u32,
+    max_result_size: Option<u64>,
+    forgives_decommissioning: bool,
+    reduce_locality: bool,
     graph: StageGraph,
-    /// The final stage of each active job.
-    jobs: BTreeMap<JobId, StageId>,
+    pub(crate) cache: CacheLocations,
+    jobs: BTreeMap<JobId, Job>,
+    cancelled: CancelledLabels,
     /// Jobs that may be finished, or able to start a stage.
     stale_jobs: BTreeSet<JobId>,
-    /// The stages in [`StageState::Failed`].
+    /// The stages in [`StageState::Resting`].
     retries: BTreeSet<(Instant, StageId)>,
     /// The last epoch in which each executor's output was lost. What its tasks of that epoch or an
     /// earlier one wrote is gone too, and what readers of that time say of it is old news.
     loss_epochs: HashMap<ExecutorId, u64>,
+    /// What has become of the executors that have gone, or are going.
+    fates: HashMap<ExecutorId, Fate>,
     stop_reason: Option<String>,
 }
 
@@ -55,11 +67,17 @@ impl DagScheduler {
         Ok(Self {
             max_consecutive_attempts,
             max_attempts: conf.get(&conf::STAGE_MAX_ATTEMPTS)?.max(max_consecutive_attempts),
+            max_result_size: Some(conf.get(&conf::MAX_RESULT_SIZE)?).filter(|&limit| limit > 0),
+            forgives_decommissioning: conf.get(&conf::STAGE_IGNORE_DECOMMISSION_FETCH_FAILURE)?,
+            reduce_locality: conf.get(&conf::REDUCE_LOCALITY)?,
             graph: StageGraph::default(),
+            cache: CacheLocations::default(),
+            cancelled: CancelledLabels::new(conf.get(&conf::CANCELLED_GROUPS_TO_TRACK)?),
             jobs: BTreeMap::new(),
             stale_jobs: BTreeSet::new(),
             retries: BTreeSet::new(),
-            loss_epochs: HashMap::new(),
+            loss_epochs: HashMap::default(),
+            fates: HashMap::default(),
             stop_reason: None,
         })
     }
@@ -69,88 +87,27 @@ impl DagScheduler {
         self.graph.len()
     }
 
-    pub(crate) fn submit_job(&mut self, job: JobId, lineage: &Lineage, partitions: &[usize], cx: &mut Context) {
-        let num_partitions = lineage.num_partitions;
-        let mut positions = HashMap::with_capacity(partitions.len());
-        for (index, &partition) in partitions.iter().enumerate() {
-            if partition >= num_partitions || positions.insert(partition, index).is_some() {
-                return refuse(job, JobFailure::InvalidPartition { partition, num_partitions }, cx);
-            }
-        }
-        self.start_job(job, cx, |graph, outputs| graph.add_result_stage(job, lineage, positions, outputs));
+    /// Whether an active job includes a shuffle.
+    pub fn is_active(&self, shuffle: ShuffleId) -> bool {
+        self.graph.stage_of(shuffle).is_some()
     }
 
-    pub(crate) fn submit_map_stage(&mut self, job: JobId, shuffle: &Arc<Shuffle>, cx: &mut Context) {
-        self.start_job(job, cx, |graph, outputs| graph.add_map_stage(shuffle, outputs));
-    }
-
-    fn start_job(
-        &mut self,
-        job: JobId,
-        cx: &mut Context,
-        add_stages: impl FnOnce(&mut StageGraph, &mut MapOutputRegistry) -> StageId,
-    ) {
-        if let Some(reason) = self.stop_reason.clone() {
-            return refuse(job, JobFailure::Stopped { reason }, cx);
-        }
-        let last = add_stages(&mut self.graph, cx.outputs);
-        let mut stages = Vec::new();
-        for stage in self.graph.ancestry(last, |_| true) {
-            self.graph[stage].jobs.insert(job);
-            stages.push(self.graph[stage].info.clone());
-        }
-        self.jobs.insert(job, last);
-        self.stale_jobs.insert(job);
-        cx.effects.actions.push(Action::JobStarted { job, stages });
-    }
-
-    pub(crate) fn cancel_stage(&mut self, stage: StageId, failure: &JobFailure, cx: &mut Context) {
-        for job in self.graph.get(stage).map(|stage| stage.jobs.clone()).unwrap_or_default() {
-            self.end_job(job, Some(failure), cx);
-        }
-    }
-
-    pub(crate) fn fail_all_jobs(&mut self, failure: &JobFailure, cx: &mut Context) {
-        while let Some((&job, _)) = self.jobs.first_key_value() {
-            self.end_job(job, Some(failure), cx);
-        }
-    }
-
-    /// The first reason stays, because later ones tend to be its consequences.
-    pub(crate) fn stop(&mut self, reason: String, cx: &mut Context) {
-        let reason = self.stop_reason.get_or_insert(reason).clone();
-        self.fail_all_jobs(&JobFailure::Stopped { reason }, cx);
+    /// Whether an executor holds any partition of a persisted dataset.
+    pub fn has_cached_blocks(&self, executor: &ExecutorId) -> bool {
+        self.cache.has_any_on(executor)
     }
 
     pub(crate) fn release_shuffle(&mut self, shuffle: ShuffleId, cx: &mut Context) {
         self.graph.release(shuffle, cx.outputs);
     }
 
-    /// Ends a job, and stops and removes the stages that only it included.
-    pub(crate) fn end_job(&mut self, job: JobId, failure: Option<&JobFailure>, cx: &mut Context) {
-        let Some(last) = self.jobs.remove(&job) else { return };
-        let result = match (failure, self.graph[last].info.kind) {
-            (Some(failure), _) => Err(failure.clone()),
-            (None, StageKind::ShuffleMap(shuffle)) => Ok(cx.outputs.statistics(shuffle)),
-            (None, StageKind::Result(_)) => Ok(None),
-        };
-        let reason = failure.map_or_else(|| format!("job {job} has finished without it"), ToString::to_string);
-        for stage in self.graph.ancestry(last, |_| true) {
-            self.graph[stage].jobs.remove(&job);
-            if self.graph[stage].jobs.is_empty() {
-                self.halt_stage(stage, Some(&reason), cx);
-                self.graph.remove(stage, cx.outputs);
-            }
-        }
-        cx.effects.actions.push(Action::JobEnded { job, result });
-    }
-
     /// Acts on what the task scheduler has reported, and starts all that can start.
     pub(crate) fn advance(&mut self, cx: &mut Context) {
-        self.release_due_retries(cx.now);
         loop {
             if let Some(report) = cx.effects.reports.pop_front() {
                 self.handle_report(report, cx);
+            } else if let Some(&(_, stage)) = self.retries.first().filter(|(until, _)| *until <= cx.now) {
+                self.end_rest(stage, cx);
             } else if let Some(job) = self.stale_jobs.pop_first() {
                 self.advance_job(job, cx);
             } else {
@@ -160,14 +117,14 @@ impl DagScheduler {
     }
 
     fn advance_job(&mut self, job: JobId, cx: &mut Context) {
-        let Some(&last) = self.jobs.get(&job) else { return };
+        let Some(&Job { last, .. }) = self.jobs.get(&job) else { return };
         let graph = &self.graph;
         let is_complete = |stage| graph.is_complete(stage, cx.outputs);
         if is_complete(last) {
             return self.end_job(job, None, cx);
         }
-        let mut ready = graph.ancestry(last, |stage| graph[stage].state == StageState::Idle && !is_complete(stage));
-        ready.retain(|&stage| graph[stage].info.parents.iter().all(|&parent| is_complete(parent)));
+        let mut ready = graph.outstanding(last, &self.cache, cx.outputs, |stage| stage.state == StageState::Idle);
+        ready.retain(|&stage| graph.needed_parents(stage, &self.cache).into_iter().all(is_complete));
         for stage in ready {
             self.start_attempt(stage, cx);
             if self.stale_jobs.contains(&job) || !self.jobs.contains_key(&job) {
@@ -185,18 +142,23 @@ impl DagScheduler {
         if let StageKind::ShuffleMap(shuffle) = self.graph[id].info.kind
             && self.graph[id].indeterminate
         {
-            self.roll_back(shuffle, cx);
+            self.roll_back(id, shuffle, cx);
         }
-        // The rollback may have failed every job that included it.
-        let Some(&priority) = self.graph.get(id).and_then(|stage| stage.jobs.first()) else { return };
+        // The rollback may have failed every job that included it, or have to wait.
+        let ready = self.graph.get(id).filter(|stage| stage.state == StageState::Idle);
+        let Some(&priority) = ready.and_then(|stage| stage.jobs.first()) else { return };
         let partitions = self.graph.missing_partitions(id, cx.outputs);
         let stage = StageAttempt { stage: id, attempt };
         self.graph[id].next_attempt += 1;
         self.set_state(id, StageState::Running(stage));
         let info = self.graph[id].info.clone();
-        let set = TaskSet { stage, kind: info.kind, priority, partitions };
+        let by_size = (self.reduce_locality && cx.tasks.num_executors() > 1).then_some(&*cx.outputs);
+        let preferences = preferences::find(&self.graph[id].lineage, &partitions, &self.cache, by_size);
+        let pool = self.jobs[&priority].properties.get(JobProperties::POOL).map(str::to_owned);
+        let set = TaskSet { stage, kind: info.kind, priority, pool, partitions, preferences };
         cx.effects.actions.push(Action::StageSubmitted { stage: info, attempt, num_tasks: set.partitions.len() });
         cx.commits.stage_started(id, cx.tasks.next_task_id());
+        set.partitions.iter().for_each(|&partition| cx.commits.reopen(id, partition));
         cx.tasks.submit(set);
     }
 
@@ -218,50 +180,76 @@ impl DagScheduler {
                 self.abort_stage(attempt.stage, &failure, cx);
             }
             Report::TaskSetFinished(_) | Report::TaskSetFailed(..) => {}
-            Report::OutputsLost(executor) => self.outputs_lost(&executor, cx),
+            Report::Resubmitted(task) => cx.commits.reopen(task.stage.stage, task.partition),
+            Report::ExecutorDecommissioned(executor) => {
+                self.fates.insert(executor, Fate::settled(!self.forgives_decommissioning));
+            }
+            Report::ExecutorDisconnected(executor) => {
+                self.outputs_lost(&executor, cx);
+                self.fates.entry(executor).or_insert(Fate::Unknown);
+            }
+            Report::ExecutorLost { executor, caused_by_app } => {
+                if let Some(fate @ Fate::Unknown) = self.fates.get_mut(&executor) {
+                    *fate = Fate::settled(caused_by_app);
+                }
+            }
         }
     }
 
     fn task_succeeded(&mut self, task: &TaskDescription, output: TaskOutput, cx: &mut Context) {
         let id = task.stage.stage;
-        if !self.accept_output(task, output, cx) {
+        let is_valid = self.graph.get(id).is_some_and(|stage| task.stage.attempt >= stage.first_valid_attempt);
+        let is_accepted = is_valid
+            && match (task.kind, output) {
+                (StageKind::Result(job), TaskOutput::Result { size }) => self.deliver(job, task, size, cx),
+                (StageKind::ShuffleMap(shuffle), TaskOutput::Map(sizes)) => {
+                    let status = MapStatus { executor: task.executor.clone(), task: task.id, sizes };
+                    self.register(shuffle, task, status, cx)
+                }
+                _ => false,
+            };
+        if !is_accepted {
             return cx.commits.bar(task);
         }
+        cx.commits.task_succeeded(task);
         if self.graph.is_complete(id, cx.outputs) {
-            self.graph[id].failed_attempts = 0;
+            self.graph[id].failed_attempts.clear();
             self.halt_stage(id, None, cx);
             self.wake_jobs_of(id);
         } else if let StageState::Running(live) = self.graph[id].state
             && live != task.stage
         {
-            cx.tasks.partition_done(live, task, &mut cx.effects);
+            cx.tasks.partition_done(live, task, cx.now, &mut cx.effects);
         }
     }
 
-    /// Delivers or registers what a task made. Returns false if it is not wanted or not to be trusted.
-    fn accept_output(&mut self, task: &TaskDescription, output: TaskOutput, cx: &mut Context) -> bool {
-        let id = task.stage.stage;
-        let Some(stage) = self.graph.get(id).filter(|stage| task.stage.attempt >= stage.first_valid_attempt) else {
+    /// Returns false if the partition has been delivered already, or is more than the driver takes.
+    fn deliver(&mut self, id: JobId, task: &TaskDescription, size: u64, cx: &mut Context) -> bool {
+        let Some(job) = self.jobs.get_mut(&id) else { return false };
+        let Some(index) = self.graph[job.last].undelivered.remove(&task.partition) else { return false };
+        job.result_size = job.result_size.saturating_add(size);
+        if let Some(limit) = self.max_result_size.filter(|&limit| job.result_size > limit) {
+            self.end_job(id, Some(&JobFailure::ResultTooLarge { limit }), cx);
             return false;
-        };
-        match (task.kind, output) {
-            (StageKind::Result(job), _) => {
-                let index = self.graph[id].undelivered.remove(&task.partition);
-                cx.effects.actions.extend(index.map(|index| Action::DeliverResult { job, index }));
-                index.is_some()
-            }
-            (StageKind::ShuffleMap(shuffle), TaskOutput::Map(sizes)) => {
-                // Map output can be lost, and the attempt that makes it again must be free to commit.
-                cx.commits.bar(task);
-                // A straggler must not fill a gap in indeterminate output that readers may have seen whole.
-                let is_late = stage.indeterminate && !self.is_running(task.stage);
-                let status = MapStatus { executor: task.executor.clone(), task: task.id, sizes };
-                !is_late
-                    && !self.lost_since(&task.executor, task.epoch)
-                    && cx.outputs.register_output(shuffle, task.partition, status)
-            }
-            (StageKind::ShuffleMap(_), TaskOutput::Result) => false,
         }
+        cx.effects
+            .actions
+            .extend([Action::MergeAccumulators { task: task.id }, Action::DeliverResult { job: id, index }]);
+        true
+    }
+
+    /// Returns false if the map output is not wanted, or not to be trusted.
+    fn register(&mut self, shuffle: ShuffleId, task: &TaskDescription, status: MapStatus, cx: &mut Context) -> bool {
+        // A straggler must not fill a gap in indeterminate output that readers may have seen whole.
+        let is_late = self.graph[task.stage.stage].indeterminate && !self.is_running(task.stage);
+        if is_late || self.lost_since(&task.executor, task.epoch) {
+            return false;
+        }
+        let registered = cx.outputs.register_output(shuffle, task.partition, status);
+        if registered == Some(Registered::First) {
+            cx.effects.actions.push(Action::MergeAccumulators { task: task.id });
+        }
+        registered.is_some()
     }
 
     /// Makes a stage idle and kills the tasks of all its attempts. With no `failure`, it has succeeded.
@@ -276,11 +264,11 @@ impl DagScheduler {
     /// Returns the state that the stage had.
     fn set_state(&mut self, stage: StageId, state: StageState) -> StageState {
         let before = std::mem::replace(&mut self.graph[stage].state, state);
-        if let StageState::Failed { retry_at } = before {
-            self.retries.remove(&(retry_at, stage));
+        if let StageState::Resting { until } = before {
+            self.retries.remove(&(until, stage));
         }
-        if let StageState::Failed { retry_at } = state {
-            self.retries.insert((retry_at, stage));
+        if let StageState::Resting { until } = state {
+            self.retries.insert((until, stage));
         }
         before
     }
@@ -292,10 +280,4 @@ impl DagScheduler {
     fn wake_jobs_of(&mut self, stage: StageId) {
         self.stale_jobs.extend(&self.graph[stage].jobs);
     }
-}
-
-/// Ends a job that never had a stage.
-fn refuse(job: JobId, failure: JobFailure, cx: &mut Context) {
-    let actions = [Action::JobStarted { job, stages: Vec::new() }, Action::JobEnded { job, result: Err(failure) }];
-    cx.effects.actions.extend(actions);
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use super::graph::StageState;
+use super::graph::{FailedAttempt, StageState};
 use super::{Context, DagScheduler};
 use crate::{Action, ExecutorId, FetchFailure, JobFailure, ShuffleId, StageId, StageKind, TaskDescription};
 
@@ -11,15 +11,39 @@ use crate::{Action, ExecutorId, FetchFailure, JobFailure, ShuffleId, StageId, St
 /// found them out one attempt at a time would soon use up its attempts.
 const RESUBMIT_DELAY: Duration = Duration::from_millis(200);
 
+/// Whether an executor's going is the application's fault. Only then are its readers charged for their attempts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fate {
+    /// It has disconnected, and the reason is still to come.
+    Unknown,
+    Blamed,
+    Forgiven,
+}
+
+impl Fate {
+    pub(super) fn settled(is_blamed: bool) -> Self {
+        if is_blamed { Self::Blamed } else { Self::Forgiven }
+    }
+}
+
 impl DagScheduler {
     pub(crate) fn next_deadline(&self) -> Option<Instant> {
-        self.retries.first().map(|&(retry_at, _)| retry_at)
+        self.retries.first().map(|&(until, _)| until)
     }
 
-    pub(super) fn release_due_retries(&mut self, now: Instant) {
-        while let Some(&(_, stage)) = self.retries.first().filter(|(retry_at, _)| *retry_at <= now) {
-            self.set_state(stage, StageState::Idle);
-            self.wake_jobs_of(stage);
+    /// Lets a stage run again, unless it has failed too often.
+    ///
+    /// That is judged now and not at the fetch failure, which tends to arrive just before the news of its cause.
+    pub(super) fn end_rest(&mut self, id: StageId, cx: &mut Context) {
+        self.set_state(id, StageState::Idle);
+        self.wake_jobs_of(id);
+        let is_charged = |attempt: &&FailedAttempt| {
+            attempt.source.as_ref().and_then(|source| self.fates.get(source)).is_none_or(|&fate| fate == Fate::Blamed)
+        };
+        let charged: Vec<_> = self.graph[id].failed_attempts.iter().filter(is_charged).collect();
+        let attempts = charged.len() as u32;
+        if let Some(last) = charged.last().filter(|_| attempts >= self.max_consecutive_attempts) {
+            self.abort_stage(id, &JobFailure::FetchesFailed { stage: id, attempts, cause: last.cause.clone() }, cx);
         }
     }
 
@@ -32,6 +56,7 @@ impl DagScheduler {
     pub(super) fn outputs_lost(&mut self, executor: &ExecutorId, cx: &mut Context) {
         self.loss_epochs.insert(executor.clone(), cx.outputs.epoch());
         cx.outputs.remove_outputs_on(executor);
+        self.cache.remove_executor(executor);
         self.stale_jobs.extend(self.jobs.keys());
     }
 
@@ -48,24 +73,22 @@ impl DagScheduler {
         if !self.is_running(task.stage) {
             return;
         }
-        self.graph[id].failed_attempts += 1;
-        let attempts = self.graph[id].failed_attempts;
-        if attempts >= self.max_consecutive_attempts {
-            return self.abort_stage(id, &JobFailure::FetchesFailed { stage: id, attempts, cause: failure }, cx);
-        }
+        let completed = Action::StageCompleted { stage: task.stage, failure: Some(failure.to_string()) };
+        cx.effects.actions.push(completed);
+        let source = failure.executor.as_ref().or(cx.outputs.lost_with(failure.shuffle)).cloned();
+        self.graph[id].failed_attempts.push(FailedAttempt { cause: failure, source });
         // The attempt's other tasks run on: those that have their input already are not wasted.
-        self.set_state(id, StageState::Failed { retry_at: cx.now + RESUBMIT_DELAY });
-        cx.effects.actions.push(Action::StageCompleted { stage: task.stage, failure: Some(failure.to_string()) });
+        self.set_state(id, StageState::Resting { until: cx.now + RESUBMIT_DELAY });
     }
 
     /// Gives up on a stage, and fails the jobs that cannot finish without it.
     pub(super) fn abort_stage(&mut self, id: StageId, failure: &JobFailure, cx: &mut Context) {
         self.halt_stage(id, Some(&failure.to_string()), cx);
-        self.graph[id].failed_attempts = 0;
+        self.wake_jobs_of(id);
         let mut doomed = self.graph[id].jobs.clone();
-        doomed.retain(|job| {
-            self.graph.ancestry(self.jobs[job], |stage| !self.graph.is_complete(stage, cx.outputs)).contains(&id)
-        });
+        doomed
+            .retain(|job| self.graph.outstanding(self.jobs[job].last, &self.cache, cx.outputs, |_| true).contains(&id));
+        self.graph[id].failed_attempts.clear();
         for job in doomed {
             self.end_job(job, Some(failure), cx);
         }
@@ -75,16 +98,17 @@ impl DagScheduler {
     ///
     /// This happens when the new attempt starts, not when the loss is noticed: until then, whatever
     /// readers finish is consistent with what they finished before.
-    pub(super) fn roll_back(&mut self, shuffle: ShuffleId, cx: &mut Context) {
-        let mut stages = Vec::new();
+    pub(super) fn roll_back(&mut self, id: StageId, shuffle: ShuffleId, cx: &mut Context) {
+        let (mut stages, mut persisted) = (Vec::new(), BTreeSet::new());
         for descendant in self.graph.descendants(shuffle) {
             cx.outputs.remove_outputs_of(descendant);
             stages.extend(self.graph.stage_of(descendant));
+            persisted.extend(self.graph.persisted_readers(descendant));
         }
         let jobs: BTreeSet<_> = stages.iter().flat_map(|&stage| &self.graph[stage].jobs).copied().collect();
         let mut doomed = Vec::new();
         for job in &jobs {
-            let last = &self.graph[self.jobs[job]];
+            let last = &self.graph[self.jobs[job].last];
             if matches!(last.info.kind, StageKind::Result(_)) {
                 let has_delivered = last.undelivered.len() < last.info.num_partitions;
                 if has_delivered || cx.commits.has_holder(last.info.id) {
@@ -102,5 +126,13 @@ impl DagScheduler {
             self.end_job(job, Some(&JobFailure::CannotRollBack { shuffle }), cx);
         }
         self.stale_jobs.extend(jobs);
+        // A task that has been told to stop may yet cache old rows, so the blocks are dropped again after the last.
+        if persisted.iter().any(|&(_, writer)| cx.tasks.has_running_tasks(writer)) && self.graph.get(id).is_some() {
+            self.set_state(id, StageState::Resting { until: cx.now + RESUBMIT_DELAY });
+        }
+        for rdd in persisted.into_iter().map(|(rdd, _)| rdd).collect::<BTreeSet<_>>() {
+            self.cache.remove_rdd(rdd);
+            cx.effects.actions.push(Action::DropCachedBlocks { rdd });
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use firesteel_conf::SparkConf;
 use firesteel_scheduler::*;
@@ -13,8 +13,10 @@ pub type JobResult = Result<Option<MapOutputStatistics>, JobFailure>;
 const REDUCERS: usize = 2;
 
 pub fn dataset(num_partitions: usize, determinism: Determinism, inputs: &[&Arc<Shuffle>]) -> Arc<Lineage> {
-    let dependencies = inputs.iter().map(|&input| Dependency::Shuffle(input.clone())).collect();
-    Arc::new(Lineage { name: "dataset".to_owned(), num_partitions, determinism, dependencies })
+    let dependencies = inputs.iter().map(|&input| Dependency::Shuffle(input.clone(), Partitions::Unknown)).collect();
+    let mut lineage = Lineage::new("dataset", num_partitions, dependencies);
+    lineage.determinism = determinism;
+    Arc::new(lineage)
 }
 
 pub fn shuffle_of(id: u32, input: Arc<Lineage>) -> Arc<Shuffle> {
@@ -50,6 +52,8 @@ pub struct Driver {
     pub results: BTreeMap<JobId, JobResult>,
     pub delivered: BTreeMap<JobId, Vec<usize>>,
     pub log: Vec<Action>,
+    /// What the next jobs carry.
+    pub properties: JobProperties,
     open_attempts: BTreeMap<StageId, u32>,
     next_job: u32,
 }
@@ -61,7 +65,7 @@ impl Driver {
     }
 
     pub fn with_conf(settings: &SparkConf, slots: &[usize]) -> Self {
-        let tasks = TaskScheduler::new(settings.get(&conf::TASK_MAX_FAILURES).unwrap());
+        let tasks = TaskScheduler::new(settings).unwrap();
         let mut driver = Self {
             scheduler: Scheduler::new(DagScheduler::new(settings).unwrap(), tasks),
             outputs: MapOutputRegistry::new(),
@@ -72,6 +76,7 @@ impl Driver {
             results: BTreeMap::new(),
             delivered: BTreeMap::new(),
             log: Vec::new(),
+            properties: JobProperties::default(),
             open_attempts: BTreeMap::new(),
             next_job: 0,
         };
@@ -85,6 +90,8 @@ impl Driver {
     pub fn send(&mut self, event: Event) -> Vec<Action> {
         let actions = self.scheduler.handle(event, self.now, &mut self.outputs, &mut self.commits);
         actions.iter().for_each(|action| self.apply(action));
+        assert_eq!(self.scheduler.task_scheduler().demand().running, self.running.len());
+        assert!(self.scheduler.next_deadline().is_none_or(|at| at > self.now), "the event loop would spin");
         self.log.extend(actions.iter().cloned());
         actions
     }
@@ -118,6 +125,10 @@ impl Driver {
             Action::StageCompleted { stage, .. } => {
                 assert_eq!(self.open_attempts.remove(&stage.stage), Some(stage.attempt));
             }
+            Action::KillExecutor { .. }
+            | Action::DropCachedBlocks { .. }
+            | Action::MergeAccumulators { .. }
+            | Action::ExclusionChanged { .. } => {}
         }
     }
 
@@ -128,7 +139,7 @@ impl Driver {
 
     pub fn submit(&mut self, lineage: Arc<Lineage>, partitions: Vec<usize>) -> JobId {
         let job = self.next_job();
-        self.send(Event::JobSubmitted { job, lineage, partitions });
+        self.send(Event::JobSubmitted { job, lineage, partitions, properties: self.properties.clone() });
         job
     }
 
@@ -139,7 +150,7 @@ impl Driver {
 
     pub fn run_map_stage(&mut self, shuffle: &Arc<Shuffle>) -> JobId {
         let job = self.next_job();
-        self.send(Event::MapStageSubmitted { job, shuffle: shuffle.clone() });
+        self.send(Event::MapStageSubmitted { job, shuffle: shuffle.clone(), properties: self.properties.clone() });
         job
     }
 
@@ -148,7 +159,15 @@ impl Driver {
     }
 
     pub fn add_executor(&mut self, name: &str, slots: usize) {
-        self.send(Event::ExecutorAdded { executor: ExecutorId::new(name), slots });
+        self.send(Event::ExecutorAdded { executor: ExecutorId::new(name), host: None, cores: slots as u32 });
+    }
+
+    pub fn add_executor_on(&mut self, host: &str, name: &str, cores: u32) {
+        self.send(Event::ExecutorAdded { executor: ExecutorId::new(name), host: Some(HostId::new(host)), cores });
+    }
+
+    pub fn decommission(&mut self, name: &str) {
+        self.send(Event::ExecutorDecommissioned { executor: ExecutorId::new(name) });
     }
 
     pub fn disconnect(&mut self, name: &str) {
@@ -173,7 +192,7 @@ impl Driver {
     pub fn succeed(&mut self, task: &TaskDescription) -> Vec<Action> {
         let output = match task.kind {
             StageKind::ShuffleMap(_) => TaskOutput::Map(MapSizes { bytes: vec![10, 20], rows: vec![1, 2] }),
-            StageKind::Result(_) => TaskOutput::Result,
+            StageKind::Result(_) => TaskOutput::Result { size: 1 },
         };
         self.send(Event::TaskEnded { task: task.id, outcome: Ok(output) })
     }
@@ -208,6 +227,15 @@ impl Driver {
         true
     }
 
+    /// Lets some time pass, and meets each deadline in it.
+    pub fn pass(&mut self, millis: u64) {
+        let end = self.now + Duration::from_millis(millis);
+        while self.scheduler.next_deadline().is_some_and(|at| at <= end) {
+            self.wait();
+        }
+        self.now = end;
+    }
+
     /// Lets everything succeed, and checks that nothing is left.
     pub fn drain(&mut self) {
         while !self.running.is_empty() || self.wait() {
@@ -223,6 +251,7 @@ impl Driver {
         assert_eq!(self.open_attempts, BTreeMap::new());
         assert_eq!(self.scheduler.dag_scheduler().num_stages(), 0);
         assert_eq!(self.scheduler.task_scheduler().num_task_sets(), 0);
+        assert_eq!(self.scheduler.task_scheduler().demand(), Demand::default());
         assert_eq!(self.scheduler.next_deadline(), None);
     }
 

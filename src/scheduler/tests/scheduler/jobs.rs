@@ -9,8 +9,8 @@ use firesteel_scheduler::*;
 use crate::driver::*;
 
 fn narrow(parents: &[&Arc<Lineage>]) -> Arc<Lineage> {
-    let dependencies = parents.iter().map(|&parent| Dependency::Narrow(parent.clone())).collect();
-    Arc::new(Lineage { name: "narrow".to_owned(), num_partitions: 1, determinism: Determinate, dependencies })
+    let dependencies = parents.iter().map(|&parent| Dependency::Narrow(parent.clone(), Partitions::Same)).collect();
+    Arc::new(Lineage::new("narrow", 1, dependencies))
 }
 
 #[test]

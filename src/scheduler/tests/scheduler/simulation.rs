@@ -92,7 +92,7 @@ impl Simulation {
     fn fetch(&self, task: &TaskDescription) -> Result<Provenance, FetchFailure> {
         let mut provenance = Provenance::new();
         for dependency in &self.lineage(task).dependencies {
-            let Dependency::Shuffle(input) = dependency else { continue };
+            let Dependency::Shuffle(input, _) = dependency else { continue };
             for status in self.driver.outputs.statuses(input.id)? {
                 let source = self.executors.get(&status.executor).filter(|source| source.connected);
                 if !source.expect("output is registered on a lost executor").alive {
