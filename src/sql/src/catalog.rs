@@ -1,20 +1,14 @@
 //! A session's temporary views, and the data sources that a name can stand for.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use datafusion::catalog::TableProvider;
 use firesteel_conf::SparkConf;
 
 use crate::conf::SqlConf;
-use crate::datasource;
+use crate::datasource::{DataSource, FileTable};
 use crate::error::{Result, SqlError};
 use crate::plan::Plan;
 use crate::types::StructField;
-
-/// The formats that Spark reads, by itself or with a well-known library.
-const FORMATS: [&str; 13] =
-    ["avro", "binaryfile", "csv", "delta", "hive", "hudi", "iceberg", "jdbc", "json", "orc", "parquet", "text", "xml"];
 
 /// The temporary views of one session.
 #[derive(Default)]
@@ -26,7 +20,7 @@ pub struct Catalog {
 pub enum View {
     Query(Box<QueryView>),
     /// A data source, whose files were listed when the view was created.
-    Table(Arc<dyn TableProvider>),
+    Table(FileTable),
 }
 
 /// A view over a query, which is resolved again at each use.
@@ -71,41 +65,7 @@ pub(crate) fn not_found(name: &str) -> SqlError {
     SqlError::new("TABLE_OR_VIEW_NOT_FOUND", format!("The table or view {name} cannot be found."))
 }
 
-/// Whether `name` is a format's, so that ``name.`path` `` means files.
-pub(crate) fn is_format(name: &str) -> bool {
-    FORMATS.iter().any(|format| format.eq_ignore_ascii_case(name))
-}
-
-/// Opens the files at `path` as a table.
-pub(crate) fn open(
-    format: &str,
-    path: &str,
-    options: &[(String, String)],
-    conf: &SparkConf,
-) -> Result<Arc<dyn TableProvider>> {
-    check_format(format)?;
-    datasource::parquet::open(path, options, conf)
-}
-
 /// Opens what `USING format OPTIONS (options)` describes.
-pub(crate) fn open_source(
-    format: &str,
-    options: Vec<(String, String)>,
-    conf: &SparkConf,
-) -> Result<Arc<dyn TableProvider>> {
-    check_format(format)?;
-    let (paths, options): (Vec<_>, Vec<_>) = options.into_iter().partition(|(key, _)| key.eq_ignore_ascii_case("path"));
-    match &paths[..] {
-        [(_, path)] => open(format, path, &options, conf),
-        [] => Err(SqlError::new("UNABLE_TO_INFER_SCHEMA", format!("USING {format} needs OPTIONS (path '...')."))),
-        _ => Err(SqlError::new("DUPLICATE_KEY", "Found duplicate keys `path`.")),
-    }
-}
-
-fn check_format(format: &str) -> Result<()> {
-    match format.to_ascii_lowercase().as_str() {
-        "parquet" | "org.apache.spark.sql.parquet" => Ok(()),
-        other if is_format(other) || other.contains('.') => Err(SqlError::unsupported(format!("the format {format}"))),
-        _ => Err(SqlError::new("DATA_SOURCE_NOT_FOUND", format!("Failed to find the data source: {format}."))),
-    }
+pub(crate) fn open_source(format: &str, options: Vec<(String, String)>, conf: &SparkConf) -> Result<FileTable> {
+    DataSource::new(format, &options, conf)?.open(&[], None, None)
 }

@@ -13,7 +13,7 @@ use super::expr::{is_aggregate, is_window};
 use super::scope::{Attribute, Scope, quoted};
 use super::{Analyzer, Relation, build, constant_integer};
 use crate::catalog::{self, Catalog, QueryView, View};
-use crate::datasource;
+use crate::datasource::{self, DataSource, FileTable};
 use crate::error::{Result, SqlError};
 use crate::functions::{self, TypedExpr};
 use crate::limits;
@@ -120,12 +120,13 @@ impl Analyzer<'_> {
                 }
                 match self.catalog.view(name, &self.conf) {
                     Some(View::Query(view)) => return self.view(name, view),
-                    Some(View::Table(table)) => return Ok(qualified(self.scan(name, Arc::clone(table))?, Some(name))),
+                    Some(View::Table(table)) => return Ok(qualified(self.scan_files(name, table)?, Some(name))),
                     None => {}
                 }
             }
-            [format, path] if catalog::is_format(format) => {
-                return self.scan(format, catalog::open(format, path, &[], self.spark_conf)?);
+            [format, path] if datasource::is_format(format) => {
+                let source = DataSource::new(format, &[], self.spark_conf)?;
+                return self.scan_files(format, &source.open(std::slice::from_ref(path), None, None)?);
             }
             [catalog, _, _, ..] if !catalog.eq_ignore_ascii_case("spark_catalog") => {
                 let message =
@@ -209,6 +210,16 @@ impl Analyzer<'_> {
                 .push(Attribute::new(field.name(), TypedExpr::new(column, SparkType::from_arrow(field.data_type())?)));
         }
         Ok(Relation { plan: LogicalPlanBuilder::scan(qualifier, provider_as_source(table), None)?.build()?, columns })
+    }
+
+    /// Files know their columns' types better than Arrow does, and have hidden columns.
+    pub(super) fn scan_files(&self, name: &str, table: &FileTable) -> Result<Relation> {
+        let mut relation = self.scan(name, table.provider())?;
+        relation.columns.truncate(table.schema().len());
+        for (column, field) in relation.columns.iter_mut().zip(table.schema()) {
+            column.value.data_type = field.data_type.clone();
+        }
+        Ok(relation)
     }
 
     pub(super) fn table_function(&mut self, name: &str, args: &[Expr]) -> Result<Relation> {

@@ -1,8 +1,18 @@
 //! Tables that queries read. The driver divides a [`Table`] into [`Split`]s, and each task reads one.
 
-mod files;
-pub mod parquet;
+pub(crate) mod files;
+pub(crate) mod format;
+mod jobs;
+pub mod keys;
+pub(crate) mod metadata;
+pub(crate) mod options;
+mod parquet;
+pub mod partition;
 pub mod range;
+mod scan;
+mod source;
+pub mod store;
+mod table;
 
 use std::fmt::Debug;
 use std::sync::Arc;
@@ -10,16 +20,24 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::{Session, TableProvider};
-use datafusion::common::DFSchema;
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
-use datafusion::logical_expr::utils::conjunction;
-use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
+use datafusion::logical_expr::{Expr, TableType};
 use datafusion::physical_expr::PhysicalExprRef;
 use datafusion::physical_plan::ExecutionPlan;
+use firesteel_conf::{ConfError, SparkConf};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::files::FileSlice;
+pub use self::format::is_format;
+pub(crate) use self::format::{Access, Batches, FileFormat, FileWriter, Format, Scan};
+pub(crate) use self::jobs::{Jobs, SliceTask};
+pub(crate) use self::options::Options;
+pub use self::source::DataSource;
+pub use self::store::{Entry, FileStatus, Location, Output};
+pub use self::table::FileTable;
 use crate::execution::InputExec;
+use crate::execution::keys::{MAX_PARTITION_BYTES, OPEN_COST};
 
 /// Spark's error class for a file that is damaged, gone or of the wrong types.
 pub(crate) const UNREADABLE_FILE: &str = "FAILED_READ_FILE.NO_HINT";
@@ -36,25 +54,26 @@ pub(crate) trait Table: Debug + Send + Sync {
 
     /// Divides it among tasks, in the order of its rows. There is at least one split, even with no rows.
     fn splits(&self, splitting: &Splitting) -> Vec<Split>;
-
-    /// Whether `filter` can help to skip data. It is still applied to the rows that are read.
-    fn can_skip_by(&self, _filter: &Expr) -> bool {
-        false
-    }
 }
 
 /// The settings by which tables are divided.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Splitting {
     pub(crate) parallelism: usize,
     pub(crate) max_bytes: u64,
     pub(crate) open_cost: u64,
 }
 
+impl Splitting {
+    pub(crate) fn new(conf: &SparkConf, parallelism: usize) -> Result<Self, ConfError> {
+        Ok(Self { parallelism, max_bytes: conf.get(&MAX_PARTITION_BYTES)?, open_cost: conf.get(&OPEN_COST)? })
+    }
+}
+
 /// All that a task needs to read its part of a table.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Split {
-    Parquet(Vec<files::FileSlice>),
+    Files(scan::FileSplit),
     Range(range::Numbers),
 }
 
@@ -67,7 +86,7 @@ impl Split {
         session: Arc<TaskContext>,
     ) -> SendableRecordBatchStream {
         match self {
-            Self::Parquet(slices) => parquet::read(slices.clone(), schema, predicate, session),
+            Self::Files(files) => files.read(schema, predicate, session.session_config().batch_size()),
             Self::Range(numbers) => numbers.read(schema, session.session_config().batch_size()),
         }
     }
@@ -87,27 +106,17 @@ impl TableProvider for Provider {
         TableType::Base
     }
 
-    fn supports_filters_pushdown(&self, filters: &[&Expr]) -> Result<Vec<TableProviderFilterPushDown>> {
-        use TableProviderFilterPushDown::{Inexact, Unsupported};
-        Ok(filters.iter().map(|filter| if self.0.can_skip_by(filter) { Inexact } else { Unsupported }).collect())
-    }
-
     async fn scan(
         &self,
-        session: &dyn Session,
+        _session: &dyn Session,
         projection: Option<&[usize]>,
-        filters: &[Expr],
+        _filters: &[Expr],
         _limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
         let schema = match projection {
             Some(columns) => Arc::new(self.schema().project(columns)?),
             None => self.schema(),
         };
-        let columns = DFSchema::try_from(Arc::clone(&schema))?;
-        // The filter above may have been simplified away, and its columns with it.
-        let usable =
-            filters.iter().filter(|filter| filter.column_refs().iter().all(|column| columns.has_column(column)));
-        let predicate = conjunction(usable.cloned()).map(|filter| session.create_physical_expr(filter, &columns));
-        Ok(Arc::new(InputExec::scan(Arc::clone(&self.0), schema, predicate.transpose()?)))
+        Ok(Arc::new(InputExec::scan(Arc::clone(&self.0), schema, None)))
     }
 }

@@ -65,11 +65,7 @@ impl<'a> Planner<'a> {
             advisory_partition_size,
             min_partition_size: conf.get(&keys::MIN_PARTITION_SIZE)?,
             broadcast_threshold: conf.get(&keys::BROADCAST_THRESHOLD)?,
-            splitting: Splitting {
-                parallelism,
-                max_bytes: conf.get(&keys::MAX_PARTITION_BYTES)?,
-                open_cost: conf.get(&keys::OPEN_COST)?,
-            },
+            splitting: Splitting::new(conf, parallelism)?,
         })
     }
 

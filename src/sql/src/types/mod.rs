@@ -4,6 +4,7 @@ pub(crate) mod calendar;
 mod coercion;
 pub(crate) mod decimal;
 pub(crate) mod interval;
+pub mod json;
 pub(crate) mod parse;
 pub(crate) mod text;
 mod zone;

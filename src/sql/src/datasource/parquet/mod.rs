@@ -1,130 +1,133 @@
-//! Parquet, from a file or a folder.
+//! Parquet, as Spark reads and writes it.
 
+mod convert;
+mod file;
+mod read;
 mod schema;
+mod write;
 
-use std::sync::Arc;
-
-use datafusion::arrow::datatypes::{DataType, SchemaRef};
-use datafusion::catalog::TableProvider;
-use datafusion::common::config::TableParquetOptions;
-use datafusion::common::parquet_config::DFTimeUnit;
-use datafusion::common::tree_node::TreeNode;
-use datafusion::datasource::listing::PartitionedFile;
-use datafusion::datasource::physical_plan::parquet::metadata::DFParquetMetadata;
-use datafusion::datasource::physical_plan::{FileScanConfigBuilder, ParquetSource};
-use datafusion::datasource::source::DataSource;
-use datafusion::error::DataFusionError;
-use datafusion::execution::object_store::ObjectStoreUrl;
-use datafusion::execution::{SendableRecordBatchStream, TaskContext};
-use datafusion::logical_expr::Expr;
-use datafusion::physical_expr::PhysicalExprRef;
-use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use firesteel_conf::SparkConf;
-use futures::executor::block_on;
-use futures::{StreamExt, TryStreamExt, stream};
-use object_store::ObjectMeta;
-use object_store::local::LocalFileSystem;
-use object_store::path::Path;
+use serde::{Deserialize, Serialize};
 
-use super::files::{self, FileSlice};
-use super::{Provider, Split, Splitting, Table};
+use self::file::ParquetFile;
+use self::write::WriteOptions;
+use super::format::unsupported_type;
+use super::{Access, Batches, FileFormat, FileSlice, FileStatus, FileWriter, Jobs, Options, Output, Scan, SliceTask, keys};
+use crate::conf::CASE_SENSITIVE;
 use crate::error::{Result, SqlError};
+use crate::types::{SparkType, StructField};
 
-/// Lists the files at `path` and takes the schema from the first, as Spark does.
-pub fn open(path: &str, options: &[(String, String)], _conf: &SparkConf) -> Result<Arc<dyn TableProvider>> {
-    for (key, value) in options {
-        let is_default = key.eq_ignore_ascii_case("mergeSchema") && value.trim().eq_ignore_ascii_case("false");
-        if !is_default && !key.eq_ignore_ascii_case("path") {
-            return Err(SqlError::unsupported(format!("the Parquet option `{key}`")));
+/// Spark's switches for reading that are supported only at their default.
+const FIXED: [(&str, &str); 4] = [
+    ("spark.sql.parquet.fieldId.read.enabled", "false"),
+    ("spark.sql.parquet.int96AsTimestamp", "true"),
+    ("spark.sql.parquet.int96TimestampConversion", "false"),
+    ("spark.sql.parquet.respectSummaryFiles", "false"),
+];
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Parquet {
+    merges_schemas: bool,
+    binary_as_string: bool,
+    infers_ntz: bool,
+    is_case_sensitive: bool,
+    /// Whether files that Spark did not write use the Julian calendar before 1582: for most columns, and for INT96.
+    assumes_legacy: (bool, bool),
+    write: WriteOptions,
+}
+
+impl Parquet {
+    pub(super) fn new(options: &mut Options, conf: &SparkConf) -> Result<Self> {
+        if let Some(setting) = first_other(conf, &FIXED) {
+            return Err(SqlError::unsupported(setting));
         }
-    }
-    let store = LocalFileSystem::new();
-    let files = files::list(&store, path)?;
-    let first = files.first().ok_or_else(|| {
-        SqlError::new(
-            "UNABLE_TO_INFER_SCHEMA",
-            format!("Unable to infer schema for Parquet: {path} holds no data files."),
-        )
-    })?;
-    let footer = block_on(DFParquetMetadata::new(&store, first).fetch_metadata());
-    let footer = footer.map_err(|error| files::unreadable(first.location.as_ref(), error))?;
-    let schema = schema::of_file(footer.file_metadata());
-    let schema = schema.map_err(|error| files::unreadable(first.location.as_ref(), error))?;
-
-    // The first file may be nearly empty, as Spark's often is, and then says little about the rest.
-    const TYPICAL_BYTES_PER_VALUE: f64 = 4.0;
-    let others = files[1..].iter().map(|file| file.size as f64).sum::<f64>();
-    let first_rows = footer.file_metadata().num_rows() as f64;
-    let row_bytes = (first.size as f64 / first_rows).min(TYPICAL_BYTES_PER_VALUE * schema.fields().len().max(1) as f64);
-    let rows = first_rows + others / row_bytes;
-    Ok(Arc::new(Provider(Arc::new(ParquetTable { path: path.to_owned(), schema, files, rows }))))
-}
-
-#[derive(Debug)]
-struct ParquetTable {
-    path: String,
-    schema: SchemaRef,
-    files: Vec<ObjectMeta>,
-    rows: f64,
-}
-
-impl Table for ParquetTable {
-    fn name(&self) -> String {
-        format!("parquet {}", self.path)
-    }
-
-    fn schema(&self) -> SchemaRef {
-        Arc::clone(&self.schema)
-    }
-
-    fn rows(&self) -> f64 {
-        self.rows
-    }
-
-    fn splits(&self, splitting: &Splitting) -> Vec<Split> {
-        files::divide(&self.files, splitting).into_iter().map(Split::Parquet).collect()
-    }
-
-    /// Statistics leave out NaN, which Spark counts as the greatest number, so floats cannot be skipped by them.
-    fn can_skip_by(&self, filter: &Expr) -> bool {
-        let has_sound_statistics = |data_type: &DataType| !data_type.is_floating() && !data_type.is_nested();
-        let sound = |name| self.schema.field_with_name(name).is_ok_and(|field| has_sound_statistics(field.data_type()));
-        let has_subquery = filter.exists(|expr| Ok(matches!(expr, Expr::ScalarSubquery(_)))).unwrap_or(true);
-        !has_subquery && filter.column_refs().iter().all(|column| sound(column.name()))
+        let mut is_legacy = |option: &str| {
+            let key = format!("spark.sql.parquet.{option}InRead");
+            let mode = options.take(option).or_else(|| conf.get_raw(&key).map(str::to_owned));
+            match mode.map(|mode| mode.trim().to_ascii_uppercase()).as_deref() {
+                None | Some("CORRECTED") => Ok(false),
+                Some("LEGACY") => Ok(true),
+                Some(other) => Err(SqlError::unsupported(format!("the Parquet {option} {other}"))),
+            }
+        };
+        Ok(Self {
+            assumes_legacy: (is_legacy("datetimeRebaseMode")?, is_legacy("int96RebaseMode")?),
+            merges_schemas: options.take_bool("mergeSchema")?.unwrap_or(conf.get(&keys::PARQUET_MERGE_SCHEMA)?),
+            binary_as_string: conf.get(&keys::PARQUET_BINARY_AS_STRING)?,
+            infers_ntz: conf.get(&keys::PARQUET_INFER_NTZ)?,
+            is_case_sensitive: conf.get(&CASE_SENSITIVE)?,
+            write: WriteOptions::new(options, conf)?,
+        })
     }
 }
 
-/// Reads `slices` one after another, skipping the row groups and pages that `predicate` rules out.
-pub(super) fn read(
-    slices: Vec<FileSlice>,
-    schema: SchemaRef,
-    predicate: Option<PhysicalExprRef>,
-    session: Arc<TaskContext>,
-) -> SendableRecordBatchStream {
-    let mut options = TableParquetOptions::default();
-    options.global.coerce_int96 = Some(DFTimeUnit::Microsecond);
-    let mut source = ParquetSource::new(Arc::clone(&schema)).with_table_parquet_options(options);
-    if let Some(predicate) = predicate {
-        source = source.with_predicate(predicate);
-    }
-    let source = Arc::new(source);
-    let batches = stream::iter(slices).flat_map(move |slice| {
-        let batches = stream::once(std::future::ready(open_slice(&slice, &source, &session))).try_flatten();
-        batches.map_err(move |error| files::unreadable(&slice.location, error).into())
-    });
-    Box::pin(RecordBatchStreamAdapter::new(schema, batches))
+/// Names the first of `settings` that `conf` gives another value.
+fn first_other(conf: &SparkConf, settings: &[(&str, &str)]) -> Option<String> {
+    settings.iter().find_map(|(key, supported)| {
+        let value = conf.get_raw(key).filter(|value| !value.trim().eq_ignore_ascii_case(supported))?;
+        Some(format!("the setting {key}={value}"))
+    })
 }
 
-fn open_slice(
-    slice: &FileSlice,
-    source: &Arc<ParquetSource>,
-    session: &Arc<TaskContext>,
-) -> Result<SendableRecordBatchStream, DataFusionError> {
-    let mut file = PartitionedFile::new("", slice.file_size);
-    file.object_meta.location = Path::parse(&slice.location).map_err(object_store::Error::from)?;
-    let file = file.with_range(slice.bytes.start.cast_signed(), slice.bytes.end.cast_signed());
-    let scan = FileScanConfigBuilder::new(ObjectStoreUrl::local_filesystem(), Arc::clone(source) as _)
-        .with_file(file)
-        .with_expr_adapter(Some(Arc::new(schema::SparkColumnMatching)));
-    scan.build().open(0, Arc::clone(session))
+impl SliceTask for Parquet {
+    type Output = Vec<StructField>;
+
+    fn run(&self, slice: &FileSlice) -> Result<Self::Output> {
+        schema::of_file(&ParquetFile::open(&slice.file, false)?, self)
+    }
+}
+
+impl FileFormat for Parquet {
+    fn name(&self) -> &'static str {
+        "Parquet"
+    }
+
+    fn infer_schema(&self, files: &[FileStatus], jobs: &Jobs) -> Result<Option<Vec<StructField>>> {
+        if !self.merges_schemas {
+            return jobs.run_on_first(files, |file| schema::of_file(&ParquetFile::open(file, false)?, self));
+        }
+        let mut schemas = jobs.run(files, |_| false, self.clone())?;
+        schemas.dedup();
+        let mut schemas = schemas.into_iter();
+        let Some(first) = schemas.next() else { return Ok(None) };
+        schemas.try_fold(first, |merged, next| schema::merge(merged, &next, self.is_case_sensitive)).map(Some)
+    }
+
+    fn check_schema(&self, schema: &[StructField], access: Access) -> Result<()> {
+        let has = |matches| schema.iter().find(|column| column.data_type.contains(matches));
+        if let Some(column) = has(|part| *part == SparkType::CalendarInterval) {
+            return Err(unsupported_type(self.name(), column));
+        }
+        if access == Access::Read {
+            return Ok(());
+        }
+        if schema.is_empty() || has(|part| matches!(part, SparkType::Struct(fields) if fields.is_empty())).is_some() {
+            let message = "The Parquet datasource does not support writing empty or nested empty schemas.";
+            return Err(SqlError::new("EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", message));
+        }
+        self.write.check()
+    }
+
+    fn is_splittable(&self, _: &FileStatus) -> bool {
+        true
+    }
+
+    fn read(&self, slice: &FileSlice, scan: &Scan) -> Result<Batches> {
+        read::read(slice, scan, self)
+    }
+
+    fn row_bytes(&self, sample: &FileStatus, columns: usize) -> f64 {
+        const TYPICAL_BYTES_PER_VALUE: f64 = 4.0;
+        // A damaged file is left for its task to report.
+        let rows = ParquetFile::open(sample, false).map_or(0, |file| file.metadata.file_metadata().num_rows());
+        if rows > 0 { sample.size as f64 / rows as f64 } else { TYPICAL_BYTES_PER_VALUE * columns as f64 }
+    }
+
+    fn extension(&self) -> String {
+        self.write.extension()
+    }
+
+    fn writer(&self, out: Output, schema: &[StructField]) -> Result<Box<dyn FileWriter>> {
+        Ok(Box::new(self.write.writer(out, schema)))
+    }
 }
