@@ -1,11 +1,15 @@
 //! The calls to the API server, each with a time limit.
 
+use std::fmt::Debug;
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
-use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::api::core::v1::{Pod, Secret};
 use kube::api::{DeleteParams, PostParams};
+use kube::config::KubeConfigOptions;
 use kube::{Api, Client, Config};
+use serde::de::DeserializeOwned;
 
 use crate::CreateError;
 use crate::error::{Error, describe};
@@ -39,18 +43,37 @@ impl Master {
         }
     }
 
-    /// The pods of `namespace`, with the `given` credentials or else the process's own.
-    pub(crate) async fn pods(&self, given: Option<Config>, namespace: Option<&str>) -> Result<Api<Pod>, Error> {
+    /// Where the server is, if that can be found out.
+    pub(crate) fn address(&self) -> Option<SocketAddr> {
+        let url = match self {
+            Self::InCluster => Config::incluster().ok()?.cluster_url,
+            Self::At(server) => server.cluster_url.clone(),
+        };
+        (url.host()?.trim_matches(['[', ']']), url.port_u16().unwrap_or(443)).to_socket_addrs().ok()?.next()
+    }
+
+    /// A client for `namespace`, with the `given` credentials, those of a kubeconfig's `context`, or the process's own.
+    pub(crate) async fn client(
+        &self,
+        given: Option<Config>,
+        context: Option<String>,
+        namespace: Option<String>,
+    ) -> Result<Client, Error> {
         let mut config = match (given, self) {
             (Some(config), _) => config,
+            (None, _) if context.is_some() => {
+                Config::from_kubeconfig(&KubeConfigOptions { context, ..Default::default() })
+                    .await
+                    .map_err(credentials)?
+            }
             (None, Self::InCluster) => Config::incluster().map_err(credentials)?,
             (None, Self::At(_)) => Config::infer().await.map_err(credentials)?,
         };
         if let Self::At(server) = self {
             config.cluster_url = server.cluster_url.clone();
         }
-        let namespace = namespace.unwrap_or(&config.default_namespace).to_owned();
-        Ok(Api::namespaced(Client::try_from(config).map_err(credentials)?, &namespace))
+        config.default_namespace = namespace.unwrap_or(config.default_namespace);
+        Client::try_from(config).map_err(credentials)
     }
 }
 
@@ -62,6 +85,11 @@ fn credentials(error: impl ToString) -> Error {
 pub(crate) async fn get_driver_pod(pods: &Api<Pod>, name: &str) -> Result<Pod, Error> {
     let pod = with_retries(7, || pods.get(name)).await;
     pod.map_err(|error| Error::DriverPod { name: name.to_owned(), reason: describe(&error) })
+}
+
+/// Tries once, because a driver that may not read Secrets could not tell its own from another.
+pub(crate) async fn create_secret(secrets: &Api<Secret>, secret: &Secret) -> Result<Secret, Error> {
+    with_timeout(secrets.create(&PostParams::default(), secret)).await.map_err(|error| Error::Secret(describe(&error)))
 }
 
 /// Tries once: the allocator decides what follows a failure.
@@ -80,14 +108,14 @@ pub(crate) async fn create(pods: &Api<Pod>, pod: &Pod) -> Result<(), CreateError
     })
 }
 
-/// A pod that cannot be deleted is left to the garbage collector, which removes it with the driver's.
-pub(crate) async fn delete(pods: &Api<Pod>, name: &str, graceful: bool) {
+/// An object that cannot be deleted is left to the garbage collector, which removes it with its owner.
+pub(crate) async fn delete<K: Clone + Debug + DeserializeOwned>(objects: &Api<K>, name: &str, graceful: bool) {
     let params =
         DeleteParams { grace_period_seconds: (!graceful).then_some(SHORT_GRACE_SECONDS), ..Default::default() };
-    match with_retries(5, || pods.delete(name, &params)).await {
+    match with_retries(5, || objects.delete(name, &params)).await {
         Ok(_) => {}
         Err(kube::Error::Api(status)) if status.is_not_found() => {}
-        Err(error) => tracing::warn!(pod = name, cause = describe(&error), "cannot delete an executor pod"),
+        Err(error) => tracing::warn!(cause = describe(&error), "cannot delete {name}"),
     }
 }
 

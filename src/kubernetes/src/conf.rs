@@ -2,8 +2,11 @@
 
 use std::time::Duration;
 
-use firesteel_conf::{ConfError, ConfigEntry, SparkConf, TimeUnit, keys};
+use firesteel_conf::{ConfError, ConfigEntry, SparkConf, TimeUnit};
+use firesteel_core::conf::{DECOMMISSION_ENABLED, MAX_EXECUTOR_FAILURES};
 use firesteel_core::max_executor_failures;
+use firesteel_scheduler::allocation::ExecutorBounds;
+use firesteel_scheduler::allocation::conf::IDLE_TIMEOUT;
 
 const AT_LEAST_ONE: &str = "must be at least 1";
 const POSITIVE: &str = "must be more than 0";
@@ -11,12 +14,18 @@ const POSITIVE: &str = "must be more than 0";
 pub static NAMESPACE: ConfigEntry<String> = ConfigEntry::<String>::parsed("spark.kubernetes.namespace")
     .doc("The namespace of the driver and executor pods. The default is that of the driver's credentials.");
 
+pub static CONTEXT: ConfigEntry<String> = ConfigEntry::<String>::parsed("spark.kubernetes.context")
+    .doc("The context of the kubeconfig whose credentials to use. The default is its current one.");
+
+pub static IMAGE: ConfigEntry<String> = ConfigEntry::<String>::parsed("spark.kubernetes.container.image")
+    .doc("The executors' image. Its entry point must be the driver's own build. The default is the driver pod's.");
+
 pub static DRIVER_POD_NAME: ConfigEntry<String> = ConfigEntry::<String>::parsed("spark.kubernetes.driver.pod.name")
     .doc("The driver's own pod. It owns the executor pods, and they run its image.");
 
 pub static POD_TEMPLATE_FILE: ConfigEntry<String> =
     ConfigEntry::<String>::parsed("spark.kubernetes.executor.podTemplateFile")
-        .doc("A Pod, in YAML or JSON, that is complete but for what tells executors apart.");
+        .doc("A Pod, in YAML or JSON, for executor pods to start from.");
 
 pub static POD_NAME_PREFIX: ConfigEntry<String> =
     ConfigEntry::<String>::parsed("spark.kubernetes.executor.podNamePrefix")
@@ -52,10 +61,13 @@ pub static FAILURES_VALIDITY_INTERVAL: ConfigEntry<Duration> =
 /// The settings that the allocator decides by.
 #[derive(Clone, Debug)]
 pub struct Limits {
-    pub(crate) instances: u32,
+    pub(crate) bounds: ExecutorBounds,
+    pub(crate) idle_timeout: Duration,
+    pub(crate) decommissions: bool,
     pub(crate) max_creations: u32,
     pub(crate) max_pending: u32,
     pub(crate) max_failures: u32,
+    pub(crate) limits_failed_starts: bool,
     pub(crate) failure_window: Option<Duration>,
     pub(crate) timeout: Duration,
     pub(crate) delete_on_termination: bool,
@@ -70,12 +82,15 @@ impl Limits {
                 tracing::warn!(key, "this setting has no effect on the native engine");
             }
         }
-        let instances = conf.get(&keys::EXECUTOR_INSTANCES)?;
+        let bounds = ExecutorBounds::new(conf)?;
         Ok(Self {
-            instances,
+            bounds,
+            idle_timeout: conf.get(&IDLE_TIMEOUT)?,
+            decommissions: conf.get(&DECOMMISSION_ENABLED)?,
             max_creations: conf.get(&BATCH_SIZE)?,
             max_pending: conf.get(&MAX_PENDING_PODS)?,
-            max_failures: max_executor_failures(conf, instances)?,
+            max_failures: max_executor_failures(conf, bounds.max)?,
+            limits_failed_starts: bounds.min < bounds.max && !conf.contains(MAX_EXECUTOR_FAILURES.key()),
             failure_window: conf.get_optional(&FAILURES_VALIDITY_INTERVAL)?,
             timeout: conf.get(&ALLOCATION_TIMEOUT)?,
             delete_on_termination: conf.get(&DELETE_ON_TERMINATION)?,

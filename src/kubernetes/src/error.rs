@@ -3,9 +3,10 @@
 use std::error::Error as _;
 use std::io;
 
+use firesteel_api::pods::SpecError;
 use firesteel_conf::ConfError;
 
-use crate::conf::{DRIVER_POD_NAME, POD_TEMPLATE_FILE};
+use crate::conf::{DRIVER_POD_NAME, IMAGE};
 
 /// Why no executor can be asked for.
 #[derive(Debug, thiserror::Error)]
@@ -14,14 +15,13 @@ pub(crate) enum Error {
     Conf(#[from] ConfError),
     #[error("invalid master URL {0:?}: use k8s://https://HOST[:PORT]")]
     Master(String),
-    #[error(
-        "a k8s:// master needs {}; to have it made for you, run the application as a SparkApplication",
-        POD_TEMPLATE_FILE.key()
-    )]
-    NoTemplate,
+    #[error("cannot build the executor pods: {0}")]
+    Spec(#[from] SpecError),
+    #[error("cannot create the Secret by which executors know the driver: {0}")]
+    Secret(String),
     #[error("cannot use the executor pod template {path}: {reason}")]
     Template { path: String, reason: String },
-    #[error("executors have no image: name one in the pod template, or set {}", DRIVER_POD_NAME.key())]
+    #[error("executors have no image: set {}, or {} if the driver runs in a pod", IMAGE.key(), DRIVER_POD_NAME.key())]
     NoImage,
     #[error("cannot find credentials for Kubernetes: {0}")]
     Credentials(String),

@@ -16,6 +16,7 @@ mod manager;
 mod pod_builder;
 mod pod_state;
 mod shell;
+mod template;
 
 pub use allocator::{Action, Allocator, CreateError, Event};
 pub use image::pinned_image;

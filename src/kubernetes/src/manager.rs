@@ -1,22 +1,27 @@
 //! The cluster manager for `k8s://` URLs.
 
+use std::ffi::OsString;
+use std::net::SocketAddr;
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 
+use firesteel_conf::{SparkConf, keys};
+use firesteel_core::conf::DRIVER_HOST;
 use firesteel_core::{
     BackendContext, BoxError, CoarseGrainedSchedulerBackend, DriverHandle, ExecutorProvider, ExternalClusterManager,
     SchedulerBackend,
 };
-use k8s_openapi::api::core::v1::Pod;
-use kube::Config;
+use k8s_openapi::api::core::v1::{Pod, Secret};
+use kube::{Api, Config, ResourceExt};
 use parking_lot::Mutex;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use crate::client::{Master, get_driver_pod};
-use crate::conf::{DRIVER_POD_NAME, Limits, NAMESPACE};
+use crate::client::{self, Master};
+use crate::conf::{CONTEXT, DRIVER_POD_NAME, Limits, NAMESPACE};
 use crate::error::Error;
-use crate::pod_builder::PodBuilder;
-use crate::shell::Shell;
+use crate::pod_builder::{self, PodBuilder, owner_reference};
+use crate::shell::{STOP_TIMEOUT, Shell};
+use crate::template::Template;
 use crate::{Allocator, Event};
 
 /// Runs executors as Kubernetes pods. Give it to `SparkContextBuilder::cluster_manager`.
@@ -46,19 +51,20 @@ impl ExternalClusterManager for KubernetesClusterManager {
         master.starts_with("k8s://")
     }
 
+    fn cluster_address(&self, master: &str) -> Option<SocketAddr> {
+        Master::parse(master).ok()?.address()
+    }
+
     fn create_scheduler_backend(&self, context: &BackendContext) -> Result<Arc<dyn SchedulerBackend>, BoxError> {
         let conf = context.conf();
         let settings = Settings {
             master: Master::parse(context.master())?,
             credentials: self.credentials.clone(),
-            namespace: conf.get_optional(&NAMESPACE)?,
-            driver_pod: conf.get_optional(&DRIVER_POD_NAME)?,
+            conf: conf.clone(),
+            cores: conf.get(&keys::EXECUTOR_CORES)?,
+            arguments: context.executor_arguments()?,
             limits: Limits::new(conf)?,
-            builder: PodBuilder::new(conf)?,
         };
-        if settings.driver_pod.is_none() && settings.builder.inherits_image() {
-            return Err(Error::NoImage.into());
-        }
         let (events, inbox) = unbounded_channel();
         let provider = ExecutorPods { settings, events, inbox: Mutex::new(Some(inbox)), thread: Mutex::default() };
         Ok(CoarseGrainedSchedulerBackend::create(context, provider))
@@ -69,20 +75,51 @@ impl ExternalClusterManager for KubernetesClusterManager {
 struct Settings {
     master: Master,
     credentials: Option<Config>,
-    namespace: Option<String>,
-    driver_pod: Option<String>,
+    conf: SparkConf,
+    cores: u32,
+    arguments: Vec<OsString>,
     limits: Limits,
-    builder: PodBuilder,
+}
+
+/// All that is needed to run executors.
+struct Ready {
+    shell: Shell,
+    driver_pod: Option<Pod>,
+    /// A Secret that the driver has created, by name.
+    secret: Option<(Api<Secret>, String)>,
 }
 
 impl Settings {
-    async fn connect(mut self, driver: DriverHandle) -> Result<(Shell, Option<Pod>), Error> {
-        let pods = self.master.pods(self.credentials, self.namespace.as_deref()).await?;
-        let mut driver_pod = None;
-        if let Some(name) = &self.driver_pod {
-            self.builder.set_driver_pod(driver_pod.insert(get_driver_pod(&pods, name).await?));
+    async fn prepare(self, driver: DriverHandle) -> Result<Ready, Error> {
+        let Self { master, credentials, conf, cores, arguments, limits } = self;
+        let prefix = pod_builder::prefix(&conf)?;
+        let Template { pod, secret } = Template::new(&conf, &driver, &prefix)?;
+        let mut builder = PodBuilder::new(pod, prefix, cores, &arguments)?;
+        let driver_pod_name = conf.get_optional(&DRIVER_POD_NAME)?;
+        if driver_pod_name.is_none() && builder.inherits_image() {
+            return Err(Error::NoImage);
         }
-        Ok((Shell::new(Allocator::new(self.limits), self.builder, pods, driver), driver_pod))
+        if driver.url().ip().is_loopback() {
+            tracing::warn!("the driver listens on loopback, which pods cannot reach; set {}", DRIVER_HOST.key());
+        }
+
+        let client = master.client(credentials, conf.get_optional(&CONTEXT)?, conf.get_optional(&NAMESPACE)?).await?;
+        let (pods, secrets) = (Api::default_namespaced(client.clone()), Api::default_namespaced(client));
+        let mut driver_pod = None;
+        if let Some(name) = &driver_pod_name {
+            builder.set_driver_pod(driver_pod.insert(client::get_driver_pod(&pods, name).await?));
+        }
+        let mut created = None;
+        if let Some(mut secret) = secret {
+            secret.owner_references_mut().extend(driver_pod.as_ref().and_then(owner_reference));
+            let secret = client::create_secret(&secrets, &secret).await?;
+            // Should the driver be killed, what it leaves can then be removed in one go.
+            if driver_pod.is_none() && limits.delete_on_termination {
+                builder.set_owner(&secret);
+            }
+            created = Some((secrets, secret.name_any()));
+        }
+        Ok(Ready { shell: Shell::new(Allocator::new(limits), builder, pods, driver), driver_pod, secret: created })
     }
 }
 
@@ -113,7 +150,15 @@ impl ExecutorProvider for ExecutorPods {
     }
 
     fn requested_cores(&self) -> usize {
-        (self.settings.limits.instances as usize).saturating_mul(self.settings.builder.cores() as usize)
+        self.settings.limits.bounds.planned_cores(self.settings.cores)
+    }
+
+    fn executor_cores(&self) -> Option<u32> {
+        Some(self.settings.cores)
+    }
+
+    fn request_total_executors(&self, total: u32) {
+        self.send(Event::TargetSet(total));
     }
 
     /// Waits for the driver's pod to be read, so that wrong credentials or a wrong name fail the start.
@@ -122,10 +167,13 @@ impl ExecutorProvider for ExecutorPods {
         let settings = self.settings.clone();
         let (started, outcome) = mpsc::channel();
         let serve = async move {
-            match settings.connect(driver).await {
-                Ok((shell, driver_pod)) => {
+            match settings.prepare(driver).await {
+                Ok(Ready { shell, driver_pod, secret }) => {
                     started.send(Ok(())).ok();
                     shell.run(driver_pod, inbox).await;
+                    if let Some((secrets, name)) = secret {
+                        tokio::time::timeout(STOP_TIMEOUT, client::delete(&secrets, &name, true)).await.ok();
+                    }
                 }
                 Err(error) => drop(started.send(Err(error))),
             }
@@ -151,6 +199,14 @@ impl ExecutorProvider for ExecutorPods {
 
     fn kill_executor(&self, executor_id: &str) {
         self.send_about(executor_id, |id| Event::Abandoned(id, "the driver gave it up".to_owned()));
+    }
+
+    fn executor_leaving(&self, executor_id: &str) {
+        self.send_about(executor_id, Event::Leaving);
+    }
+
+    fn set_node_excluded(&self, node: &str, is_excluded: bool) {
+        self.send(Event::NodeExcluded(node.to_owned(), is_excluded));
     }
 
     fn stopping(&self) {

@@ -1,30 +1,29 @@
 //! Executor pods, made from the template.
 
-use std::fs::File;
-use std::io::Read;
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 
+use firesteel_api::pods::draft::literal_arg;
+use firesteel_api::pods::env::{field_env, literal_env};
 use firesteel_api::{labels, names};
-use firesteel_conf::{SparkConf, keys};
+use firesteel_conf::{ConfError, SparkConf, keys};
 use firesteel_core::{DriverHandle, executor_env};
-use k8s_openapi::api::core::v1::{Container, EnvVar, EnvVarSource, ObjectFieldSelector, Pod};
+use k8s_openapi::api::core::v1::{Container, NodeSelectorRequirement, NodeSelectorTerm, Pod, PreferredSchedulingTerm};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::{Resource, ResourceExt};
 
-use crate::conf::{POD_NAME_PREFIX, POD_TEMPLATE_FILE};
+use crate::conf::POD_NAME_PREFIX;
 use crate::error::Error;
 use crate::image::{driver_container, pinned_image};
 use crate::pod_state::cannot_pull_image;
 
-/// The API server takes no larger request.
-const MAX_TEMPLATE_BYTES: u64 = 3 << 20;
-
 /// Makes this application's executor pods, and knows them again.
-#[derive(Clone)]
 pub(crate) struct PodBuilder {
     /// All that executors have in common.
     template: Pod,
     prefix: String,
     cores: u32,
-    /// The driver pod's uid.
+    /// The uid of the pods' owner.
     owner: Option<String>,
     inherits_image: bool,
     /// Replaces the template's image, unless `pin_has_failed`.
@@ -33,28 +32,20 @@ pub(crate) struct PodBuilder {
 }
 
 impl PodBuilder {
-    /// Reads the template, and adds the command.
-    pub(crate) fn new(conf: &SparkConf) -> Result<Self, Error> {
-        let path = conf.get_optional(&POD_TEMPLATE_FILE)?.ok_or(Error::NoTemplate)?;
-        let mut template = read_template(&path).map_err(|reason| Error::Template { path, reason })?;
+    /// Adds the command to the pod of a [`crate::template::Template`].
+    pub(crate) fn new(mut template: Pod, prefix: String, cores: u32, arguments: &[OsString]) -> Result<Self, Error> {
         // The kubelet would start a new process under an id that has been used.
         template.spec.get_or_insert_default().restart_policy = Some("Never".to_owned());
         let container = executor_container(&mut template);
-        container.command = Some(vec![std::env::current_exe()?.to_string_lossy().into_owned(), "executor".to_owned()]);
-        container.args = None;
+        let inherits_image = container.image.as_deref().is_none_or(str::is_empty);
+        // Another image may hold the program in another place.
+        if inherits_image {
+            container.command = Some(vec![literal_arg(&std::env::current_exe()?.to_string_lossy())]);
+        }
+        container.args = Some(arguments.iter().map(|argument| literal_arg(&argument.to_string_lossy())).collect());
         // The end of its log then says why an executor failed, even after its pod is deleted.
         container.termination_message_policy.get_or_insert_with(|| "FallbackToLogsOnError".to_owned());
-        let inherits_image = container.image.as_deref().is_none_or(str::is_empty);
-        let prefix = match conf.get_optional(&POD_NAME_PREFIX)? {
-            Some(prefix) => prefix,
-            None => default_prefix(&conf.get(&keys::APP_NAME)?),
-        };
-        let cores = conf.get(&keys::EXECUTOR_CORES)?;
         Ok(Self { template, prefix, cores, owner: None, inherits_image, pinned_image: None, pin_has_failed: false })
-    }
-
-    pub(crate) fn cores(&self) -> u32 {
-        self.cores
     }
 
     /// Whether executors run the driver's image, because the template names none.
@@ -62,15 +53,15 @@ impl PodBuilder {
         self.inherits_image
     }
 
+    /// The pods are deleted with `owner`.
+    pub(crate) fn set_owner(&mut self, owner: &impl Resource<DynamicType = ()>) {
+        self.owner = owner.uid();
+        self.template.owner_references_mut().extend(owner_reference(owner));
+    }
+
     /// Makes `driver` the pods' owner, and the source of their image.
     pub(crate) fn set_driver_pod(&mut self, driver: &Pod) {
-        self.owner = driver.uid();
-        // To block the owner's deletion would take the right to update its finalizers.
-        let owner = driver.controller_owner_ref(&()).map(|mut owner| {
-            owner.block_owner_deletion = None;
-            owner
-        });
-        self.template.owner_references_mut().extend(owner);
+        self.set_owner(driver);
         if let Some(source) = driver_container(driver).filter(|_| self.inherits_image) {
             let container = executor_container(&mut self.template);
             container.image = source.image.clone();
@@ -104,7 +95,7 @@ impl PodBuilder {
         (is_owned && pod.name_any() == self.name(id)).then_some(id)
     }
 
-    pub(crate) fn build(&self, id: u32, driver: &DriverHandle) -> Pod {
+    pub(crate) fn build(&self, id: u32, driver: &DriverHandle, avoided_nodes: &BTreeSet<&str>) -> Pod {
         let mut pod = self.template.clone();
         pod.metadata.name = Some(self.name(id));
         pod.metadata.namespace = None;
@@ -112,14 +103,16 @@ impl PodBuilder {
         let own_labels = selector_labels(driver).into_iter().chain([(labels::SPARK_EXECUTOR_ID, id.as_str())]);
         pod.labels_mut().extend(own_labels.map(|(key, value)| (key.to_owned(), value.to_owned())));
 
-        let literal = |(name, value): (&str, _)| EnvVar { name: name.to_owned(), value: Some(value), value_from: None };
-        let mut env: Vec<_> = driver.executor_env(&id, self.cores).into_iter().map(literal).collect();
-        let pod_ip = ObjectFieldSelector { field_path: "status.podIP".to_owned(), api_version: None };
-        env.push(EnvVar {
-            name: executor_env::EXECUTOR_POD_IP.to_owned(),
-            value: None,
-            value_from: Some(EnvVarSource { field_ref: Some(pod_ip), ..EnvVarSource::default() }),
-        });
+        let metadata = &mut pod.metadata;
+        for (_, text) in metadata.labels.iter_mut().chain(&mut metadata.annotations).flatten() {
+            *text = text.replace("{{EXECUTOR_ID}}", &id);
+        }
+        avoid_nodes(&mut pod, avoided_nodes);
+
+        let mut env =
+            Vec::from_iter(driver.executor_env(&id, self.cores).into_iter().map(|it| literal_env(it.0, it.1)));
+        env.push(field_env(executor_env::EXECUTOR_POD_IP, "status.podIP"));
+        env.push(field_env(executor_env::NODE_NAME, "spec.nodeName"));
         let container = executor_container(&mut pod);
         // Ours come first, so that the user's can refer to them, and cannot be replaced.
         let mut users = container.env.take().unwrap_or_default();
@@ -140,25 +133,28 @@ fn selector_labels(driver: &DriverHandle) -> [(&str, &str); 2] {
     [(labels::SPARK_APP_SELECTOR, driver.application_id()), (labels::SPARK_ROLE, labels::ROLE_EXECUTOR)]
 }
 
-fn read_template(path: &str) -> Result<Pod, String> {
-    let mut text = String::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_TEMPLATE_BYTES + 1).read_to_string(&mut text))
-        .map_err(|error| error.to_string())?;
-    if text.len() as u64 > MAX_TEMPLATE_BYTES {
-        return Err(format!("it is larger than {} MiB", MAX_TEMPLATE_BYTES >> 20));
+/// To block the owner's deletion would take the right to update its finalizers.
+pub(crate) fn owner_reference(owner: &impl Resource<DynamicType = ()>) -> Option<OwnerReference> {
+    owner.controller_owner_ref(&()).map(|reference| OwnerReference { block_owner_deletion: None, ..reference })
+}
+
+/// It is only a preference: a node that is suspected is better than none.
+fn avoid_nodes(pod: &mut Pod, nodes: &BTreeSet<&str>) {
+    if nodes.is_empty() {
+        return;
     }
-    let pod: Pod = yaml_serde::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())?;
-    let mut containers = pod.spec.iter().flat_map(|spec| &spec.containers);
-    let container = containers
-        .find(|container| container.name == names::EXECUTOR_CONTAINER)
-        .ok_or_else(|| format!("it has no container called {}", names::EXECUTOR_CONTAINER))?;
-    // The driver does not add it, because it would stand in the pod for anybody to read.
-    let secret = executor_env::AUTH_SECRET;
-    if container.env_from.is_none() && container.env.iter().flatten().all(|variable| variable.name != secret) {
-        return Err(format!("its container must get {secret} from the same Secret as the driver"));
-    }
-    Ok(pod)
+    // A requirement on a field takes one value.
+    let other_than = |node: &&str| NodeSelectorRequirement {
+        key: "metadata.name".to_owned(),
+        operator: "NotIn".to_owned(),
+        values: Some(vec![(*node).to_owned()]),
+    };
+    let preference =
+        NodeSelectorTerm { match_fields: Some(nodes.iter().map(other_than).collect()), ..Default::default() };
+    let affinity = pod.spec.get_or_insert_default().affinity.get_or_insert_default();
+    let terms =
+        &mut affinity.node_affinity.get_or_insert_default().preferred_during_scheduling_ignored_during_execution;
+    terms.get_or_insert_default().push(PreferredSchedulingTerm { preference, weight: 100 });
 }
 
 fn executor_container(pod: &mut Pod) -> &mut Container {
@@ -166,9 +162,12 @@ fn executor_container(pod: &mut Pod) -> &mut Container {
     containers.find(|container| container.name == names::EXECUTOR_CONTAINER).expect("the template was checked for it")
 }
 
-fn default_prefix(app_name: &str) -> String {
-    let name = app_name.to_ascii_lowercase();
-    let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let base = if words.is_empty() { "spark".to_owned() } else { words.join("-") };
-    names::shortened(&base, &uuid::Uuid::new_v4().simple().to_string()[..12], names::MAX_EXECUTOR_PREFIX_LENGTH)
+/// What the names of the executor pods begin with.
+pub(crate) fn prefix(conf: &SparkConf) -> Result<String, ConfError> {
+    if let Some(prefix) = conf.get_optional(&POD_NAME_PREFIX)? {
+        return Ok(prefix);
+    }
+    let name = names::app_name_label(&conf.get(&keys::APP_NAME)?);
+    let random = &uuid::Uuid::new_v4().simple().to_string()[..12];
+    Ok(names::shortened(if name.is_empty() { "spark" } else { &name }, random, names::MAX_EXECUTOR_PREFIX_LENGTH))
 }

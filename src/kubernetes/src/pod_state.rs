@@ -15,15 +15,21 @@ const MAX_MESSAGE_BYTES: usize = 600;
 pub enum PodState {
     /// On its way, as far as anybody can tell.
     Starting,
+    /// It has been given a node, which has said nothing of it yet.
+    Assigned,
     /// No node has room for it yet.
     Unschedulable(String),
     /// The kubelet cannot start a container, and keeps trying.
     Blocked(String),
     /// The executor's container runs.
     Running,
-    /// It has ended, or can never start.
+    /// The executor has exited with code 0.
+    Succeeded,
+    /// It has ended otherwise, or can never start.
     Ended { reason: String, blame: Blame },
-    /// Somebody has deleted it, though it may still run.
+    /// Somebody has deleted it, and the executor has its grace period left.
+    Terminating(String),
+    /// Somebody has deleted it, and it has ended or is about to be killed.
     Deleted(String),
 }
 
@@ -43,8 +49,10 @@ impl PodState {
     pub fn of(pod: &Pod) -> Self {
         let no_status = PodStatus::default();
         let status = pod.status.as_ref().unwrap_or(&no_status);
+        let is_running = executor(status).and_then(|it| it.state.as_ref()).is_some_and(|it| it.running.is_some());
         if pod.metadata.deletion_timestamp.is_some() {
-            return Self::deleted(pod);
+            let has_grace = is_running && pod.metadata.deletion_grace_period_seconds.is_some_and(|seconds| seconds > 0);
+            return if has_grace { Self::Terminating(deletion(pod)) } else { Self::deleted(pod) };
         }
         if let Some(ended) = ended(status) {
             return ended;
@@ -59,10 +67,9 @@ impl PodState {
         });
         match waiting.max_by_key(|(reason, _)| HOPELESS.contains(reason)) {
             Some((reason, text)) if HOPELESS.contains(&reason) => Self::Ended { reason: text, blame: Blame::Executor },
-            _ if executor(status).is_some_and(|it| it.state.as_ref().is_some_and(|state| state.running.is_some())) => {
-                Self::Running
-            }
+            _ if is_running => Self::Running,
             Some((_, text)) => Self::Blocked(text),
+            None if node_of(pod).is_some() && status.start_time.is_none() => Self::Assigned,
             None => condition(status, "PodScheduled", "False").map_or(Self::Starting, |why| {
                 Self::Unschedulable(format!("its pod is not scheduled{}", details(&why.reason, &why.message)))
             }),
@@ -71,9 +78,17 @@ impl PodState {
 
     /// The state of a pod that is being deleted, or has been.
     pub fn deleted(pod: &Pod) -> Self {
-        let why = pod.status.as_ref().and_then(disruption).map(|why| details(&why.reason, &why.message));
-        Self::Deleted(format!("its pod was deleted{}", why.unwrap_or_default()))
+        Self::Deleted(deletion(pod))
     }
+}
+
+fn deletion(pod: &Pod) -> String {
+    let why = pod.status.as_ref().and_then(disruption).map(|why| details(&why.reason, &why.message));
+    format!("its pod was deleted{}", why.unwrap_or_default())
+}
+
+pub(crate) fn node_of(pod: &Pod) -> Option<&str> {
+    pod.spec.as_ref()?.node_name.as_deref()
 }
 
 /// Whether the node has failed to pull the executor's image.
@@ -100,6 +115,9 @@ fn ended(status: &PodStatus) -> Option<PodState> {
         (Some(why), _) => (format!("its pod was stopped{}", details(&why.reason, &why.message)), Blame::Nobody),
         // An eviction that is no disruption is for going over the pod's own limit on storage.
         _ if evicted => (format!("its pod was evicted{}", details(&None, &status.message)), Blame::Tasks),
+        (None, Some((_, exit))) if exit.exit_code == 0 && exit.reason.as_deref() != Some("OOMKilled") => {
+            return Some(PodState::Succeeded);
+        }
         (None, Some((name, exit))) => {
             (describe_exit(name, exit), if name == EXECUTOR_CONTAINER { Blame::Tasks } else { Blame::Executor })
         }

@@ -18,10 +18,11 @@ use tokio::time::{sleep_until, timeout};
 use crate::error::describe;
 use crate::image::image_id;
 use crate::pod_builder::{PodBuilder, selector};
+use crate::pod_state::node_of;
 use crate::{Action, Allocator, Event, PodState, client};
 
 /// How long a stopping driver waits for the API server.
-const STOP_TIMEOUT: Duration = Duration::from_secs(10);
+pub(crate) const STOP_TIMEOUT: Duration = Duration::from_secs(10);
 /// Each request on its way takes a connection.
 const MAX_DELETIONS_AT_ONCE: usize = 32;
 
@@ -93,9 +94,12 @@ impl Shell {
 
     fn pod_seen(&mut self, pod: &Pod, state: PodState) {
         let Some(id) = self.builder.executor_id(pod) else { return };
+        if let Some(node) = node_of(pod) {
+            self.handle(Event::PodScheduled(id, node.to_owned()));
+        }
         self.handle(Event::PodSeen(id, state));
         if self.builder.unpin_if_unpullable(pod) {
-            self.handle(Event::Abandoned(id, "the driver's image cannot be pulled by digest".to_owned()));
+            self.handle(Event::Misbuilt(id, "the driver's image cannot be pulled by digest".to_owned()));
         }
     }
 
@@ -109,7 +113,7 @@ impl Shell {
         let pods = self.pods.clone();
         match action {
             Action::CreatePod(id) => {
-                let pod = self.builder.build(id, &self.driver);
+                let pod = self.builder.build(id, &self.driver, &self.allocator.avoided_nodes(Instant::now()));
                 self.requests.spawn(async move {
                     let answer = client::create(&pods, &pod).await;
                     if answer.is_ok() {
@@ -127,9 +131,9 @@ impl Shell {
                 });
             }
             Action::RemoveExecutor { id, reason, caused_by_app } => {
-                tracing::warn!(executor = id, pod = self.builder.name(id), reason, "an executor pod is gone");
                 self.driver.executor_lost(&id.to_string(), reason, caused_by_app);
             }
+            Action::Decommission { id, reason } => self.driver.decommission(&id.to_string(), reason),
             Action::Warn(message) => tracing::warn!("{message}"),
             Action::FailApplication(message) => self.driver.fail_application(message),
         }

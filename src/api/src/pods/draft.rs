@@ -84,7 +84,7 @@ fn from_template(attempt: &mut Attempt, role: Role) -> Draft {
         ("args", is_native && main.args.take().is_some()),
     ];
     for (field, _) in overridden.into_iter().filter(|(_, is_set)| *is_set) {
-        attempt.warnings.push(format!("{field} in {role}.template has no effect: the operator sets it"));
+        attempt.warnings.push(format!("{field} in {role}.template has no effect: Firesteel sets it"));
     }
     spec.restart_policy = Some("Never".to_owned());
     spec.service_account_name = spec.service_account_name.take().or(spec.service_account.take());
@@ -104,7 +104,7 @@ fn add_metadata(attempt: &mut Attempt, pod: &mut Draft) -> Result<(), SpecError>
     own.extend([(labels::SPARK_ROLE, role.to_string()), (labels::SPARK_APP_SELECTOR, attempt.application_id.clone())]);
     let chosen = with_ids(attempt, role, "label.");
     if let Some((key, _)) = chosen.iter().find(|(key, value)| own.iter().any(|own| own.0 == key && own.1 != *value)) {
-        return Err(SpecError::Invalid(format!("the {role} label {key} is reserved: the operator sets it")));
+        return Err(SpecError::Invalid(format!("the {role} label {key} is reserved: Firesteel sets it")));
     }
     let all = pod.metadata.labels.get_or_insert_default();
     let name = attempt.settings.conf.get(&keys::APP_NAME)?;

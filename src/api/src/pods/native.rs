@@ -10,10 +10,12 @@ use super::{Attempt, SpecError};
 const AUTH_SECRET_KEY: &str = "auth-secret";
 
 /// Gives a shaped pod its folders, and the secret by which a driver and its executors know each other.
-pub fn complete(attempt: &mut Attempt, pod: &mut Draft, auth_secret: &str) -> Result<(), SpecError> {
+pub fn complete(attempt: &mut Attempt, pod: &mut Draft, auth_secret: Option<&str>) -> Result<(), SpecError> {
     add_local_dirs(attempt, pod)?;
-    attempt.secret_data.insert(AUTH_SECRET_KEY.to_owned(), auth_secret.to_owned());
-    pod.prepend_env([secret_env("_SPARK_AUTH_SECRET", &attempt.secret_name, AUTH_SECRET_KEY)]);
+    if let Some(auth_secret) = auth_secret {
+        attempt.secret_data.insert(AUTH_SECRET_KEY.to_owned(), auth_secret.to_owned());
+        pod.prepend_env([secret_env("_SPARK_AUTH_SECRET", &attempt.secret_name, AUTH_SECRET_KEY)]);
+    }
     // With thousands of Services in a namespace, their variables keep a container from starting.
     pod.spec.enable_service_links.get_or_insert(false);
     pod.ensure_writable("spark-tmp", "/tmp", EmptyDirVolumeSource::default());

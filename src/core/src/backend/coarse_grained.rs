@@ -1,106 +1,33 @@
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::mem;
-use std::net::SocketAddr;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use firesteel_conf::SparkConf;
 use firesteel_scheduler::{ExecutorId, ExecutorLossReason};
 use parking_lot::{Condvar, Mutex};
+use serde::{Deserialize, Serialize};
 
-use super::{BackendContext, SchedulerBackend};
+use super::{BackendContext, DriverHandle, ExecutorProvider, SchedulerBackend};
 use crate::driver::LoopMessage;
 use crate::executor::{Command, RegisterExecutor, Registration, StatusUpdate};
-use crate::rpc::{Call, Connection, RpcError, SecurityManager};
+use crate::rpc::{Call, Connection, Message, RpcError};
 use crate::storage::BlockManagerId;
-use crate::{BoxError, ExecutorCommand, executor_env};
+use crate::{BoxError, ExecutorCommand, conf};
 
 /// How long a stopping driver waits for its executors to hang up, which shows that they have heard it.
 const STOP_GRACE: Duration = Duration::from_secs(2);
 
-/// How executors are obtained: the one thing in which cluster managers differ.
-///
-/// Only [`Self::start`] and [`Self::stop`] may block.
-pub trait ExecutorProvider: Send + Sync + 'static {
-    /// The application's id, if `spark.app.id` is not set.
-    fn default_application_id(&self) -> String;
-
-    /// The cores of all the executors that are asked for, whether or not they are there yet.
-    fn requested_cores(&self) -> usize;
-
-    /// Begins to obtain executors, and to replace those that are lost. [`Self::stop`] follows even if this fails.
-    fn start(&self, driver: DriverHandle) -> Result<(), BoxError>;
-
-    /// An executor is registering. An error refuses it.
-    fn admit(&self, _executor_id: &str) -> Result<(), String> {
-        Ok(())
-    }
-
-    /// An executor's connection broke, and it gets no more tasks. Those that it was running wait until
-    /// [`DriverHandle::executor_lost`] says who is to blame, or its heartbeats expire.
-    fn executor_disconnected(&self, executor_id: &str);
-
-    /// The driver has removed an executor that may still be running. End it and replace it.
-    fn kill_executor(&self, executor_id: &str);
-
-    /// The executors are about to be told to exit. From now on an exit is no failure, and none is to be replaced.
-    fn stopping(&self) {}
-
-    /// The executors have been told to exit. Remove them all.
-    fn stop(&self);
+/// An executor has been told to terminate, and wants no more tasks.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Decommissioning {
+    pub(crate) executor_id: ExecutorId,
 }
 
-/// An [`ExecutorProvider`]'s way to the driver. Nothing here blocks, and all may be called from the provider's methods.
-#[derive(Clone)]
-pub struct DriverHandle {
-    backend: Weak<CoarseGrainedSchedulerBackend>,
-    application_id: String,
-    url: SocketAddr,
-    security: SecurityManager,
-}
-
-impl DriverHandle {
-    /// The application's id.
-    pub fn application_id(&self) -> &str {
-        &self.application_id
-    }
-
-    /// Where executors connect to.
-    pub fn url(&self) -> SocketAddr {
-        self.url
-    }
-
-    /// The environment that tells a new executor who it is. It holds nothing secret.
-    pub fn executor_env(&self, executor_id: &str, cores: u32) -> Vec<(&'static str, String)> {
-        vec![
-            (executor_env::DRIVER_URL, self.url.to_string()),
-            (executor_env::EXECUTOR_ID, executor_id.to_owned()),
-            (executor_env::APPLICATION_ID, self.application_id.clone()),
-            (executor_env::EXECUTOR_CORES, cores.to_string()),
-        ]
-    }
-
-    /// What an executor must find in [`executor_env::AUTH_SECRET`].
-    pub fn secret(&self) -> &str {
-        self.security.secret()
-    }
-
-    /// Removes an executor for good, whether or not it has registered. Repeats are harmless.
-    ///
-    /// If the loss was `caused_by_app`, each task that it was running is charged a failure.
-    pub fn executor_lost(&self, executor_id: &str, message: impl Into<String>, caused_by_app: bool) {
-        if let Some(backend) = self.backend.upgrade() {
-            backend
-                .remove(&ExecutorId::new(executor_id), ExecutorLossReason { message: message.into(), caused_by_app });
-        }
-    }
-
-    /// Fails the running jobs, and all later ones, with `cause`.
-    pub fn fail_application(&self, cause: impl Into<String>) {
-        if let Some(backend) = self.backend.upgrade() {
-            backend.context.scheduler.post(LoopMessage::ApplicationFailed(cause.into()));
-        }
-    }
+impl Message for Decommissioning {
+    const ENDPOINT: &'static str = "decommissioning";
+    type Reply = ();
 }
 
 #[derive(Default)]
@@ -117,6 +44,8 @@ enum Phase {
 struct State {
     phase: Phase,
     connected: HashMap<ExecutorId, Arc<Connection>>,
+    /// Those that have been told to exit, and why.
+    leaving: HashMap<ExecutorId, String>,
     /// Every id that has registered or been reported lost. None is used twice.
     used_ids: HashSet<ExecutorId>,
 }
@@ -124,7 +53,7 @@ struct State {
 /// The backend for executors that are processes: registration, launching tasks, and loss.
 pub struct CoarseGrainedSchedulerBackend {
     this: Weak<Self>,
-    context: BackendContext,
+    pub(super) context: BackendContext,
     application_id: String,
     provider: Box<dyn ExecutorProvider>,
     /// The event loop is told of changes while this is locked, so that it hears of them in order.
@@ -153,7 +82,7 @@ impl CoarseGrainedSchedulerBackend {
             Phase::Created | Phase::Running(_) => {}
         }
         let admitted = self.check(&request);
-        let RegisterExecutor { executor_id: id, cores, address, .. } = request;
+        let RegisterExecutor { executor_id: id, cores, address, node, .. } = request;
         let mut state = self.state.lock();
         let Phase::Running(conf) = &state.phase else { return call.reply(&Registration::DriverIsStopping) };
         let reply = Registration::Accepted(conf.clone());
@@ -165,9 +94,9 @@ impl CoarseGrainedSchedulerBackend {
         let connection = call.connection().clone();
         call.reply(&reply);
         state.connected.insert(id.clone(), connection.clone());
-        self.context.heartbeats.add_executor(&id);
+        self.context.heartbeats.add_executor(&id, &connection);
         let executor = BlockManagerId { executor_id: id.clone(), address };
-        self.context.scheduler.post(LoopMessage::ExecutorAdded { executor, cores });
+        self.context.scheduler.post(LoopMessage::ExecutorAdded { executor, host: None, cores });
         drop(state);
         let this = self.this.clone();
         connection.on_close(move |cause| {
@@ -195,16 +124,23 @@ impl CoarseGrainedSchedulerBackend {
         let was_connected = state.connected.remove(id).is_some();
         self.hung_up.notify_all();
         if was_connected && !matches!(state.phase, Phase::Stopping) {
-            tracing::info!(executor = %id, %cause, "an executor has disconnected");
+            tracing::debug!(executor = %id, %cause, "an executor has disconnected");
             self.context.scheduler.post(LoopMessage::ExecutorDisconnected(id.clone()));
+            let known_reason = state.leaving.get(id).cloned();
             drop(state);
+            if let Some(message) = known_reason {
+                self.remove(id, ExecutorLossReason { message, caused_by_app: false });
+            }
             self.provider.executor_disconnected(id.as_str());
         }
     }
 
-    fn remove(&self, id: &ExecutorId, reason: ExecutorLossReason) {
+    pub(super) fn remove(&self, id: &ExecutorId, mut reason: ExecutorLossReason) {
         let mut state = self.state.lock();
-        state.used_ids.insert(id.clone());
+        if state.used_ids.insert(id.clone()) {
+            tracing::warn!(executor = %id, %reason, "an executor ended before it had registered");
+        }
+        reason.caused_by_app &= state.leaving.remove(id).is_none();
         self.context.heartbeats.remove_executor(id);
         self.context.scheduler.post(LoopMessage::ExecutorLost(id.clone(), reason));
         let connection = state.connected.remove(id);
@@ -234,6 +170,10 @@ impl SchedulerBackend for CoarseGrainedSchedulerBackend {
         let rpc = &self.context.env.rpc;
         let (this, scheduler) = (self.this.clone(), self.context.scheduler.clone());
         rpc.set_endpoint(move |update: StatusUpdate, _| scheduler.post(LoopMessage::TaskEnded(update)));
+        let scheduler = self.context.scheduler.clone();
+        rpc.set_endpoint(move |Decommissioning { executor_id }, _| {
+            scheduler.post(LoopMessage::ExecutorLeaving(executor_id, "it was sent SIGTERM".to_owned()));
+        });
         rpc.set_endpoint(move |request: RegisterExecutor, call| match this.upgrade() {
             Some(this) => this.register(request, call),
             None => call.reply(&Registration::DriverIsStopping),
@@ -265,6 +205,42 @@ impl SchedulerBackend for CoarseGrainedSchedulerBackend {
     fn kill_executor(&self, executor: &ExecutorId, reason: ExecutorLossReason) {
         self.remove(executor, reason);
         self.provider.kill_executor(executor.as_str());
+    }
+
+    fn executor_cores(&self) -> Option<u32> {
+        self.provider.executor_cores()
+    }
+
+    fn request_total_executors(&self, total: u32) {
+        self.provider.request_total_executors(total);
+    }
+
+    fn retire_executor(&self, executor: &ExecutorId, reason: String) {
+        let mut state = self.state.lock();
+        let Some(connection) = state.connected.get(executor).cloned() else { return };
+        let Entry::Vacant(entry) = state.leaving.entry(executor.clone()) else { return };
+        tracing::info!(%executor, reason, "an executor is leaving");
+        entry.insert(reason);
+        drop(state);
+        self.provider.executor_leaving(executor.as_str());
+        connection.send(&ExecutorCommand(if self.context.decommissions {
+            Command::Decommission
+        } else {
+            Command::Stop
+        }));
+        let Some(limit) = self.context.force_kill_timeout else { return };
+        let (this, executor) = (self.this.clone(), executor.clone());
+        self.context.env.rpc.runtime().spawn(async move {
+            tokio::time::sleep(limit).await;
+            if let Some(this) = this.upgrade().filter(|this| this.state.lock().leaving.contains_key(&executor)) {
+                let message = format!("it had not decommissioned in {limit:?} ({})", conf::FORCE_KILL_TIMEOUT.key());
+                this.kill_executor(&executor, ExecutorLossReason { message, caused_by_app: false });
+            }
+        });
+    }
+
+    fn set_node_excluded(&self, node: &str, is_excluded: bool) {
+        self.provider.set_node_excluded(node, is_excluded);
     }
 
     fn stop(&self) {

@@ -1,22 +1,28 @@
 //! Scheduler backends, which own executors, and the cluster managers that make them.
 
+mod address;
 mod coarse_grained;
 mod local;
 mod local_cluster;
 mod master;
+mod provider;
 
+use std::ffi::OsString;
+use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use firesteel_conf::{ConfError, SparkConf, keys};
-use firesteel_scheduler::conf::TASK_MAX_FAILURES;
 use firesteel_scheduler::{ExecutorId, ExecutorLossReason, TaskScheduler};
 
-pub use self::coarse_grained::{CoarseGrainedSchedulerBackend, DriverHandle, ExecutorProvider};
+pub(crate) use self::address::{address_towards, driver_address};
+pub use self::coarse_grained::CoarseGrainedSchedulerBackend;
+pub(crate) use self::coarse_grained::Decommissioning;
 use self::local::LocalSchedulerBackend;
 use self::local_cluster::LocalCluster;
 pub(crate) use self::master::LocalMaster;
 pub use self::master::MasterError;
+pub use self::provider::{DriverHandle, ExecutorProvider};
 use crate::driver::SchedulerRef;
 use crate::env::SparkEnv;
 use crate::heartbeat::HeartbeatReceiver;
@@ -39,6 +45,20 @@ pub trait SchedulerBackend: Send + Sync + 'static {
     /// Removes an executor, ends it and replaces it. It must not block.
     fn kill_executor(&self, executor: &ExecutorId, reason: ExecutorLossReason);
 
+    /// The cores of each executor, if their number can change. Dynamic allocation needs that.
+    fn executor_cores(&self) -> Option<u32> {
+        None
+    }
+
+    /// Changes how many executors to keep. A lower number ends none that runs. It must not block.
+    fn request_total_executors(&self, _total: u32) {}
+
+    /// Has an executor exit that gets no more tasks. Its end is nobody's fault. It must not block.
+    fn retire_executor(&self, _executor: &ExecutorId, _reason: String) {}
+
+    /// The scheduler no longer gives a node tasks, or does so again. It must not block.
+    fn set_node_excluded(&self, _node: &str, _is_excluded: bool) {}
+
     /// Ends all executors. It is called even if the backend never started.
     fn stop(&self);
 }
@@ -50,6 +70,11 @@ pub trait ExternalClusterManager: Send + Sync + 'static {
 
     /// Whether `master` is for this manager. Exactly one must say so.
     fn can_create(&self, master: &str) -> bool;
+
+    /// An address of the cluster. Unless it is told otherwise, the driver listens on its own address that leads there.
+    fn cluster_address(&self, _master: &str) -> Option<SocketAddr> {
+        None
+    }
 
     /// Makes the task scheduler.
     fn create_task_scheduler(&self, context: &BackendContext) -> Result<TaskScheduler, BoxError> {
@@ -79,6 +104,8 @@ pub enum DeployMode {
 pub struct BackendContext {
     master: String,
     deploy_mode: DeployMode,
+    decommissions: bool,
+    force_kill_timeout: Option<Duration>,
     env: Arc<SparkEnv>,
     heartbeats: Arc<HeartbeatReceiver>,
     scheduler: SchedulerRef,
@@ -95,6 +122,8 @@ impl BackendContext {
         Ok(Self {
             master: master.to_owned(),
             deploy_mode: if is_cluster { DeployMode::Cluster } else { DeployMode::Client },
+            decommissions: env.conf.get(&conf::DECOMMISSION_ENABLED)?,
+            force_kill_timeout: env.conf.get_optional(&conf::FORCE_KILL_TIMEOUT)?,
             env: env.clone(),
             heartbeats: heartbeats.clone(),
             scheduler: scheduler.clone(),
@@ -116,6 +145,14 @@ impl BackendContext {
         self.deploy_mode
     }
 
+    /// The arguments with which the driver's program runs as an executor.
+    pub fn executor_arguments(&self) -> Result<Vec<OsString>, ConfError> {
+        Ok(match self.conf().get_optional(&conf::EXECUTOR_ARGS)? {
+            Some(arguments) => arguments.split_whitespace().map(OsString::from).collect(),
+            None => std::env::args_os().skip(1).collect(),
+        })
+    }
+
     fn application_id(&self, default: impl FnOnce() -> String) -> String {
         self.conf().get_raw(keys::APP_ID.key()).map_or_else(default, str::to_owned)
     }
@@ -134,7 +171,8 @@ pub(crate) fn create(
 ) -> Result<(TaskScheduler, Arc<dyn SchedulerBackend>), BoxError> {
     match local {
         Some(LocalMaster::Threads { threads, max_failures }) => {
-            Ok((TaskScheduler::new(max_failures), Arc::new(LocalSchedulerBackend::new(context, threads))))
+            let scheduler = TaskScheduler::local(context.conf(), max_failures)?;
+            Ok((scheduler, Arc::new(LocalSchedulerBackend::new(context, threads))))
         }
         Some(LocalMaster::Cluster { executors, cores, .. }) => {
             let provider = LocalCluster::new(context, executors, cores)?;
@@ -151,7 +189,7 @@ pub(crate) fn create(
 }
 
 fn default_task_scheduler(context: &BackendContext) -> Result<TaskScheduler, BoxError> {
-    Ok(TaskScheduler::new(context.conf().get(&TASK_MAX_FAILURES)?))
+    Ok(TaskScheduler::new(context.conf())?)
 }
 
 fn local_application_id() -> String {

@@ -8,15 +8,16 @@ use std::{io, mem};
 
 use firesteel_scheduler::{
     Action, Event, ExecutorId, ExecutorLossReason, HostId, JobId, JobProperties, Lineage, Scheduler, Shuffle,
-    ShuffleId, StageId, StageKind, TaskDescription, TaskFailure, TaskOutput,
+    ShuffleId, StageId, StageKind, TaskDescription, TaskFailure, TaskId, TaskOutput,
 };
 
 use super::job::JobUpdate;
+use crate::accumulator::{self, AccumulatorUpdates};
 use crate::env::{DriverServices, SparkEnv};
 use crate::executor::{Command, StatusUpdate};
 use crate::stage::{ResultChunks, StageCode, TaskResult};
-use crate::storage::BlockManagerId;
-use crate::{ExecutorCommand, ListenerEvent, SchedulerBackend};
+use crate::storage::{BlockId, BlockManagerId};
+use crate::{ExecutorCommand, ListenerEvent, SchedulerBackend, TaskMetrics};
 
 /// Why jobs fail once the loop has ended.
 pub(super) const STOPPED: &str = "the SparkContext has been stopped";
@@ -35,6 +36,9 @@ pub(crate) enum LoopMessage {
     ShuffleCreated(ShuffleId, StageCode),
     ShuffleDropped(ShuffleId),
     BroadcastDropped(u64),
+    TellExecutor(ExecutorId, Command),
+    TellExecutors(Command),
+    MapOutputMoved { shuffle: ShuffleId, task: TaskId, from: ExecutorId, to: ExecutorId },
     ExecutorAdded { executor: BlockManagerId, host: Option<HostId>, cores: u32 },
     ExecutorLeaving(ExecutorId, String),
     ExecutorDisconnected(ExecutorId),
@@ -82,6 +86,8 @@ pub(super) struct EventLoop {
     executors: HashSet<ExecutorId>,
     /// The result of the task whose end is being handled.
     result: Option<ResultChunks>,
+    accumulator_updates: AccumulatorUpdates,
+    metrics: Option<TaskMetrics>,
 }
 
 impl EventLoop {
@@ -102,6 +108,8 @@ impl EventLoop {
             jobs: HashMap::new(),
             executors: HashSet::new(),
             result: None,
+            accumulator_updates: Vec::new(),
+            metrics: None,
         };
         thread::Builder::new().name("scheduler".to_owned()).spawn(move || event_loop.run(&inbox))
     }
@@ -144,7 +152,17 @@ impl EventLoop {
                 // A job holds its shuffles until it has ended or has asked to be cancelled, so none needs this code.
                 self.code.remove(&StageKind::ShuffleMap(shuffle));
                 self.handle(Event::ShuffleReleased { shuffle });
+                self.env.shuffle_manager.unregister(shuffle);
                 self.send_to_all(&Command::RemoveShuffle(shuffle));
+            }
+            LoopMessage::TellExecutor(executor, command) => self.send(&executor, command),
+            LoopMessage::TellExecutors(command) => self.send_to_all(&command),
+            LoopMessage::MapOutputMoved { shuffle, task, from, to } => {
+                // The copy may have arrived after its shuffle was removed.
+                if !self.code.contains_key(&StageKind::ShuffleMap(shuffle)) {
+                    self.send(&to, Command::RemoveShuffle(shuffle));
+                }
+                self.handle(Event::MapOutputMigrated { shuffle, task, from, to });
             }
             LoopMessage::BroadcastDropped(id) => {
                 self.env.broadcast_manager.remove(id);
@@ -153,11 +171,14 @@ impl EventLoop {
             LoopMessage::ExecutorAdded { executor: BlockManagerId { executor_id: executor, address }, host, cores } => {
                 tracing::info!(%executor, %address, cores, "executor added");
                 self.executors.insert(executor.clone());
-                self.services.map_outputs.lock().addresses.insert(executor.clone(), address);
+                self.services.blocks.lock().add_executor(&executor, address);
                 self.post(ListenerEvent::ExecutorAdded { executor: executor.clone(), address, cores });
                 self.handle(Event::ExecutorAdded { executor, host, cores });
             }
-            LoopMessage::ExecutorLeaving(executor, reason) => self.backend.retire_executor(&executor, reason),
+            LoopMessage::ExecutorLeaving(executor, reason) => {
+                self.services.blocks.lock().decommission(&executor);
+                self.backend.retire_executor(&executor, reason);
+            }
             LoopMessage::ExecutorDisconnected(executor) => {
                 self.handle(Event::ExecutorDisconnected { executor: executor.clone() });
                 self.withdraw_blocks(executor);
@@ -170,7 +191,15 @@ impl EventLoop {
                     self.withdraw_blocks(executor);
                 }
             }
-            LoopMessage::TaskEnded(StatusUpdate { task, outcome }) => {
+            LoopMessage::TaskEnded(StatusUpdate { task, outcome, metrics }) => {
+                if metrics.records_read > 0 {
+                    self.handle(Event::TaskProgress { task, records: metrics.records_read });
+                }
+                self.metrics = Some(metrics);
+                let outcome = outcome.map(|(result, accumulator_updates)| {
+                    self.accumulator_updates = accumulator_updates;
+                    result
+                });
                 let outcome = outcome.map(|result| match result {
                     TaskResult::Map(sizes) => TaskOutput::Map(sizes),
                     TaskResult::Chunks(chunks) => {
@@ -180,7 +209,8 @@ impl EventLoop {
                     }
                 });
                 self.handle(Event::TaskEnded { task, outcome });
-                self.result = None;
+                (self.result, self.metrics) = (None, None);
+                self.accumulator_updates.clear();
             }
             LoopMessage::ApplicationFailed(reason) => {
                 tracing::error!(reason, "the application has failed");
@@ -205,8 +235,12 @@ impl EventLoop {
             Action::KillExecutor { executor, reason } => {
                 self.backend.kill_executor(&executor, ExecutorLossReason { message: reason, caused_by_app: false });
             }
-            Action::DropCachedBlocks { .. } => {}
-            Action::MergeAccumulators { .. } => {}
+            Action::DropCachedBlocks { rdd } => {
+                let epoch = self.services.map_outputs.lock().registry.epoch();
+                self.services.blocks.lock().drop_blocks(rdd, epoch);
+                self.send_to_all(&Command::RemoveBlocks(BlockId::of_rdd(rdd)));
+            }
+            Action::MergeAccumulators { .. } => accumulator::merge(mem::take(&mut self.accumulator_updates)),
             Action::DeliverResult { job, index } => {
                 if let Some((updates, chunks)) = self.jobs.get(&job).zip(self.result.take()) {
                     updates.send(JobUpdate::Result { index, chunks }).ok();
@@ -266,7 +300,8 @@ impl EventLoop {
         {
             self.send(&task.executor, Command::RemoveShuffle(shuffle));
         }
-        self.post(ListenerEvent::TaskEnd { task, failure });
+        let metrics = self.metrics.filter(|_| failure != Some(TaskFailure::Resubmitted));
+        self.post(ListenerEvent::TaskEnd { task, failure, metrics });
     }
 
     fn add_code(&mut self, kind: StageKind, stage: StageCode) {
@@ -282,9 +317,10 @@ impl EventLoop {
 
     /// Stops other executors from waiting for the blocks of one that is gone.
     fn withdraw_blocks(&self, executor_id: ExecutorId) {
-        let address = self.services.map_outputs.lock().addresses.remove(&executor_id);
-        if let Some(address) = address {
-            self.send_to_all(&Command::PeerLost(BlockManagerId { executor_id, address }));
+        let lost = self.services.blocks.lock().remove_executor(&executor_id);
+        if let Some(lost) = lost {
+            self.env.block_manager.executor_lost(&lost);
+            self.send_to_all(&Command::PeerLost(lost));
         }
     }
 

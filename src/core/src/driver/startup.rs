@@ -1,23 +1,26 @@
 //! The ten steps that start a driver. Each takes what earlier ones made, so a wrong order does not compile.
 
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Instant;
 
 use firesteel_conf::{ConfError, SparkConf, keys};
-use firesteel_scheduler::{DagScheduler, Scheduler};
+use firesteel_scheduler::{DagScheduler, Event, Scheduler};
 
 use super::SparkContextBuilder;
 use super::event_loop::{EventLoop, LoopMessage, SchedulerRef};
 use crate::backend::{self, BackendContext, LocalMaster};
-use crate::env::{BaseEnv, SparkEnv};
+use crate::env::{BaseEnv, DriverServices, SparkEnv};
+use crate::executor::TaskProgress;
+use crate::extensions::GetExtensions;
 use crate::heartbeat::HeartbeatReceiver;
 use crate::listener::LiveListenerBus;
 use crate::memory::MemoryManager;
 use crate::plugin::PluginContainer;
 use crate::rpc::{RpcEnv, SecurityManager};
 use crate::status::AppStatusStore;
-use crate::{BoxError, ListenerEvent, StartError, conf, executor_env, threads};
+use crate::web::{WebContext, WebServer};
+use crate::{BoxError, ListenerEvent, StartError, conf, threads};
 
 /// A driver that has started.
 pub(super) struct Driver {
@@ -27,8 +30,9 @@ pub(super) struct Driver {
     pub(super) default_parallelism: usize,
     pub(super) env: Arc<SparkEnv>,
     pub(super) scheduler: SchedulerRef,
-    pub(super) listener_bus: Arc<LiveListenerBus>,
+    pub(super) services: DriverServices,
     pub(super) status: Arc<AppStatusStore>,
+    pub(super) web_address: Option<SocketAddr>,
 }
 
 type Stop = Box<dyn FnOnce() + Send>;
@@ -69,7 +73,7 @@ impl Drop for Parts {
 }
 
 pub(super) fn start(builder: SparkContextBuilder) -> Result<(Driver, Parts), StartError> {
-    let SparkContextBuilder { mut conf, cluster_managers, plugins, listeners } = builder;
+    let SparkContextBuilder { mut conf, cluster_managers, plugins, listeners, extensions, routes } = builder;
     let mut parts = Parts::default();
 
     let (master, local) = parts.step("SparkConf", |_| validate(&mut conf))?;
@@ -84,11 +88,15 @@ pub(super) fn start(builder: SparkContextBuilder) -> Result<(Driver, Parts), Sta
         Ok((bus, status))
     })?;
 
+    let (scheduler, inbox) = SchedulerRef::channel();
     let (base_env, services) = parts.step("SparkEnv", |parts| {
-        let ip = bind_address(&conf, local)?;
+        let ip = match local {
+            Some(_) => Ipv4Addr::LOCALHOST.into(),
+            None => backend::driver_address(&conf, &master, &cluster_managers)?,
+        };
         let rpc = RpcEnv::bind(ip, conf.get(&conf::DRIVER_PORT)?, SecurityManager::for_driver())?;
         parts.on_stop("RpcEnv", rpc.clone(), |rpc| rpc.stop());
-        let (env, services) = BaseEnv::for_driver(&conf, &rpc, &listener_bus)?;
+        let (env, services) = BaseEnv::for_driver(&conf, &rpc, &listener_bus, &scheduler)?;
         parts.on_stop("SparkEnv", env.clone(), |env| env.stop());
         Ok((env, services))
     })?;
@@ -99,18 +107,22 @@ pub(super) fn start(builder: SparkContextBuilder) -> Result<(Driver, Parts), Sta
         Ok(receiver)
     })?;
 
-    let plugins = parts.step("PluginContainer", |parts| {
-        let plugins = Arc::new(PluginContainer::new(&plugins, &mut conf)?);
+    let (plugins, extensions) = parts.step("PluginContainer", |parts| {
+        let plugins = PluginContainer::start(&plugins, &mut conf, &base_env.rpc)?;
         parts.on_stop("PluginContainer", plugins.clone(), |plugins| plugins.stop());
         conf::validate(&conf)?;
-        Ok(plugins)
+        let extensions = extensions.pack(&base_env.closure_serializer)?;
+        let served = extensions.clone();
+        base_env.rpc.set_endpoint(move |GetExtensions, call| call.reply(&served));
+        Ok((plugins, extensions))
     })?;
 
-    let env = parts.step("ShuffleManager and MemoryManager", |_| {
-        SparkEnv::new(base_env, &conf, MemoryManager::driver_budget(&conf, is_local)?)
+    let env = parts.step("ShuffleManager and MemoryManager", |parts| {
+        let env = SparkEnv::new(base_env, &conf, MemoryManager::driver_memory(&conf, is_local)?, extensions)?;
+        parts.on_stop("ShuffleManager and MemoryManager", env.clone(), |env| env.stop_managers());
+        Ok(env)
     })?;
 
-    let (scheduler, inbox) = SchedulerRef::channel();
     let (task_scheduler, backend) = parts.step("TaskScheduler and SchedulerBackend", |parts| {
         let context = BackendContext::new(&master, &env, &heartbeats, &scheduler)?;
         let (task_scheduler, backend) = backend::create(&context, local, &cluster_managers)?;
@@ -125,6 +137,11 @@ pub(super) fn start(builder: SparkContextBuilder) -> Result<(Driver, Parts), Sta
             scheduler.post(LoopMessage::Stop);
             threads::join(thread);
         });
+        let scheduler = scheduler.clone();
+        env.rpc.set_endpoint(move |TaskProgress(tasks), _| {
+            let events = tasks.into_iter().map(|(task, records)| Event::TaskProgress { task, records });
+            events.for_each(|event| scheduler.post(LoopMessage::Scheduler(event)));
+        });
         heartbeats.scheduler_is_set(backend.clone());
         Ok(())
     })?;
@@ -132,17 +149,27 @@ pub(super) fn start(builder: SparkContextBuilder) -> Result<(Driver, Parts), Sta
     let application_id = parts.step("the request for executors", |_| backend.start())?;
     conf.set(keys::APP_ID.key(), &application_id);
 
-    let default_parallelism = parts.step("BlockManager, metrics and events", |_| {
+    let (default_parallelism, web_address) = parts.step("BlockManager, metrics and events", |parts| {
         env.initialize(&application_id)?;
-        plugins.register_metrics(&application_id, &env.metrics);
+        plugins.register_metrics(&application_id, &env.metrics)?;
+        let web = WebContext { conf: Arc::new(conf.clone()), status: status.clone(), metrics: env.metrics.clone() };
+        let web_address = WebServer::start(env.rpc.address().ip(), &web, routes)?.map(|server| {
+            let address = server.address;
+            parts.on_stop("the HTTP server", server, |server| server.stop());
+            address
+        });
         let name = conf.get(&keys::APP_NAME)?;
         listener_bus.post(ListenerEvent::ApplicationStart { name, id: application_id.clone() });
         listener_bus.start()?;
         backend.driver_is_ready(&conf);
-        Ok(conf.get_optional(&conf::DEFAULT_PARALLELISM)?.unwrap_or_else(|| backend.default_parallelism()))
+        let default_parallelism = conf.get_optional(&conf::DEFAULT_PARALLELISM)?;
+        Ok((default_parallelism.unwrap_or_else(|| backend.default_parallelism()), web_address))
     })?;
 
-    Ok((Driver { conf, application_id, is_local, default_parallelism, env, scheduler, listener_bus, status }, parts))
+    Ok((
+        Driver { conf, application_id, is_local, default_parallelism, env, scheduler, services, status, web_address },
+        parts,
+    ))
 }
 
 /// Returns the master URL, and what it means if it is built in.
@@ -159,14 +186,4 @@ fn validate(conf: &mut SparkConf) -> Result<(String, Option<LocalMaster>), BoxEr
         }
     }
     Ok((master, local))
-}
-
-/// Loopback, unless the executors are elsewhere and an address is given.
-fn bind_address(conf: &SparkConf, local: Option<LocalMaster>) -> Result<IpAddr, ConfError> {
-    let from_environment = executor_env::read(executor_env::DRIVER_BIND_ADDRESS);
-    let given = conf.get_raw(conf::DRIVER_BIND_ADDRESS.key()).or(from_environment.as_deref());
-    match given {
-        Some(address) if local.is_none() => conf::DRIVER_BIND_ADDRESS.parse(address),
-        _ => Ok(Ipv4Addr::LOCALHOST.into()),
-    }
 }

@@ -1,23 +1,25 @@
 //! The life of an executor process: register, obey the driver, and exit when told to or when the driver is gone.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::net::SocketAddr;
 use std::num::NonZero;
 use std::str::FromStr;
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
-use std::{io, thread};
+use std::{io, mem, thread};
 
-use firesteel_conf::SparkConf;
 use firesteel_scheduler::ExecutorId;
+use firesteel_scheduler::conf::SPECULATION;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use super::Executor;
 use super::protocol::{Command, ExecutorCommand, RegisterExecutor, Registration};
+use crate::backend::{Decommissioning, address_towards};
 use crate::closure::BuildId;
 use crate::env::SparkEnv;
+use crate::extensions::GetExtensions;
 use crate::heartbeat::Heartbeat;
-use crate::rpc::{Connection, RpcEnv, RpcError, SecurityManager};
+use crate::rpc::{Connection, Ping, RpcEnv, RpcError, SecurityManager};
 use crate::{BoxError, conf, executor_env};
 
 /// The waits double from 20 ms, and add up to about 10 s.
@@ -97,6 +99,7 @@ fn register_and_serve(rpc: &Arc<RpcEnv>, driver: SocketAddr) -> Result<(), Execu
         executor_id: ExecutorId::new(variable::<String>(executor_env::EXECUTOR_ID)?),
         cores: variable::<NonZero<u32>>(executor_env::EXECUTOR_CORES)?.get(),
         address: rpc.address(),
+        node: executor_env::read(executor_env::NODE_NAME),
     };
     // Tasks may follow the reply at once, and wait here while the services start.
     let (inbox, received) = mpsc::channel();
@@ -105,26 +108,50 @@ fn register_and_serve(rpc: &Arc<RpcEnv>, driver: SocketAddr) -> Result<(), Execu
     let terminated = watch_for_sigterm(rpc, inbox.clone()).map_err(ExecutorError::start)?;
 
     let connection = rpc.connect_with_retries(driver, CONNECT_RETRIES);
-    let conf = match connection.ask(&request).wait(REGISTRATION_TIMEOUT, || terminated.is_cancelled()) {
-        Ok(Registration::Accepted(conf)) => conf,
+    let (registration, extensions) = (connection.ask(&request), connection.ask(&GetExtensions));
+    let replies = registration.wait(REGISTRATION_TIMEOUT, || terminated.is_cancelled()).and_then(|reply| match reply {
+        Registration::Accepted(conf) => Ok(Some((conf, extensions.wait(REGISTRATION_TIMEOUT, || false)?))),
+        Registration::DriverIsStopping => Ok(None),
+    });
+    let (conf, extensions) = match replies {
+        Ok(Some(accepted)) => accepted,
         // A short application ends before all its executors have joined it, and then removes them.
-        Ok(Registration::DriverIsStopping) | Err(RpcError::Cancelled) => return Ok(()),
+        Ok(None) | Err(RpcError::Cancelled) => return Ok(()),
         Err(cause) => return Err(ExecutorError::Registration { driver, cause }),
     };
     let sender = inbox.clone();
     connection.on_close(move |cause| drop(sender.send(Err(ExecutorError::DriverLost(cause.clone())))));
 
-    let env = SparkEnv::for_executor(&request, &conf, rpc, &connection).map_err(ExecutorError::Start)?;
+    let env = SparkEnv::for_executor(&request.executor_id, &conf, extensions, rpc, &connection)
+        .map_err(ExecutorError::Start)?;
     let to_driver = connection.clone();
     let serve = || {
-        let _heartbeats = send_heartbeats(&env, &conf, connection, inbox).map_err(ExecutorError::Start)?;
+        env.initialize(&request.application_id).map_err(ExecutorError::start)?;
+        let decommissions = conf.get(&conf::DECOMMISSION_ENABLED).map_err(ExecutorError::start)?;
+        // Heartbeats begin first, because a plugin may be slow to start.
+        let started = Arc::<OnceLock<_>>::default();
+        let _heartbeats =
+            send_heartbeats(&env, started.clone(), connection.clone(), inbox.clone()).map_err(ExecutorError::Start)?;
         let executor = Executor::start(&env, request.cores, move |update| to_driver.send(&update));
-        let executor = executor.map_err(ExecutorError::start)?;
+        let executor = Arc::new(executor.map_err(ExecutorError::Start)?);
         tracing::info!(executor = %request.executor_id, cores = request.cores, %driver, "registered with the driver");
+        if conf.get(&SPECULATION).is_ok_and(|is_on| is_on) {
+            started.get_or_init(|| executor.clone());
+        }
+        let mut is_leaving = false;
         let outcome = loop {
             match received.recv().unwrap_or(Ok(Command::Stop)) {
                 Ok(Command::Stop) => break Ok(()),
+                Ok(Command::Decommission) if !mem::replace(&mut is_leaving, true) => {
+                    if let Err(error) = leave(executor.clone(), connection.clone(), inbox.clone()) {
+                        break Err(ExecutorError::start(error));
+                    }
+                }
                 Ok(command) => executor.handle(command),
+                // The driver answers with `Decommission`, after the last task that it has already sent.
+                Err(ExecutorError::Terminated) if decommissions => {
+                    connection.send(&Decommissioning { executor_id: request.executor_id.clone() });
+                }
                 Err(error) => break Err(error),
             }
         };
@@ -134,8 +161,21 @@ fn register_and_serve(rpc: &Arc<RpcEnv>, driver: SocketAddr) -> Result<(), Execu
         outcome
     };
     let outcome = serve();
+    env.stop_managers();
     env.stop();
     outcome
+}
+
+/// Has the executor finish its tasks, hand its blocks over and stop. Meanwhile the main thread still obeys the driver.
+fn leave(executor: Arc<Executor>, driver: Arc<Connection>, inbox: Inbox) -> io::Result<()> {
+    tracing::info!("decommissioning: this executor exits once its tasks have ended and its blocks have moved");
+    let drain = move || {
+        executor.drain();
+        // The last tasks' results are still on their way until this is answered.
+        driver.ask(&Ping).wait(REGISTRATION_TIMEOUT, || false).ok();
+        inbox.send(Ok(Command::Stop)).ok();
+    };
+    thread::Builder::new().name("decommission".to_owned()).spawn(drain).map(drop)
 }
 
 /// The first process of a container ignores SIGTERM unless it handles it.
@@ -152,18 +192,21 @@ fn watch_for_sigterm(rpc: &RpcEnv, inbox: Inbox) -> io::Result<CancellationToken
     Ok(terminated)
 }
 
-/// Heartbeats go on until the result is dropped.
+/// Heartbeats go on until the result is dropped. They come with the progress of `executor`'s tasks, once it is set.
 fn send_heartbeats(
     env: &SparkEnv,
-    conf: &SparkConf,
+    executor: Arc<OnceLock<Arc<Executor>>>,
     driver: Arc<Connection>,
     inbox: Inbox,
 ) -> Result<mpsc::Sender<()>, BoxError> {
-    let (interval, timeout) = (conf.get(&conf::HEARTBEAT_INTERVAL)?, conf.get(&conf::NETWORK_TIMEOUT)?);
+    let (interval, timeout) = (env.conf.get(&conf::HEARTBEAT_INTERVAL)?, env.conf.get(&conf::NETWORK_TIMEOUT)?);
     let (executor_id, metrics) = (env.executor_id.clone(), env.metrics.clone());
     let (guard, dropped) = mpsc::channel();
     thread::Builder::new().name("heartbeat".to_owned()).spawn(move || {
         while dropped.recv_timeout(interval) == Err(mpsc::RecvTimeoutError::Timeout) {
+            if let Some(executor) = executor.get() {
+                driver.send(&executor.progress());
+            }
             let heartbeat = Heartbeat { executor_id: executor_id.clone(), metrics: metrics.snapshot() };
             if let Err(cause) = driver.ask(&heartbeat).wait(timeout, || false) {
                 inbox.send(Err(ExecutorError::DriverLost(cause))).ok();
@@ -178,15 +221,4 @@ fn variable<T: FromStr<Err: std::fmt::Display>>(name: &'static str) -> Result<T,
     let invalid = |problem| ExecutorError::Environment { name, problem };
     let text = executor_env::read(name).ok_or_else(|| invalid("must be set".to_owned()))?;
     text.parse().map_err(|error| invalid(format!("has the invalid value {text:?}: {error}")))
-}
-
-/// The local address that the route to `peer` starts from. Connecting a UDP socket sends nothing.
-fn address_towards(peer: SocketAddr) -> io::Result<IpAddr> {
-    if peer.ip().is_loopback() {
-        return Ok(peer.ip());
-    }
-    let any: IpAddr = if peer.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
-    let socket = UdpSocket::bind((any, 0))?;
-    socket.connect(peer)?;
-    Ok(socket.local_addr()?.ip())
 }

@@ -1,16 +1,19 @@
 //! What a driver and its executors say to each other about registration and tasks.
 
 use std::net::SocketAddr;
+use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use bytes::Bytes;
 use firesteel_conf::SparkConf;
 use firesteel_scheduler::{ExecutorId, ShuffleId, StageKind, TaskDescription, TaskFailure, TaskId};
 use serde::{Deserialize, Serialize};
 
+use crate::accumulator::AccumulatorUpdates;
 use crate::closure::{BuildId, Closure};
 use crate::rpc::Message;
 use crate::stage::TaskResult;
-use crate::storage::BlockManagerId;
+use crate::storage::{BlockId, BlockManagerId};
 
 /// An executor's first message. The reply waits until the driver has finished starting.
 #[derive(Serialize, Deserialize)]
@@ -21,6 +24,8 @@ pub(crate) struct RegisterExecutor {
     pub(crate) cores: u32,
     /// Where it serves blocks.
     pub(crate) address: SocketAddr,
+    /// The machine that it may share with other executors.
+    pub(crate) node: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,7 +59,10 @@ pub(crate) enum Command {
     ForgetStage(StageKind),
     RemoveShuffle(ShuffleId),
     RemoveBroadcast(u64),
+    RemoveBlocks(RangeInclusive<BlockId>),
     PeerLost(BlockManagerId),
+    /// No task follows. Finish those that run, hand the blocks over, and exit.
+    Decommission,
     Stop,
 }
 
@@ -63,14 +71,33 @@ impl Message for ExecutorCommand {
     type Reply = ();
 }
 
+/// What a task has cost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TaskMetrics {
+    /// How long its code ran.
+    pub run_time: Duration,
+    /// The rows that it read from shuffles, and those that its sources reported.
+    pub records_read: u64,
+}
+
 /// A task has ended.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct StatusUpdate {
     pub(crate) task: TaskId,
-    pub(crate) outcome: Result<TaskResult, TaskFailure>,
+    pub(crate) outcome: Result<(TaskResult, AccumulatorUpdates), TaskFailure>,
+    pub(crate) metrics: TaskMetrics,
 }
 
 impl Message for StatusUpdate {
     const ENDPOINT: &'static str = "status-update";
+    type Reply = ();
+}
+
+/// How many records each running task has read. It is sent with heartbeats if there is speculation.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct TaskProgress(pub(crate) Vec<(TaskId, u64)>);
+
+impl Message for TaskProgress {
+    const ENDPOINT: &'static str = "task-progress";
     type Reply = ();
 }

@@ -136,7 +136,7 @@ fn a_task_that_kills_its_executors_fails_its_job() {
 #[test]
 fn executors_that_never_start_fail_the_application() {
     // With these arguments the binary runs no test and exits.
-    let conf = conf(CLUSTER).with("spark.firesteel.localCluster.executorArgs", "nothing --exact");
+    let conf = conf(CLUSTER).with("spark.firesteel.executorArgs", "nothing --exact");
     let sc = SparkContext::new(&conf).unwrap();
     for _ in 0..2 {
         let error = sc.collect(&tasks(1, Numbers(1))).unwrap_err().message;

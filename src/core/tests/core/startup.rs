@@ -81,7 +81,7 @@ fn a_failure_names_its_step_and_stops_what_had_started() {
     // The step, a bad setting or a failing call, what the error says, and what must be stopped.
     let cases: [(u8, &str, &str, &str, &[&str]); 11] = [
         (1, "spark.executor.memory", "1.5g", "spark.executor.memory", &[]),
-        (1, "spark.network.timeout", "5s", "spark.executor.heartbeatInterval", &[]),
+        (1, "spark.network.timeout", "2s", "spark.executor.heartbeatInterval", &[]),
         (2, "spark.ui.retainedJobs", "many", "spark.ui.retainedJobs", &[]),
         (3, "spark.driver.port", &taken_port, "cannot listen on 127.0.0.1:", &[]),
         (3, "spark.driver.bindAddress", "0.0.0.0", "spark.driver.bindAddress", &[]),

@@ -27,7 +27,8 @@ pub fn conf(master: &str) -> SparkConf {
     SparkConf::new()
         .with("spark.master", master)
         .with("spark.app.name", "test")
-        .with("spark.firesteel.localCluster.executorArgs", EXECUTOR_ARGS)
+        .with("spark.memory.fraction", 1)
+        .with("spark.firesteel.executorArgs", EXECUTOR_ARGS)
 }
 
 /// A context all of whose executors have registered.

@@ -4,55 +4,32 @@
 //! reported. One that has none is failed when waiting longer is unlikely to help.
 
 mod event;
+mod executor;
+mod failures;
+mod nodes;
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 pub use event::{Action, CreateError, Event};
 
+use self::executor::{Executor, Expiry, Link};
+use self::failures::Failures;
+use self::nodes::Nodes;
 use crate::conf::{ALLOCATION_TIMEOUT, Limits};
 use crate::{Blame, PodState};
 
-/// How long the kubelet gets to say why an executor has disconnected. Its tasks wait meanwhile.
-const REASON_TIMEOUT: Duration = Duration::from_secs(10);
-/// How long a created pod may stay out of the watch.
-const UNSEEN_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long the kubelet gets to overcome a failed pull or a missing Secret: three tries, at its pace.
 const BLOCKED_TIMEOUT: Duration = Duration::from_secs(60);
 const MIN_BACKOFF: Duration = Duration::from_millis(250);
 const MAX_BACKOFF: Duration = Duration::from_secs(10);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Link {
-    Awaited,
-    Registered,
-    Disconnected { at: Instant },
-}
-
-#[derive(Debug)]
-struct Executor {
-    link: Link,
-    /// `None` until the watch shows it.
-    pod: Option<PodState>,
-    /// When its creation was asked for or, later, when `pod` last changed its kind.
-    since: Instant,
-}
-
-impl Executor {
-    /// When to stop waiting for news of it.
-    fn deadline(&self) -> Option<Instant> {
-        match self.link {
-            Link::Disconnected { at } => Some(at + REASON_TIMEOUT),
-            Link::Awaited if self.pod.is_none() => Some(self.since + UNSEEN_TIMEOUT),
-            _ => None,
-        }
-    }
-}
-
 /// Decides which executor pods to create and delete, and what the end of each means.
 #[derive(Debug)]
 pub struct Allocator {
     limits: Limits,
+    /// How many executors to keep.
+    target: u32,
     executors: BTreeMap<u32, Executor>,
     /// Creations that may yet make a pod: they have no answer, and their pods have not shown themselves.
     creating: BTreeSet<u32>,
@@ -61,9 +38,9 @@ pub struct Allocator {
     unused_ids: BTreeSet<u32>,
     /// Pods that existed before the list in progress began, and that it has not shown yet.
     unlisted: BTreeSet<u32>,
-    /// When each failure that still counts happened.
-    failures: VecDeque<Instant>,
-    /// Since when no executor has been registered.
+    failures: Failures,
+    nodes: Nodes,
+    /// Since when an executor has been wanted, and none has been registered.
     starved_since: Option<Instant>,
     /// The latest thing that kept an executor from running.
     last_trouble: Option<String>,
@@ -78,13 +55,15 @@ impl Allocator {
     /// An allocator with no pods. It asks for them at its first event.
     pub fn new(limits: Limits) -> Self {
         Self {
+            target: limits.bounds.initial,
             limits,
             executors: BTreeMap::new(),
             creating: BTreeSet::new(),
             last_id: 0,
             unused_ids: BTreeSet::new(),
             unlisted: BTreeSet::new(),
-            failures: VecDeque::new(),
+            failures: Failures::default(),
+            nodes: Nodes::default(),
             starved_since: None,
             last_trouble: None,
             backoff: MIN_BACKOFF,
@@ -105,6 +84,7 @@ impl Allocator {
             _ if self.stopping => {}
             Event::Woken => {}
             Event::PodSeen(id, state) => self.pod_seen(id, state, now),
+            Event::PodScheduled(id, node) => self.update(id, |executor| executor.node = Some(node)),
             Event::ListStarted => {
                 self.unlisted = self.executors.keys().filter(|id| !self.creating.contains(id)).copied().collect();
             }
@@ -121,10 +101,19 @@ impl Allocator {
                 let reason = "its pod was deleted".to_owned();
                 self.actions.push(Action::RemoveExecutor { id, reason, caused_by_app: false });
             }
-            Event::Abandoned(id, reason) => self.discard(id, reason, Blame::Nobody, now),
+            Event::Abandoned(id, reason) => {
+                self.suspect_node_of(id, now);
+                self.discard(id, reason, Blame::Nobody, now);
+            }
+            Event::Misbuilt(id, reason) => self.discard(id, reason, Blame::Nobody, now),
+            Event::Leaving(id) => self.update(id, |executor| executor.is_leaving = true),
+            Event::TargetSet(target) => self.target = target,
+            Event::NodeExcluded(node, is_excluded) => self.nodes.set_excluded(node, is_excluded),
         }
         if !self.stopping {
             self.expire(now);
+            self.drop_surplus(now);
+            self.check_starvation(now);
             self.create_pods(now);
         }
         std::mem::take(&mut self.actions)
@@ -132,8 +121,26 @@ impl Allocator {
 
     /// When to send [`Event::Woken`], unless another event comes first. Ask after every event.
     pub fn next_deadline(&self) -> Option<Instant> {
-        let deadlines = self.executors.values().filter_map(Executor::deadline);
+        let expiries = self.executors.values().filter_map(Executor::expiry).map(|expiry| expiry.at);
+        let deadlines = expiries.chain(self.surplus().map(|(_, at)| at));
         deadlines.chain(self.retry_at).chain(self.starvation_deadline()).min().filter(|_| !self.stopping)
+    }
+
+    /// The nodes that a pod created now should keep off, if it can.
+    pub fn avoided_nodes(&self, now: Instant) -> BTreeSet<&str> {
+        self.nodes.avoided(now)
+    }
+
+    fn update(&mut self, id: u32, change: impl FnOnce(&mut Executor)) {
+        if let Some(executor) = self.executors.get_mut(&id) {
+            change(executor);
+        }
+    }
+
+    fn suspect_node_of(&mut self, id: u32, now: Instant) {
+        if let Some(node) = self.executors.get(&id).and_then(|executor| executor.node.clone()) {
+            self.nodes.suspect(node, now);
+        }
     }
 
     fn set_link(&mut self, id: u32, link: Link) {
@@ -143,9 +150,8 @@ impl Allocator {
         }
     }
 
-    /// A disconnected executor never comes back, so it is replaced before the reason is known.
     fn live(&self) -> impl Iterator<Item = &Executor> {
-        self.executors.values().filter(|executor| !matches!(executor.link, Link::Disconnected { .. }))
+        self.executors.values().filter(|executor| executor.is_live())
     }
 
     fn create_pods(&mut self, now: Instant) {
@@ -153,8 +159,8 @@ impl Allocator {
         if self.failed || self.retry_at.is_some() {
             return;
         }
-        let pending = self.live().filter(|it| it.link == Link::Awaited && it.pod != Some(PodState::Running)).count();
-        let count = (self.limits.instances as usize)
+        let pending = self.live().filter(|executor| executor.is_pending()).count();
+        let count = (self.target as usize)
             .saturating_sub(self.live().count())
             .min((self.limits.max_creations as usize).saturating_sub(self.creating.len()))
             .min((self.limits.max_pending as usize).saturating_sub(pending));
@@ -163,9 +169,24 @@ impl Allocator {
                 self.last_id += 1;
                 self.last_id
             });
-            self.executors.insert(id, Executor { link: Link::Awaited, pod: None, since: now });
+            self.executors.insert(id, Executor::new(now));
             self.creating.insert(id);
             self.actions.push(Action::CreatePod(id));
+        }
+    }
+
+    /// While there are too many, the pods that have not started, and when each may go. A young one is kept, because
+    /// the next stage is likely to want it.
+    fn surplus(&self) -> impl Iterator<Item = (u32, Instant)> {
+        let has_surplus = self.live().count() > self.target as usize;
+        let pending = self.executors.iter().filter(move |(_, executor)| has_surplus && executor.is_pending());
+        pending.filter_map(|(&id, executor)| Some((id, executor.requested_at.checked_add(self.limits.idle_timeout)?)))
+    }
+
+    fn drop_surplus(&mut self, now: Instant) {
+        let due: Vec<_> = self.surplus().filter(|&(_, at)| at <= now).collect();
+        for (id, _) in due.into_iter().rev().take(self.live().count().saturating_sub(self.target as usize)) {
+            self.discard(id, "it is no longer needed".to_owned(), Blame::Nobody, now);
         }
     }
 
@@ -208,16 +229,23 @@ impl Allocator {
         self.creating.remove(&id);
         self.unlisted.remove(&id);
         match (self.executors.get_mut(&id), state) {
-            (_, PodState::Deleted(reason)) => {
+            (Some(executor), PodState::Terminating(reason))
+                if self.limits.decommissions && executor.link == Link::Registered =>
+            {
+                if !std::mem::replace(&mut executor.is_leaving, true) {
+                    self.actions.push(Action::Decommission { id, reason });
+                }
+            }
+            (_, PodState::Terminating(reason) | PodState::Deleted(reason)) => {
                 // There may be room in the quota now.
                 self.retry_at = None;
                 self.retire(id, reason, Blame::Nobody, now);
             }
-            (_, PodState::Ended { reason, blame }) => {
-                let deletion = Action::DeletePod { id, graceful: true };
-                self.actions.extend(self.limits.delete_on_termination.then_some(deletion));
-                self.retire(id, reason, blame, now);
+            (executor, PodState::Succeeded) => {
+                let blame = if executor.is_some_and(|it| it.is_leaving) { Blame::Nobody } else { Blame::Tasks };
+                self.pod_ended(id, "it exited with code 0".to_owned(), blame, now);
             }
+            (_, PodState::Ended { reason, blame }) => self.pod_ended(id, reason, blame, now),
             // A creation that seemed to fail has worked after all, or a deletion has failed.
             (None, _) => self.actions.push(Action::DeletePod { id, graceful: false }),
             (Some(executor), state) => {
@@ -232,6 +260,11 @@ impl Allocator {
                 executor.pod = Some(state);
             }
         }
+    }
+
+    fn pod_ended(&mut self, id: u32, reason: String, blame: Blame, now: Instant) {
+        self.actions.extend(self.limits.delete_on_termination.then_some(Action::DeletePod { id, graceful: true }));
+        self.retire(id, reason, blame, now);
     }
 
     /// Gives up an executor whose pod has not ended.
@@ -249,32 +282,28 @@ impl Allocator {
         }
         let trouble = format!("executor {id}: {reason}");
         self.actions.push(Action::RemoveExecutor { id, reason, caused_by_app: blame == Blame::Tasks });
-        if blame != Blame::Nobody {
-            self.failures.push_back(now);
-            if let Some(window) = self.limits.failure_window {
-                self.failures.retain(|&at| now - at <= window);
-            }
-            let failures = self.failures.len();
-            if failures > self.limits.max_failures as usize {
-                self.fail(format!(
-                    "{failures} executors failed, which is more than spark.executor.maxNumFailures allows; \
-                     the last was {trouble}"
-                ));
-            }
+        if blame != Blame::Nobody
+            && let Err(limit) = self.failures.add(&self.limits, self.target, now)
+        {
+            self.fail(format!("{limit}; the last was {trouble}"));
         }
         self.last_trouble = Some(trouble);
     }
 
     fn expire(&mut self, now: Instant) {
-        let overdue = self.executors.iter().filter(|(_, executor)| executor.deadline().is_some_and(|at| at <= now));
-        for (id, link) in overdue.map(|(&id, executor)| (id, executor.link)).collect::<Vec<_>>() {
-            let (reason, blame) = match link {
-                Link::Awaited => ("its pod never appeared", Blame::Nobody),
-                _ => ("it disconnected from the driver, and its pod does not say why", Blame::Tasks),
-            };
+        let expiries = self.executors.iter().filter_map(|(&id, executor)| Some((id, executor.expiry()?)));
+        for (id, Expiry { reason, blame, .. }) in expiries.filter(|(_, it)| it.at <= now).collect::<Vec<_>>() {
+            self.suspect_node_of(id, now);
             self.discard(id, reason.to_owned(), blame, now);
         }
-        if self.executors.values().any(|executor| executor.link == Link::Registered) {
+    }
+
+    fn check_starvation(&mut self, now: Instant) {
+        let has_executor = self.live().any(|executor| executor.link == Link::Registered);
+        if has_executor {
+            self.failures.executor_runs();
+        }
+        if has_executor || self.target == 0 {
             (self.starved_since, self.last_trouble) = (None, None);
             return;
         }

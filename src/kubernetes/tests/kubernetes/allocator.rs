@@ -3,11 +3,13 @@
 use std::time::{Duration, Instant};
 
 use firesteel_conf::SparkConf;
-use firesteel_kubernetes::Action::{CreatePod, DeletePod, FailApplication, RemoveExecutor, Warn};
+use firesteel_kubernetes::Action::{CreatePod, Decommission, DeletePod, FailApplication, RemoveExecutor, Warn};
 use firesteel_kubernetes::conf::Limits;
 use firesteel_kubernetes::{Action, Allocator, Blame, CreateError, Event, PodState};
 
 const KEEP_PODS: (&str, &str) = ("spark.kubernetes.executor.deleteOnTermination", "false");
+const DYNAMIC: (&str, &str) = ("spark.dynamicAllocation.enabled", "true");
+const DECOMMISSION: (&str, &str) = ("spark.decommission.enabled", "true");
 
 struct Run {
     allocator: Allocator,
@@ -96,7 +98,7 @@ fn each_answer_releases_the_next_creation_and_a_healthy_application_needs_no_tim
 }
 
 #[test]
-fn a_pending_pod_holds_others_back_only_at_the_limit() {
+fn scenario_25_a_pending_pod_holds_others_back_only_at_the_limit() {
     let mut run = Run::new(4, &[("spark.kubernetes.allocation.maxPendingPods", "2")]);
     assert_eq!(run.send(Event::Woken), [CreatePod(1), CreatePod(2)]);
     assert_eq!([run.see(1, PodState::Starting), run.created(2)].concat(), []);
@@ -140,7 +142,7 @@ fn an_expired_executor_is_deleted_even_if_pods_are_kept() {
 }
 
 #[test]
-fn with_two_instances_the_fifth_failure_fails_the_application_and_each_counts_once() {
+fn scenario_29_with_two_instances_the_fifth_failure_fails_the_application_and_each_counts_once() {
     let mut run = Run::started(2, &[]);
     for id in 1..=4 {
         assert_eq!(failure(&[run.see(id, crashed()), run.see(id, crashed()), run.created(id)].concat()), None);
@@ -164,7 +166,7 @@ fn old_failures_stop_counting() {
 }
 
 #[test]
-fn a_list_finds_a_missed_deletion_but_spares_a_pod_newer_than_itself() {
+fn scenario_27_a_list_finds_a_missed_deletion_but_spares_a_pod_newer_than_itself() {
     let mut run = Run::started(3, &[]);
     (1..=2).for_each(|id| run.register(id));
     run.send(Event::ListStarted);
@@ -174,7 +176,7 @@ fn a_list_finds_a_missed_deletion_but_spares_a_pod_newer_than_itself() {
 }
 
 #[test]
-fn a_pod_that_never_appears_is_replaced_and_deleted_if_it_does_after_all() {
+fn scenario_24_a_pod_that_never_appears_is_replaced_and_deleted_if_it_does_after_all() {
     let mut run = Run::started(1, &[]);
     run.created(1);
     assert_eq!(run.wait(), (60.0, vec![dropped(1), removed(1, "its pod never appeared", false), CreatePod(2)]));
@@ -263,4 +265,96 @@ fn stopping_replaces_nobody_and_deletes_pods_still_being_created() {
         assert_eq!([run.created(3), run.not_created(4, CreateError::Refused)].concat(), [dropped(3)]);
         assert_eq!(run.allocator.next_deadline(), None);
     }
+}
+
+#[test]
+fn scenario_26_a_falling_target_spares_young_pods_and_those_that_have_started() {
+    let mut run = Run::started(5, &[DYNAMIC]);
+    run.register(1);
+    run.see(2, PodState::Running);
+    (3..=5).for_each(|id| drop(run.see(id, PodState::Starting)));
+    assert_eq!(run.send(Event::TargetSet(3)), []);
+    let unneeded = |id| [dropped(id), removed(id, "it is no longer needed", false)];
+    assert_eq!(run.wait(), (60.0, [unneeded(5), unneeded(4)].concat()));
+    // The driver has heard from this one before the watch has.
+    run.send(Event::Registered(3));
+    run.send(Event::Registered(2));
+    assert_eq!(run.send(Event::TargetSet(0)), []);
+    assert_eq!(run.allocator.next_deadline(), None);
+    assert_eq!(run.see(1, deleted()), [removed(1, "its pod was deleted", false)], "none replaces it");
+    assert_eq!(run.send(Event::TargetSet(4)), [CreatePod(6), CreatePod(7)]);
+}
+
+#[test]
+fn an_application_that_wants_no_executor_is_not_starved() {
+    let mut run = Run::started(0, &[DYNAMIC]);
+    assert_eq!(run.allocator.next_deadline(), None);
+    run.now += Duration::from_secs(3600);
+    assert_eq!(run.send(Event::TargetSet(1)), [CreatePod(1)]);
+    run.see(1, PodState::Unschedulable("full".to_owned()));
+    assert_eq!(run.wait().0, 600.0);
+}
+
+#[test]
+fn with_no_limit_on_failures_executors_that_never_start_still_fail_the_application() {
+    let mut run = Run::running(1, &[DYNAMIC]);
+    for id in 1..20 {
+        assert_eq!(failure(&run.see(id, crashed())), None);
+        run.register(id + 1);
+    }
+    let failures: Vec<_> = (20..24).map(|id| failure(&run.see(id, crashed())).map(str::to_owned)).collect();
+    let expected = "4 executors failed in a row, and none runs; the last was executor 23: it crashed";
+    assert_eq!(failures, [None, None, None, Some(expected.to_owned())]);
+}
+
+#[test]
+fn an_executor_that_leaves_is_replaced_at_once_and_fails_only_if_its_pod_does() {
+    let mut run = Run::running(1, &[("spark.executor.maxNumFailures", "0")]);
+    assert_eq!([run.send(Event::Leaving(1)), run.send(Event::Disconnected(1))].concat(), [CreatePod(2)]);
+    assert_eq!(run.see(1, PodState::Succeeded), [cleared(1), removed(1, "it exited with code 0", false)]);
+    run.register(2);
+    run.send(Event::Leaving(2));
+    assert!(failure(&run.see(2, crashed())).is_some());
+
+    let mut run = Run::running(1, &[]);
+    assert_eq!(run.see(1, PodState::Succeeded)[1], removed(1, "it exited with code 0", true), "nobody asked it to");
+}
+
+#[test]
+fn a_grace_period_is_used_only_to_decommission_an_executor_that_has_registered() {
+    let terminating = || PodState::Terminating("drained".to_owned());
+    let mut run = Run::running(1, &[]);
+    assert_eq!(run.see(1, terminating()), [removed(1, "drained", false), CreatePod(2)]);
+
+    let mut run = Run::running(1, &[DECOMMISSION]);
+    assert_eq!(run.see(1, terminating()), [Decommission { id: 1, reason: "drained".to_owned() }, CreatePod(2)]);
+    assert_eq!([run.send(Event::Leaving(1)), run.see(1, terminating())].concat(), []);
+    assert_eq!(run.see(2, terminating()), [removed(2, "drained", false), CreatePod(3)]);
+    assert_eq!(run.see(1, deleted()), [removed(1, "its pod was deleted", false)]);
+}
+
+#[test]
+fn a_pod_that_makes_no_progress_is_replaced_and_its_node_is_avoided_for_a_while() {
+    for (state, seconds, reason) in [
+        (PodState::Assigned, 60.0, "its node has not taken its pod up, and may be down"),
+        (PodState::Running, 120.0, "it runs, but has not registered with the driver"),
+    ] {
+        let mut run = Run::started(1, &[]);
+        run.send(Event::PodScheduled(1, "a".to_owned()));
+        run.see(1, state);
+        assert_eq!(run.wait(), (seconds, vec![dropped(1), removed(1, reason, false), CreatePod(2)]));
+        assert!(run.allocator.avoided_nodes(run.now).into_iter().eq(["a"]));
+        assert!(run.allocator.avoided_nodes(run.now + Duration::from_secs(300)).is_empty());
+    }
+}
+
+#[test]
+fn a_node_is_avoided_while_it_is_excluded_and_not_for_a_pod_that_was_built_wrong() {
+    let mut run = Run::running(1, &[]);
+    run.send(Event::PodScheduled(1, "a".to_owned()));
+    run.send(Event::Misbuilt(1, "no such digest".to_owned()));
+    run.send(Event::NodeExcluded("b".to_owned(), true));
+    assert!(run.allocator.avoided_nodes(run.now + Duration::from_secs(3000)).into_iter().eq(["b"]));
+    run.send(Event::NodeExcluded("b".to_owned(), false));
+    assert!(run.allocator.avoided_nodes(run.now).is_empty());
 }

@@ -4,11 +4,12 @@ use std::fmt::Debug;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use firesteel_api::labels::BUILT_BY;
 use firesteel_conf::SparkConf;
 use firesteel_core::{Chunks, Rdd, SparkContext, TaskContext, TaskError};
 use firesteel_kubernetes::KubernetesClusterManager;
 use k8s_openapi::NamespaceResourceScope;
-use k8s_openapi::api::core::v1::{Namespace, Pod, ServiceAccount};
+use k8s_openapi::api::core::v1::{Namespace, Pod, Secret, ServiceAccount};
 use k8s_openapi::api::rbac::v1::{Role, RoleBinding};
 use kube::api::{DeleteParams, ListParams, Patch, PatchParams, PostParams};
 use kube::{Api, Client, Config, Resource, ResourceExt};
@@ -20,6 +21,7 @@ use tokio::runtime::Runtime;
 
 pub const DRIVER_VERBS: [&str; 5] = ["get", "list", "watch", "create", "delete"];
 
+/// One that is complete, as the operator's is.
 pub fn template() -> Value {
     let secret = json!({"name": "_SPARK_AUTH_SECRET", "valueFrom": {"secretKeyRef": {"name": "run", "key": "secret"}}});
     let env =
@@ -27,7 +29,7 @@ pub fn template() -> Value {
     json!({
         "apiVersion": "v1",
         "kind": "Pod",
-        "metadata": {"labels": {"team": "data"}},
+        "metadata": {"labels": {"team": "data-{{EXECUTOR_ID}}", BUILT_BY: "firesteel"}},
         "spec": {"containers": [{"name": "agent", "image": "agent:1"}, {"name": "spark-kubernetes-executor", "env": env}]},
     })
 }
@@ -85,6 +87,20 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn new(verbs: &[&str]) -> Self {
+        Self::with_rules(json!([{"apiGroups": [""], "resources": ["pods"], "verbs": verbs}]))
+    }
+
+    /// For a driver with no operator, which needs no template and makes its own Secret.
+    pub fn for_client_mode() -> Self {
+        let mut cluster = Self::with_rules(json!([
+            {"apiGroups": [""], "resources": ["pods"], "verbs": DRIVER_VERBS},
+            {"apiGroups": [""], "resources": ["secrets"], "verbs": ["create", "delete"]},
+        ]));
+        cluster.conf.set("spark.executor.instances", 1).remove("spark.kubernetes.executor.podTemplateFile");
+        cluster
+    }
+
+    fn with_rules(rules: Value) -> Self {
         // Any other kubeconfig would be somebody's real cluster.
         assert!(std::env::var_os("FIRESTEEL_TEST_APISERVER").is_some(), "run this test under e2e/apiserver");
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
@@ -96,6 +112,7 @@ impl Cluster {
         let conf = SparkConf::new()
             .with("spark.master", format!("k8s://{}", config.cluster_url))
             .with("spark.app.name", "My Job")
+            .with("spark.firesteel.executorArgs", "executor $(HOME)")
             .with("spark.app.id", "spark-1")
             .with("spark.kubernetes.namespace", &namespace)
             .with("spark.kubernetes.driver.pod.name", "driver")
@@ -103,16 +120,16 @@ impl Cluster {
             .with("spark.kubernetes.executor.podTemplateFile", template_file.path().display());
         let cluster = Self { runtime, client, namespace, driver_credentials: config, template: template_file, conf };
         cluster.write_template(&template().to_string());
-        cluster.prepare(verbs);
+        cluster.prepare(rules);
         cluster
     }
 
-    fn prepare(&self, verbs: &[&str]) {
+    fn prepare(&self, rules: Value) {
         let namespace = serde_json::from_value(json!({"metadata": {"name": self.namespace}})).unwrap();
         let namespaces = Api::<Namespace>::all(self.client.clone());
         self.runtime.block_on(namespaces.create(&PostParams::default(), &namespace)).unwrap();
         self.create::<ServiceAccount>("default", json!({}));
-        self.create::<Role>("driver", json!({"rules": [{"apiGroups": [""], "resources": ["pods"], "verbs": verbs}]}));
+        self.create::<Role>("driver", json!({"rules": rules}));
         let role = json!({"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": "driver"});
         self.create::<RoleBinding>(
             "driver",
@@ -152,8 +169,10 @@ impl Cluster {
         self.runtime.block_on(self.api::<Pod>().delete(name, &DeleteParams::default())).unwrap();
     }
 
-    pub fn write_template(&self, text: &str) {
+    /// Returns the file's path.
+    pub fn write_template(&self, text: &str) -> String {
         std::fs::write(self.template.path(), text).unwrap();
+        self.template.path().display().to_string()
     }
 
     pub fn start(&self) -> Result<SparkContext, String> {
@@ -165,6 +184,10 @@ impl Cluster {
     #[track_caller]
     pub fn pod(&self, name: &str) -> Pod {
         eventually(name, || self.runtime.block_on(self.api::<Pod>().get_opt(name)).unwrap())
+    }
+
+    pub fn secrets(&self) -> Vec<Secret> {
+        self.runtime.block_on(self.api::<Secret>().list(&ListParams::default())).unwrap().items
     }
 
     pub fn executor_pods(&self) -> Vec<String> {

@@ -31,7 +31,7 @@ fn report_driver_image(cluster: &Cluster, id: &str) {
 }
 
 #[track_caller]
-fn assert_says(message: &str, parts: &[&str]) {
+pub fn assert_says(message: &str, parts: &[&str]) {
     assert!(parts.iter().all(|part| message.contains(part)), "{message:?} lacks one of {parts:?}");
 }
 
@@ -44,8 +44,7 @@ fn a_pod_is_the_template_with_an_identity_an_owner_and_the_drivers_image() {
     cluster.await_executors(&[1, 2]);
 
     let pod = cluster.pod("job-exec-2");
-    let labels =
-        json!({"team": "data", "spark-role": "executor", "spark-app-selector": "spark-1", "spark-exec-id": "2"});
+    let labels = json!({"team": "data-2", "sparkoperator.k8s.io/built-by": "firesteel", "spark-role": "executor", "spark-app-selector": "spark-1", "spark-exec-id": "2"});
     assert_eq!(json!(pod.labels()), labels);
     let owner = &pod.owner_references()[0];
     assert_eq!((Some(owner.uid.clone()), owner.controller), (cluster.pod("driver").uid(), Some(true)));
@@ -53,12 +52,13 @@ fn a_pod_is_the_template_with_an_identity_an_owner_and_the_drivers_image() {
 
     let container = executor(&cluster, 2);
     assert_eq!(container.image.unwrap(), "engine:1");
-    assert_eq!(container.command.unwrap(), [std::env::current_exe().unwrap().to_str().unwrap(), "executor"]);
+    assert_eq!(container.command.unwrap(), [std::env::current_exe().unwrap().to_str().unwrap()]);
+    assert_eq!(container.args.unwrap(), ["executor", "$$(HOME)"]);
     let env = container.env.unwrap();
     let env: Vec<_> = env.iter().map(|it| format!("{}={}", it.name, it.value.as_deref().unwrap_or("*"))).collect();
     assert!(env[0].starts_with("SPARK_DRIVER_URL=127.0.0.1:"), "{env:?}");
     let rest = "SPARK_EXECUTOR_ID=2 SPARK_APPLICATION_ID=spark-1 SPARK_EXECUTOR_CORES=3 SPARK_EXECUTOR_POD_IP=* \
-                _SPARK_AUTH_SECRET=* TAG=$(SPARK_EXECUTOR_ID)";
+                SPARK_EXECUTOR_NODE_NAME=* _SPARK_AUTH_SECRET=* TAG=$(SPARK_EXECUTOR_ID)";
     assert_eq!(env[1..].join(" "), rest);
     sc.stop();
     assert_eq!(cluster.executor_pods(), NO_PODS);
@@ -175,10 +175,10 @@ fn a_digest_that_cannot_be_pulled_gives_way_to_the_tag() {
 }
 
 #[test]
-fn a_hand_written_template_keeps_its_image_and_needs_no_driver_pod() {
+fn a_template_with_an_image_and_a_secret_needs_no_driver_pod_and_no_right_to_secrets() {
     let mut cluster = cluster(1);
-    let yaml = "\u{feff}# executors\r\nspec:\r\n  containers:\r\n  - name: spark-kubernetes-executor \r\n    \
-                image: other:2\r\n    envFrom: [{secretRef: {name: run}}]\r\n";
+    let yaml = "\u{feff}# executors\r\nspec:\r\n  containers:\r\n  - name: main \r\n    image: other:2\r\n    \
+                env: [{name: _SPARK_AUTH_SECRET, valueFrom: {secretKeyRef: {name: run, key: secret}}}]\r\n";
     cluster.write_template(yaml);
     report_driver_image(&cluster, "docker.io/library/engine@sha256:aa");
     cluster.conf.remove("spark.kubernetes.executor.podNamePrefix");
@@ -203,7 +203,7 @@ fn a_bad_setting_fails_the_start_and_is_named() {
         ("spark.master", Some("k8s://http://127.0.0.1:6443"), "use k8s://https://"),
         ("spark.kubernetes.driver.pod.name", Some("absent"), "pods \"absent\" not found"),
         ("spark.kubernetes.driver.pod.name", None, "executors have no image"),
-        ("spark.kubernetes.executor.podTemplateFile", None, "needs spark.kubernetes.executor.podTemplateFile"),
+        ("spark.kubernetes.executor.podTemplateFile", None, "cannot create resource \"secrets\""),
         ("spark.kubernetes.executor.podTemplateFile", Some("/absent.yaml"), "/absent.yaml: No such file"),
         ("spark.kubernetes.allocation.batch.size", Some("0"), "batch.size: must be at least 1"),
         ("spark.kubernetes.allocation.executor.timeout", Some("0"), "timeout: must be more than 0"),
@@ -220,13 +220,9 @@ fn a_bad_setting_fails_the_start_and_is_named() {
 #[test]
 fn a_bad_template_fails_the_start_and_says_why() {
     let cluster = cluster(1);
-    for (text, cause) in [
-        ("spec: [", "line"),
-        ("kind: Service", "expected Pod"),
-        ("spec: {containers: [{name: main}]}", "no container called spark-kubernetes-executor"),
-        ("spec: {containers: [{name: spark-kubernetes-executor}]}", "must get _SPARK_AUTH_SECRET"),
-        (&" ".repeat(4 << 20), "larger than 3 MiB"),
-    ] {
+    for (text, cause) in
+        [("spec: [", "line"), ("kind: Service", "expected Pod"), (&" ".repeat(4 << 20), "larger than 3 MiB")]
+    {
         cluster.write_template(text);
         assert_says(&cluster.start().err().unwrap(), &["cannot use the executor pod template", cause]);
     }

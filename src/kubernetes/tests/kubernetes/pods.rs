@@ -31,6 +31,10 @@ fn a_starting_pod_says_what_holds_it_up() {
     let waiting = |reason| state(executor_status("Pending", json!({"waiting": {"reason": reason, "message": "why"}})));
     let text = |reason| format!("container {EXECUTOR} cannot start ({reason}): why");
     assert_eq!(PodState::of(&Pod::default()), PodState::Starting);
+    let bound =
+        |status| PodState::of(&serde_json::from_value(json!({"spec": {"nodeName": "a"}, "status": status})).unwrap());
+    assert_eq!(bound(json!({"phase": "Pending"})), PodState::Assigned);
+    assert_eq!(bound(json!({"startTime": "2026-01-01T00:00:00Z"})), PodState::Starting);
     assert_eq!(waiting("ContainerCreating"), PodState::Starting);
     for reason in ["ImagePullBackOff", "CreateContainerConfigError"] {
         assert_eq!(waiting(reason), PodState::Blocked(text(reason)));
@@ -55,7 +59,7 @@ fn an_exit_is_read_from_the_container_whatever_the_phase() {
             exit(json!({"exitCode": 137, "reason": "OOMKilled"})),
             ended("it ran out of memory (OOMKilled, exit code 137); raise spark.executor.memoryOverhead", Blame::Tasks)
         );
-        assert_eq!(exit(json!({"exitCode": 0, "reason": "Completed"})), ended("it exited with code 0", Blame::Tasks));
+        assert_eq!(exit(json!({"exitCode": 0, "reason": "Completed"})), PodState::Succeeded);
     }
 }
 
@@ -110,12 +114,18 @@ fn tasks_are_not_charged_with_what_the_cluster_does() {
 
 #[test]
 fn a_deletion_explains_any_exit() {
-    for state in [json!({"running": {}}), json!({"terminated": {"exitCode": 143}})] {
+    let (running, exited) = (json!({"running": {}}), json!({"terminated": {"exitCode": 143}}));
+    for (state, grace, kind) in [
+        (running.clone(), 30, PodState::Terminating as fn(_) -> _),
+        (running, 0, PodState::Deleted),
+        (exited, 30, PodState::Deleted),
+    ] {
         let mut status = executor_status("Running", state);
         status["conditions"] = disruption("PreemptionByScheduler", "for a higher priority");
-        let pod = json!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}, "status": status});
+        let metadata = json!({"deletionTimestamp": "2026-01-01T00:00:00Z", "deletionGracePeriodSeconds": grace});
+        let pod = json!({"metadata": metadata, "status": status});
         let expected = "its pod was deleted (PreemptionByScheduler): for a higher priority";
-        assert_eq!(PodState::of(&serde_json::from_value(pod).unwrap()), PodState::Deleted(expected.to_owned()));
+        assert_eq!(PodState::of(&serde_json::from_value(pod).unwrap()), kind(expected.to_owned()));
     }
 }
 

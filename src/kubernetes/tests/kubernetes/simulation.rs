@@ -13,6 +13,7 @@ struct Simulation {
     allocator: Allocator,
     now: Instant,
     instances: usize,
+    highest_target: usize,
     max_creations: usize,
     faults: bool,
     pods: BTreeMap<u32, PodState>,
@@ -20,6 +21,8 @@ struct Simulation {
     /// Registered, and not yet removed by the allocator.
     known_to_driver: BTreeSet<u32>,
     removed: BTreeSet<u32>,
+    /// Told to exit.
+    leaving: BTreeSet<u32>,
     requests: Vec<Action>,
     answers: Vec<Event>,
     watch: VecDeque<Event>,
@@ -33,6 +36,7 @@ impl Simulation {
         let (instances, max_creations) = (rng.usize(1..6), rng.usize(1..4));
         let conf = SparkConf::new()
             .with("spark.executor.instances", instances)
+            .with("spark.decommission.enabled", rng.bool())
             .with("spark.executor.maxNumFailures", rng.u32(..40))
             .with("spark.kubernetes.allocation.batch.size", max_creations)
             .with("spark.kubernetes.allocation.maxPendingPods", rng.u32(1..8));
@@ -41,12 +45,14 @@ impl Simulation {
             allocator: Allocator::new(Limits::new(&conf).unwrap()),
             now: Instant::now(),
             instances,
+            highest_target: instances,
             max_creations,
             faults: true,
             pods: BTreeMap::new(),
             ever_created: BTreeSet::new(),
             known_to_driver: BTreeSet::new(),
             removed: BTreeSet::new(),
+            leaving: BTreeSet::new(),
             requests: Vec::new(),
             answers: Vec::new(),
             watch: VecDeque::new(),
@@ -67,6 +73,7 @@ impl Simulation {
                     self.known_to_driver.remove(&id);
                     self.removed.insert(id);
                 }
+                Action::Decommission { id, .. } => self.driver.push_back(Event::Leaving(id)),
                 Action::Warn(_) => {}
                 Action::FailApplication(_) => assert!(!std::mem::replace(&mut self.failed, true)),
             }
@@ -78,7 +85,7 @@ impl Simulation {
 
     fn set(&mut self, id: u32, state: PodState) {
         self.watch.push_back(Event::PodSeen(id, state.clone()));
-        let has_ended = matches!(state, PodState::Ended { .. } | PodState::Deleted(_));
+        let has_ended = matches!(state, PodState::Succeeded | PodState::Ended { .. } | PodState::Deleted(_));
         if has_ended && self.known_to_driver.contains(&id) {
             self.driver.push_back(Event::Disconnected(id));
         }
@@ -112,8 +119,12 @@ impl Simulation {
         }
     }
 
-    fn start_pod(&mut self, id: u32) {
-        if matches!(self.pods[&id], PodState::Starting | PodState::Blocked(_)) {
+    fn advance_pod(&mut self, id: u32) {
+        if matches!(self.pods[&id], PodState::Terminating(_)) {
+            self.set(id, PodState::Deleted(String::new()));
+        } else if self.pods[&id] == PodState::Running && self.leaving.contains(&id) {
+            self.set(id, PodState::Succeeded);
+        } else if matches!(self.pods[&id], PodState::Starting | PodState::Blocked(_)) {
             self.set(id, PodState::Running);
             // The driver refuses an id that it has been told is lost.
             if !self.removed.contains(&id) {
@@ -124,12 +135,17 @@ impl Simulation {
     }
 
     fn harm_pod(&mut self, id: u32) {
-        match (self.rng.u8(..5), &self.pods[&id]) {
-            (_, PodState::Ended { .. }) => {}
+        match (self.rng.u8(..7), &self.pods[&id]) {
+            (_, PodState::Succeeded | PodState::Ended { .. } | PodState::Terminating(_)) => {}
             (0, _) => self.set(id, PodState::Deleted(String::new())),
             (1, _) => self.set(id, PodState::Ended { reason: String::new(), blame: Blame::Tasks }),
             (_, PodState::Starting) => self.set(id, PodState::Blocked(String::new())),
             (2, PodState::Running) => self.driver.push_back(Event::Disconnected(id)),
+            (4, PodState::Running) => self.set(id, PodState::Terminating(String::new())),
+            (5, PodState::Running) if self.known_to_driver.contains(&id) => {
+                self.leaving.insert(id);
+                self.driver.push_back(Event::Leaving(id));
+            }
             (3, PodState::Running) => self.driver.push_back(Event::Abandoned(id, String::new())),
             _ => {}
         }
@@ -153,9 +169,14 @@ impl Simulation {
             }
             (14..24, _) => self.watch.pop_front().into_iter().for_each(|event| self.send(event)),
             (24..30, _) => self.driver.pop_front().into_iter().for_each(|event| self.send(event)),
-            (30..35, Some(id)) => self.start_pod(id),
+            (30..35, Some(id)) => self.advance_pod(id),
             (35..37, Some(id)) if self.faults => self.harm_pod(id),
             (37, _) if self.faults => self.relist(),
+            (39, _) if self.faults && self.rng.u8(..4) == 0 => {
+                self.instances = self.rng.usize(..6);
+                self.highest_target = self.highest_target.max(self.instances);
+                self.driver.push_back(Event::TargetSet(self.instances as u32));
+            }
             (38, _) if self.faults => {
                 self.now += Duration::from_millis(self.rng.u64(..15_000));
                 self.send(Event::Woken);
@@ -165,9 +186,13 @@ impl Simulation {
     }
 
     fn is_quiet(&self) -> bool {
-        let is_starting = |state: &PodState| matches!(state, PodState::Starting | PodState::Blocked(_));
+        let is_steady = |(id, state): (&u32, &PodState)| match state {
+            PodState::Starting | PodState::Blocked(_) | PodState::Terminating(_) => false,
+            PodState::Running => !self.leaving.contains(id),
+            _ => true,
+        };
         let is_idle = self.requests.is_empty() && self.answers.is_empty();
-        is_idle && self.watch.is_empty() && self.driver.is_empty() && !self.pods.values().any(is_starting)
+        is_idle && self.watch.is_empty() && self.driver.is_empty() && self.pods.iter().all(is_steady)
     }
 
     /// With no more faults, all must come to rest.
@@ -199,7 +224,9 @@ fn the_application_gets_its_executors_or_fails_and_leaves_no_pod() {
             if !stops_in_mid_flight {
                 simulation.settle();
                 assert!(simulation.known_to_driver.iter().eq(simulation.pods.keys()), "a pod or an executor is left");
-                assert!(simulation.failed || simulation.pods.len() == simulation.instances);
+                // A target that falls ends no executor, and none is created beyond it.
+                let counts = simulation.instances..=simulation.highest_target;
+                assert!(simulation.failed || counts.contains(&simulation.pods.len()));
             }
             simulation.send(Event::Stopping);
             (0..simulation.rng.usize(..10)).for_each(|_| simulation.step());

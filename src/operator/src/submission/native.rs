@@ -46,8 +46,8 @@ pub(super) fn configure(
     choose_accounts(driver, executor, defaults);
     let local_dirs = shared_local_dirs(&mut attempt.settings)?;
     attempt.settings.conf.set(keys::LOCAL_DIR.key(), local_dirs.join(","));
-    complete(attempt, driver, auth_secret)?;
-    complete(attempt, executor, auth_secret)?;
+    complete(attempt, driver, Some(auth_secret))?;
+    complete(attempt, executor, Some(auth_secret))?;
     attempt.settings.refuse_unread()?;
     add_command(attempt, program, driver)?;
     // The driver adds the arguments, and puts its own path here unless executors have an image of their own.

@@ -18,7 +18,7 @@ pub fn context(master: &str, settings: Settings) -> SparkContext {
     let mut conf = SparkConf::from_iter([
         ("spark.master", master),
         ("spark.app.name", "test"),
-        ("spark.firesteel.localCluster.executorArgs", "executor_process --exact --nocapture"),
+        ("spark.firesteel.executorArgs", "executor_process --exact --nocapture"),
         ("spark.sql.shuffle.partitions", "7"),
         ("spark.sql.adaptive.advisoryPartitionSizeInBytes", "64"),
         ("spark.sql.files.openCostInBytes", "1"),

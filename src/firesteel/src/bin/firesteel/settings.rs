@@ -29,6 +29,7 @@ impl Settings {
             conf.set(keys::MASTER.key(), master);
         }
         conf.set_if_missing(keys::MASTER.key(), "local[*]").set_if_missing(keys::APP_NAME.key(), default_name);
+        conf.set(firesteel_core::conf::EXECUTOR_ARGS.key(), "executor");
         Ok(())
     }
 }

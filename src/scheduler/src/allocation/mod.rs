@@ -1,0 +1,5 @@
+//! Dynamic allocation.
+
+pub mod conf;
+
+pub use self::conf::ExecutorBounds;
