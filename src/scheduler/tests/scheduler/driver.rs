@@ -188,6 +188,19 @@ impl Driver {
         self.tasks(StageKind::Result(job))
     }
 
+    /// The executors of a job's running result tasks, oldest first.
+    pub fn placement(&self, job: JobId) -> String {
+        self.result_tasks(job).iter().map(|task| task.executor.as_str()).collect()
+    }
+
+    /// Every task so far.
+    pub fn launched(&self) -> Vec<&TaskDescription> {
+        self.log
+            .iter()
+            .filter_map(|action| if let Action::LaunchTask(task) = action { Some(task) } else { None })
+            .collect()
+    }
+
     /// A map task writes 10 and 20 bytes, in 1 and 2 rows.
     pub fn succeed(&mut self, task: &TaskDescription) -> Vec<Action> {
         let output = match task.kind {

@@ -80,7 +80,7 @@ fn a_map_stage_job_reports_sizes_and_later_jobs_skip_its_stage() {
 }
 
 #[test]
-fn a_shared_stage_outlives_the_first_job_and_takes_the_next_ones_priority() {
+fn scenario_10_a_shared_stage_outlives_the_first_job_and_takes_the_next_ones_priority() {
     let mut driver = Driver::new(&[1, 1]);
     let input = shuffle(0, 2, &[]);
     let first = driver.collect(1, &[&input]);
@@ -127,6 +127,67 @@ fn cancelling_a_stage_fails_the_jobs_that_include_it() {
     driver.send(Event::StageCancelled { stage: StageId(0), reason: String::new() });
     driver.drain();
     assert_eq!(jobs.map(|job| driver.results[&job].is_ok()), [false, false, true]);
+}
+
+#[test]
+fn a_group_or_a_tag_cancels_its_jobs_and_on_request_its_later_ones() {
+    let labels = [JobLabel::Group("nightly".to_owned()), JobLabel::Tag("etl".to_owned())];
+    for (label, future_jobs) in labels.iter().flat_map(|label| [(label, false), (label, true)]) {
+        let mut driver = Driver::new(&[4]);
+        let input = shuffle(0, 1, &[]);
+        driver.properties.set(JobProperties::GROUP, Some("etl"));
+        driver.properties.set(JobProperties::TAGS, Some("nightly,etl2"));
+        let bystander = driver.collect(1, &[&input]);
+        driver.properties.set(JobProperties::GROUP, Some("nightly"));
+        driver.properties.set(JobProperties::TAGS, Some("other,etl"));
+        let jobs = [driver.collect(1, &[]), driver.run_map_stage(&input)];
+        driver.send(Event::JobsCancelled { label: label.clone(), future_jobs, reason: "enough".to_owned() });
+        assert_eq!(jobs.map(|job| driver.failure(job).to_string()), ["job cancelled: enough"; 2]);
+        assert_eq!(driver.killed.len(), 1, "the shared stage runs on");
+        let later = driver.collect(1, &[]);
+        driver.drain();
+        assert_eq!((driver.results[&bystander].is_ok(), driver.results[&later].is_ok()), (true, !future_jobs));
+    }
+}
+
+#[test]
+fn only_the_latest_cancelled_groups_are_remembered() {
+    let mut driver = Driver::with_conf(&SparkConf::new().with("spark.scheduler.numCancelledJobGroupsToTrack", 2), &[]);
+    for group in ["a", "b", "b", "c"] {
+        let label = JobLabel::Group(group.to_owned());
+        driver.send(Event::JobsCancelled { label, future_jobs: true, reason: String::new() });
+    }
+    let is_refused = |group| {
+        driver.properties.set(JobProperties::GROUP, Some(group));
+        let job = driver.collect(0, &[]);
+        driver.results[&job].is_err()
+    };
+    assert_eq!(["a", "b", "c"].map(is_refused), [false, true, true]);
+}
+
+#[test]
+fn scenario_22_results_count_toward_the_size_limit_and_map_output_does_not() {
+    // A map task writes 30 bytes, and a result task returns 1.
+    let mut driver = Driver::with_conf(&SparkConf::new().with("spark.driver.maxResultSize", 3), &[2]);
+    let input = shuffle(0, 50, &[]);
+    let jobs = [3, 3, 9].map(|partitions| driver.collect(partitions, &[&input]));
+    driver.drain();
+    assert_eq!(jobs.map(|job| driver.results[&job].is_ok()), [true, true, false]);
+    assert_eq!(driver.failure(jobs[2]), JobFailure::ResultTooLarge { limit: 3 });
+    assert_eq!(driver.delivered[&jobs[2]].len(), 3);
+}
+
+#[test]
+fn accumulators_are_merged_once_for_each_partition_however_often_it_is_computed() {
+    let mut driver = Driver::new(&[1, 1]);
+    let input = shuffle(0, 4, &[]);
+    driver.run_map_stage(&input);
+    driver.drain();
+    driver.lose("a", false);
+    driver.collect(3, &[&input]);
+    driver.drain();
+    assert_eq!(driver.attempts(map(0)), [4, 2]);
+    assert_eq!(driver.log.iter().filter(|action| matches!(action, Action::MergeAccumulators { .. })).count(), 4 + 3);
 }
 
 #[test]
@@ -189,9 +250,25 @@ fn deep_and_much_shared_lineage_overflows_no_stack() {
 }
 
 #[test]
-fn a_limit_of_zero_is_refused_by_name() {
-    for key in ["spark.stage.maxConsecutiveAttempts", "spark.stage.maxAttempts"] {
-        assert!(DagScheduler::new(&SparkConf::new().with(key, 0)).unwrap_err().to_string().contains(key));
+fn a_bad_setting_is_refused_by_name() {
+    let cases = [
+        ("spark.stage.maxConsecutiveAttempts", "0"),
+        ("spark.stage.maxAttempts", "0"),
+        ("spark.task.maxFailures", "0"),
+        ("spark.task.cpus", "0"),
+        ("spark.scheduler.mode", "LIFO"),
+        ("spark.locality.wait.node", "1.5s"),
+        ("spark.speculation.quantile", "1.1"),
+        ("spark.speculation.multiplier", "NaN"),
+        ("spark.speculation.interval", "0"),
+        ("spark.excludeOnFailure.timeout", "0"),
+        ("spark.excludeOnFailure.stage.maxFailedTasksPerExecutor", "0"),
+        ("spark.excludeOnFailure.task.maxTaskAttemptsPerNode", "4"),
+    ];
+    let features = SparkConf::new().with("spark.speculation", true).with("spark.excludeOnFailure.enabled", true);
+    for (key, value) in cases {
+        let conf = features.clone().with(key, value);
+        let error = DagScheduler::new(&conf).err().or(TaskScheduler::new(&conf).err()).expect(key);
+        assert!(error.to_string().contains(key), "{error}");
     }
-    assert!(conf::TASK_MAX_FAILURES.parse("0").is_err());
 }

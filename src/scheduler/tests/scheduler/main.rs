@@ -1,8 +1,13 @@
 //! The schedulers, driven event by event.
 
+mod blame;
 mod commits;
 mod driver;
+mod exclusion;
 mod jobs;
+mod locality;
+mod pools;
 mod recovery;
 mod simulation;
+mod speculation;
 mod tasks;

@@ -32,7 +32,7 @@ fn reading(input: &Arc<Shuffle>, readers: usize) -> (Driver, JobId, Vec<TaskDesc
 }
 
 #[test]
-fn many_fetch_failures_in_one_attempt_count_once_and_only_lost_output_is_remade() {
+fn scenario_01_many_fetch_failures_in_one_attempt_count_once_and_only_lost_output_is_remade() {
     let (mut driver, job, tasks) = reading(&shuffle(0, 2, &[]), 8);
     let epoch = driver.outputs.epoch();
     tasks.iter().for_each(|task| driver.fail_fetch(task, 0, &ExecutorId::new("a")));
@@ -54,11 +54,21 @@ fn executors_that_die_together_cost_one_attempt() {
 }
 
 #[test]
-fn four_failed_attempts_in_a_row_fail_the_job_and_the_next_job_still_recovers() {
+fn scenario_02_four_failed_attempts_in_a_row_fail_the_job() {
+    let (mut driver, job, _) = reading(&shuffle(0, 2, &[]), 1);
+    (0..3).for_each(|_| fail_one_attempt(&mut driver, StageKind::Result(job)));
+    assert!(driver.results.is_empty());
+    fail_one_attempt(&mut driver, StageKind::Result(job));
+    assert!(matches!(driver.failure(job), JobFailure::FetchesFailed { attempts: 4, .. }));
+    driver.drain();
+}
+
+#[test]
+fn scenario_03_the_job_after_an_abort_still_recovers_from_a_fetch_failure() {
     let input = shuffle(0, 2, &[]);
     let (mut driver, job, _) = reading(&input, 1);
     (0..4).for_each(|_| fail_one_attempt(&mut driver, StageKind::Result(job)));
-    assert!(matches!(driver.failure(job), JobFailure::FetchesFailed { attempts: 4, .. }));
+    assert!(driver.results[&job].is_err());
 
     let next = driver.collect(1, &[&input]);
     driver.finish(map(0));
@@ -68,7 +78,7 @@ fn four_failed_attempts_in_a_row_fail_the_job_and_the_next_job_still_recovers() 
 }
 
 #[test]
-fn a_success_resets_the_count_of_failed_attempts() {
+fn scenario_02_a_success_resets_the_count_of_failed_attempts() {
     let mut driver = Driver::new(&[1]);
     let job = driver.collect(1, &[&shuffle(1, 1, &[&shuffle(0, 1, &[])])]);
     for _ in 0..2 {
@@ -96,7 +106,7 @@ fn a_stage_has_a_limit_on_all_its_attempts() {
 }
 
 #[test]
-fn a_fetch_failure_from_an_earlier_attempt_is_ignored() {
+fn scenario_04_a_fetch_failure_from_an_earlier_attempt_is_ignored() {
     let (mut driver, job, tasks) = reading(&shuffle(0, 2, &[]), 2);
     fail_one_attempt(&mut driver, StageKind::Result(job));
     driver.fail_fetch(&tasks[1], 0, &ExecutorId::new("b"));
@@ -106,7 +116,7 @@ fn a_fetch_failure_from_an_earlier_attempt_is_ignored() {
 }
 
 #[test]
-fn output_reported_by_an_executor_already_lost_is_made_again() {
+fn scenario_05_output_reported_by_an_executor_already_lost_is_made_again() {
     let mut driver = Driver::new(&[1, 1]);
     let job = driver.collect(1, &[&shuffle(0, 2, &[])]);
     let tasks = driver.tasks(map(0));
@@ -118,7 +128,7 @@ fn output_reported_by_an_executor_already_lost_is_made_again() {
 }
 
 #[test]
-fn old_and_new_attempts_together_complete_a_stage() {
+fn scenario_06_old_and_new_attempts_together_complete_a_stage() {
     let mut driver = Driver::new(&[3]);
     let job = driver.collect(1, &[&shuffle(1, 3, &[&shuffle(0, 1, &[])])]);
     driver.finish(map(0));
@@ -139,7 +149,7 @@ fn old_and_new_attempts_together_complete_a_stage() {
 }
 
 #[test]
-fn a_stale_success_from_a_dead_executor_does_not_close_the_live_attempt() {
+fn scenario_07_a_stale_success_from_a_dead_executor_does_not_close_the_live_attempt() {
     let mut driver = Driver::new(&[2, 2]);
     driver.run_map_stage(&shuffle(1, 2, &[&shuffle(0, 0, &[])]));
     let old = driver.tasks(map(1));
@@ -149,6 +159,21 @@ fn a_stale_success_from_a_dead_executor_does_not_close_the_live_attempt() {
     driver.succeed(&old[0]);
     driver.drain();
     assert_eq!((driver.attempts(map(1)), driver.first_holder(1).as_str()), (vec![2, 2], "b"));
+}
+
+/// The driver checks, with every event, that no stage has two live attempts.
+#[test]
+fn scenario_07_a_third_attempt_follows_one_that_a_dead_executors_success_has_closed() {
+    let mut driver = Driver::new(&[2, 2]);
+    driver.run_map_stage(&shuffle(1, 2, &[&shuffle(0, 0, &[])]));
+    let old = driver.tasks(map(1));
+    driver.fail_fetch(&old[1], 0, &ExecutorId::new("gone"));
+    driver.wait();
+    driver.disconnect("a");
+    driver.tasks(map(1)).iter().rev().for_each(|task| drop(driver.succeed(task)));
+    driver.drain();
+    assert_eq!(driver.attempts(map(1)), [2, 2, 1]);
+    assert!(driver.outputs.statuses(ShuffleId(1)).unwrap().iter().all(|status| status.executor.as_str() == "b"));
 }
 
 #[test]
@@ -167,7 +192,7 @@ fn a_job_that_finishes_without_a_repair_cancels_it() {
 }
 
 #[test]
-fn a_later_job_remakes_the_lost_output_of_a_chain_of_finished_ones() {
+fn scenario_09_a_later_job_remakes_only_the_lost_output_of_stages_that_it_would_skip() {
     let mut driver = Driver::new(&[1, 1]);
     let first = shuffle(0, 2, &[]);
     let second = shuffle(1, 2, &[&first]);
@@ -184,7 +209,7 @@ fn a_later_job_remakes_the_lost_output_of_a_chain_of_finished_ones() {
 }
 
 #[test]
-fn lost_indeterminate_output_reruns_its_stage_and_all_that_follows_in_full() {
+fn scenario_11_lost_indeterminate_output_reruns_its_stage_and_all_that_follows_in_full() {
     let mut driver = Driver::new(&[4, 4]);
     let source = indeterminate(0, 2);
     let unused = shuffle(2, 1, &[&source]);
@@ -206,17 +231,23 @@ fn lost_indeterminate_output_reruns_its_stage_and_all_that_follows_in_full() {
 }
 
 #[test]
-fn a_result_made_from_lost_indeterminate_output_fails_the_job() {
-    for delivered_before_the_failure in [true, false] {
-        let (mut driver, job, tasks) = reading(&indeterminate(0, 2), 2);
-        if delivered_before_the_failure {
-            driver.succeed(&tasks[0]);
-        }
-        driver.fail_fetch(&tasks[1], 0, &ExecutorId::new("a"));
-        driver.succeed(&tasks[0]);
-        driver.drain();
-        assert_eq!(driver.failure(job), JobFailure::CannotRollBack { shuffle: ShuffleId(0) });
-    }
+fn scenario_12_a_result_made_from_lost_indeterminate_output_fails_the_job() {
+    let (mut driver, job, tasks) = reading(&indeterminate(0, 2), 2);
+    driver.succeed(&tasks[0]);
+    driver.fail_fetch(&tasks[1], 0, &ExecutorId::new("a"));
+    driver.drain();
+    assert_eq!(driver.failure(job), JobFailure::CannotRollBack { shuffle: ShuffleId(0) });
+}
+
+#[test]
+fn scenario_13_so_does_one_that_is_delivered_while_the_stage_rests() {
+    let (mut driver, job, tasks) = reading(&indeterminate(0, 2), 2);
+    driver.fail_fetch(&tasks[1], 0, &ExecutorId::new("a"));
+    driver.pass(199);
+    driver.succeed(&tasks[0]);
+    driver.drain();
+    assert_eq!(driver.failure(job), JobFailure::CannotRollBack { shuffle: ShuffleId(0) });
+    assert_eq!(driver.delivered[&job], [0]);
 }
 
 #[test]

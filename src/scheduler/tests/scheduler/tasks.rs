@@ -1,5 +1,6 @@
 //! Slots, retries and lost executors.
 
+use firesteel_conf::SparkConf;
 use firesteel_scheduler::*;
 
 use crate::driver::*;
@@ -8,8 +9,7 @@ use crate::driver::*;
 fn tasks_are_spread_over_executors_and_fill_every_slot() {
     let mut driver = Driver::new(&[3, 1, 2]);
     let job = driver.collect(10, &[]);
-    let placed: String = driver.result_tasks(job).iter().map(|task| task.executor.as_str()).collect();
-    assert_eq!(placed, "abcaca");
+    assert_eq!(driver.placement(job), "abcaca");
     driver.add_executor("d", 2);
     driver.add_executor("d", 2);
     assert_eq!(partitions(&driver.result_tasks(job)), (0..8).collect::<Vec<_>>());
@@ -108,6 +108,69 @@ fn reports_after_an_executors_loss_change_nothing() {
 }
 
 #[test]
+fn scenario_17_a_success_that_races_with_its_executors_loss_ends_the_attempt_once() {
+    for success_comes_after in 0..3 {
+        let mut driver = Driver::new(&[1, 1]);
+        let job = driver.collect(2, &[]);
+        let task = driver.result_tasks(job).remove(0);
+        for step in 0..3 {
+            if step == success_comes_after {
+                driver.succeed(&task);
+                driver.succeed(&task);
+            }
+            if step == 0 { driver.disconnect("a") } else { driver.lose("a", true) }
+        }
+        driver.drain();
+        let ends =
+            driver.log.iter().filter(|action| matches!(action, Action::TaskEnded { task: it, .. } if *it == task));
+        assert_eq!((ends.count(), driver.delivered[&job].len()), (1, 2));
+        assert_eq!(driver.launched().len(), if success_comes_after == 2 { 3 } else { 2 });
+        assert_eq!(driver.scheduler.task_scheduler().free_slots(), 1);
+    }
+}
+
+#[test]
+fn a_decommissioned_executor_finishes_its_tasks_takes_no_more_and_charges_none() {
+    let mut driver = Driver::with_conf(&SparkConf::new().with("spark.task.maxFailures", 1), &[2, 1]);
+    let job = driver.collect(9, &[]);
+    driver.decommission("a");
+    driver.succeed(&driver.result_tasks(job)[0]);
+    assert_eq!((driver.delivered[&job].len(), driver.placement(job).as_str()), (1, "ba"));
+    driver.lose("a", true);
+    driver.drain();
+    assert_eq!(driver.results[&job], Ok(None));
+}
+
+#[test]
+fn migrated_output_outlives_the_executor_that_made_it() {
+    let mut driver = Driver::new(&[1, 1, 1]);
+    driver.run_map_stage(&shuffle(0, 2, &[]));
+    let task = driver.tasks(map(0)).remove(0);
+    driver.succeed(&task);
+    let epoch = driver.outputs.epoch();
+    for to in ["unknown", "c", "b"] {
+        let (from, to) = (ExecutorId::new("a"), ExecutorId::new(to));
+        driver.send(Event::MapOutputMigrated { shuffle: ShuffleId(0), task: task.id, from, to });
+    }
+    assert_eq!(driver.outputs.epoch(), epoch + 1);
+    assert!(driver.outputs.shuffles_on(&ExecutorId::new("c")).eq([ShuffleId(0)]));
+    driver.lose("a", false);
+    assert_eq!(driver.resubmitted(), 0);
+    driver.lose("c", false);
+    driver.drain();
+    assert_eq!((driver.resubmitted(), driver.attempts(map(0))), (1, vec![2]));
+}
+
+#[test]
+fn a_task_takes_its_cpus_and_an_executor_that_is_too_small_stops_the_application() {
+    let mut driver = Driver::with_conf(&SparkConf::new().with("spark.task.cpus", 2), &[5]);
+    let job = driver.collect(9, &[]);
+    assert_eq!(driver.scheduler.task_scheduler().demand(), Demand { pending: 7, running: 2, ..Demand::default() });
+    driver.add_executor("b", 1);
+    assert_eq!(driver.failure(job).to_string(), "spark.task.cpus is 2, but executor b has only 1");
+}
+
+#[test]
 fn finished_map_tasks_of_a_lost_executor_are_resubmitted_in_the_same_attempt() {
     let mut driver = Driver::new(&[1, 1]);
     driver.run_map_stage(&shuffle(0, 2, &[]));
@@ -119,7 +182,7 @@ fn finished_map_tasks_of_a_lost_executor_are_resubmitted_in_the_same_attempt() {
 }
 
 #[test]
-fn delivered_results_and_zombies_are_not_resubmitted() {
+fn scenario_18_delivered_results_and_zombies_are_not_resubmitted() {
     let mut driver = Driver::new(&[2, 2]);
     let job = driver.collect(2, &[]);
     driver.succeed(&driver.result_tasks(job)[0]);
