@@ -5,6 +5,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::marker::PhantomData;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -16,8 +17,8 @@ use crate::TaskError;
 use crate::serializer::Serializer;
 use crate::stage::StageRunner;
 
-/// The one type of function that travels: it rebuilds a stage from its data.
-pub(crate) type Trampoline = fn(&Serializer, &[u8]) -> Result<Arc<dyn StageRunner>, TaskError>;
+/// The one type of function that travels: it rebuilds a stage, or a plugin, from its data.
+pub(crate) type Trampoline<T = Arc<dyn StageRunner>> = fn(&Serializer, &[u8]) -> Result<T, TaskError>;
 
 static ANCHOR: u8 = 0;
 
@@ -46,11 +47,13 @@ pub(crate) fn running_executable() -> io::Result<PathBuf> {
 }
 
 /// A trampoline and its data. Only [`ClosureSerializer::serialize`] makes one.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Closure {
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(bound = "")]
+pub(crate) struct Closure<T = Arc<dyn StageRunner>> {
     build: BuildId,
     offset: usize,
     data: Bytes,
+    output: PhantomData<fn() -> T>,
 }
 
 /// Turns a stage's generic `Rdd` and `Partitioner` into bytes and back.
@@ -68,20 +71,24 @@ impl ClosureSerializer {
         self.build
     }
 
-    pub(crate) fn serialize(&self, trampoline: Trampoline, data: &impl Serialize) -> Result<Closure, TaskError> {
+    pub(crate) fn serialize<T>(
+        &self,
+        trampoline: Trampoline<T>,
+        data: &impl Serialize,
+    ) -> Result<Closure<T>, TaskError> {
         let offset = (trampoline as *const ()).expose_provenance().wrapping_sub(anchor());
-        Ok(Closure { build: self.build, offset, data: self.serializer.serialize(data)? })
+        Ok(Closure { build: self.build, offset, data: self.serializer.serialize(data)?, output: PhantomData })
     }
 
     #[expect(unsafe_code, reason = "safe Rust cannot call a function that is known by its address")]
-    pub(crate) fn deserialize(&self, closure: &Closure) -> Result<Arc<dyn StageRunner>, TaskError> {
+    pub(crate) fn deserialize<T>(&self, closure: &Closure<T>) -> Result<T, TaskError> {
         if closure.build != self.build {
             return Err(TaskError::failed("the stage was made by another build of this program"));
         }
         let address = std::ptr::with_exposed_provenance::<()>(anchor().wrapping_add(closure.offset));
-        // SAFETY: `serialize` took the offset from a `Trampoline` in this same executable, as the build id shows.
+        // SAFETY: `serialize` took the offset from a `Trampoline<T>` in this same executable, as the build id shows.
         // A `Closure` is decoded only from a peer that has proved it holds the application's secret.
-        let trampoline = unsafe { std::mem::transmute::<*const (), Trampoline>(address) };
+        let trampoline = unsafe { std::mem::transmute::<*const (), Trampoline<T>>(address) };
         trampoline(&self.serializer, &closure.data)
     }
 }

@@ -10,6 +10,7 @@
 //! their peers over [`rpc`]. Tasks run on plain threads, and everything that a task calls may block but needs no
 //! runtime. To add a kind of cluster, implement [`ExternalClusterManager`] and [`ExecutorProvider`].
 
+mod accumulator;
 mod backend;
 mod broadcast;
 mod closure;
@@ -20,6 +21,7 @@ mod env;
 mod error;
 mod executor;
 pub mod executor_env;
+mod extensions;
 mod heartbeat;
 mod listener;
 mod memory;
@@ -33,7 +35,9 @@ mod stage;
 pub mod status;
 pub mod storage;
 mod threads;
+mod web;
 
+pub use accumulator::AccumulatorRegistration;
 pub use backend::{
     BackendContext, CoarseGrainedSchedulerBackend, DeployMode, DriverHandle, ExecutorProvider, ExternalClusterManager,
     MasterError, SchedulerBackend, max_executor_failures,
@@ -41,7 +45,7 @@ pub use backend::{
 pub use broadcast::Broadcast;
 pub use driver::{MapStageJob, SparkContext, SparkContextBuilder};
 pub use error::{BoxError, JobError, StartError, TaskError};
-pub use executor::{ExecutorCommand, ExecutorError, TaskContext, run_executor, run_executor_if_launched};
+pub use executor::{ExecutorCommand, ExecutorError, TaskContext, TaskMetrics, run_executor, run_executor_if_launched};
 pub use firesteel_scheduler::{
     Determinism, ExecutorId, ExecutorLossReason, FetchFailure, HostId, JobId, JobProperties, MapOutputStatistics,
     ShuffleId, StageId, TaskFailure, TaskId, TaskLocality, TaskLocation, TaskScheduler,
@@ -49,6 +53,9 @@ pub use firesteel_scheduler::{
 pub use listener::{ListenerEvent, SparkListener};
 pub use memory::TaskMemory;
 pub use metrics::{Counter, MetricsSnapshot, MetricsSystem};
-pub use plugin::DriverPlugin;
-pub use rdd::{Chunk, Chunks, Dependency, Partitioner, Rdd};
-pub use shuffle::{ShuffleDependency, ShuffleHandle, ShuffleWriter};
+pub use plugin::{DriverPlugin, ExecutorPlugin, PluginContext};
+pub use rdd::{Chunk, Chunks, Dependency, Partitioner, Rdd, estimate_size};
+pub use serializer::CompressionCodec;
+pub use shuffle::{MapOutput, MapOutputWriter, ShuffleDependency, ShuffleHandle, ShuffleManager, ShuffleWriter};
+pub use storage::{AnyChunk, Cache, StorageLevel, UnknownStorageLevel};
+pub use web::WebContext;

@@ -12,7 +12,7 @@ use firesteel_scheduler::{
 };
 use parking_lot::Mutex;
 
-use crate::{MetricsSnapshot, conf, threads};
+use crate::{MetricsSnapshot, TaskMetrics, conf, threads};
 
 /// Something that has happened in the application. A `failure` of `None` is a success.
 #[derive(Clone, Debug)]
@@ -40,7 +40,8 @@ pub enum ListenerEvent {
     /// A task was sent to its executor.
     TaskStart { task: TaskDescription },
     /// A task has ended. One whose output is lost in mid-stage ends a second time, as `Resubmitted`.
-    TaskEnd { task: TaskDescription, failure: Option<TaskFailure> },
+    /// It has `metrics` if its executor reported its end.
+    TaskEnd { task: TaskDescription, failure: Option<TaskFailure>, metrics: Option<TaskMetrics> },
 }
 
 /// Hears of events in order, on a thread of its own. If it falls too far behind it misses some.

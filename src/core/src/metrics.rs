@@ -4,6 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
+use crate::threads;
+
 /// The values of a process's metrics, by name.
 pub type MetricsSnapshot = BTreeMap<String, u64>;
 
@@ -41,10 +43,10 @@ impl MetricsSystem {
         self.gauges.lock().insert(name.to_owned(), Arc::new(read));
     }
 
-    /// Reads every metric.
+    /// Reads every metric. One whose gauge panics is left out.
     pub fn snapshot(&self) -> MetricsSnapshot {
         let gauges = self.gauges.lock().clone();
-        gauges.into_iter().map(|(name, read)| (name, read())).collect()
+        gauges.into_iter().filter_map(|(name, read)| Some((name, threads::catch_panic(&*read).ok()?))).collect()
     }
 
     pub(crate) fn start(&self, application_id: &str, executor_id: &str) {

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use firesteel_scheduler::{JobFailure, Lineage, MapSizes, Partitions, ShuffleId};
+use firesteel_scheduler::{JobFailure, Lineage, MapSizes, ShuffleId};
 use serde::{Deserialize, Serialize};
 
 use crate::closure::{Closure, Trampoline};
@@ -46,18 +46,7 @@ impl PackedStage {
         let binary = env.closure_serializer.serialize(load, stage)?;
         let partitions =
             rdd.partitions().iter().map(|it| env.serializer.serialize(it)).collect::<Result<Vec<_>, _>>()?;
-        let dependencies = rdd.dependencies();
-        let shuffles = dependencies
-            .iter()
-            .map(|it| firesteel_scheduler::Dependency::Shuffle(it.0.shuffle.clone(), Partitions::Unknown));
-        let lineage = Arc::new(Lineage {
-            name: rdd.name(),
-            num_partitions: partitions.len(),
-            determinism: rdd.determinism(),
-            dependencies: shuffles.collect(),
-            cache: None,
-            locations: Vec::new(),
-        });
+        let (lineage, dependencies) = (rdd.lineage(partitions.len()), rdd.dependencies());
         Ok(Self { code: StageCode { binary, partitions }, lineage, dependencies })
     }
 }
@@ -162,8 +151,8 @@ struct ShuffleMapStage<R, P> {
 
 impl<R: Rdd, P: Partitioner<R::Chunk>> StageRunner for ShuffleMapStage<R, P> {
     fn run(&self, partition: &[u8], task: &TaskContext) -> Result<TaskResult, TaskError> {
-        let mut writer = task.env().shuffle_manager.writer(self.shuffle, self.partitioner.num_partitions(), task);
+        let mut writer = task.env().shuffle_manager.writer(self.shuffle, self.partitioner.num_partitions(), task)?;
         self.partitioner.write(compute(&self.rdd, partition, task)?, &mut writer, task)?;
-        Ok(TaskResult::Map(writer.commit()))
+        Ok(TaskResult::Map(writer.commit()?))
     }
 }

@@ -158,7 +158,7 @@ impl SparkListener for AppStatusStore {
             ListenerEvent::TaskStart { task } => tables.count(task, |counts| counts.active += 1),
             // That task has been counted already, as a success.
             ListenerEvent::TaskEnd { failure: Some(TaskFailure::Resubmitted), .. } => {}
-            ListenerEvent::TaskEnd { task, failure } => tables.count(task, |counts| {
+            ListenerEvent::TaskEnd { task, failure, .. } => tables.count(task, |counts| {
                 counts.active = counts.active.saturating_sub(1);
                 match failure {
                     None => counts.succeeded += 1,

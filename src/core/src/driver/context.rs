@@ -1,3 +1,4 @@
+use std::net::SocketAddr;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Weak};
 use std::{fmt, io};
@@ -5,15 +6,20 @@ use std::{fmt, io};
 use firesteel_conf::SparkConf;
 use firesteel_scheduler::{JobId, MapOutputStatistics, ShuffleId};
 use parking_lot::Mutex;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::event_loop::{JobKind, SchedulerRef};
 use super::job::{JobWaiter, MapStageJob, foreign_shuffle};
 use super::startup::{self, Driver, Parts};
+use crate::extensions::PendingExtensions;
 use crate::stage::PackedStage;
 use crate::status::AppStatusStore;
+use crate::web::Routes;
 use crate::{
-    Broadcast, Chunk, Dependency, DriverPlugin, ExternalClusterManager, JobError, MetricsSystem, Partitioner, Rdd,
-    ShuffleDependency, SparkListener, StartError,
+    Broadcast, Cache, Chunk, Chunks, Dependency, DriverPlugin, ExecutorPlugin, ExternalClusterManager, JobError,
+    MetricsSystem, Partitioner, Rdd, ShuffleDependency, ShuffleManager, SparkListener, StartError, StorageLevel,
+    WebContext, storage,
 };
 
 /// The context that `get_or_create` returns.
@@ -26,6 +32,8 @@ pub struct SparkContextBuilder {
     pub(super) cluster_managers: Vec<Arc<dyn ExternalClusterManager>>,
     pub(super) plugins: Vec<Arc<dyn DriverPlugin>>,
     pub(super) listeners: Vec<Arc<dyn SparkListener>>,
+    pub(super) extensions: PendingExtensions,
+    pub(super) routes: Vec<Routes>,
 }
 
 impl SparkContextBuilder {
@@ -38,6 +46,24 @@ impl SparkContextBuilder {
     /// Adds a plugin. Plugins start in the order in which they are added.
     pub fn plugin(mut self, plugin: impl DriverPlugin) -> Self {
         self.plugins.push(Arc::new(plugin));
+        self
+    }
+
+    /// Adds a plugin of which each executor runs a copy.
+    pub fn executor_plugin(mut self, plugin: impl ExecutorPlugin + Serialize + DeserializeOwned) -> Self {
+        self.extensions.add_executor_plugin(plugin);
+        self
+    }
+
+    /// Replaces the shuffle manager. The driver and each executor run a copy of `manager`.
+    pub fn shuffle_manager(mut self, manager: impl ShuffleManager + Serialize + DeserializeOwned) -> Self {
+        self.extensions.set_shuffle_manager(manager);
+        self
+    }
+
+    /// Adds routes to the driver's HTTP server, which asks nobody for credentials.
+    pub fn routes(mut self, routes: impl FnOnce(&WebContext) -> axum::Router + Send + Sync + 'static) -> Self {
+        self.routes.push(Box::new(routes));
         self
     }
 
@@ -91,7 +117,8 @@ struct Inner {
 impl SparkContext {
     /// Begins a context with a copy of `conf`, which must set `spark.master` and `spark.app.name`.
     pub fn builder(conf: &SparkConf) -> SparkContextBuilder {
-        SparkContextBuilder { conf: conf.clone(), cluster_managers: vec![], plugins: vec![], listeners: vec![] }
+        let (cluster_managers, plugins, listeners, extensions, routes) = Default::default();
+        SparkContextBuilder { conf: conf.clone(), cluster_managers, plugins, listeners, extensions, routes }
     }
 
     /// [`SparkContextBuilder::create`], for a built-in master.
@@ -148,15 +175,30 @@ impl SparkContext {
         &self.0.driver.env.metrics
     }
 
+    /// Where the driver's HTTP server listens, unless `spark.ui.enabled` is off.
+    pub fn web_address(&self) -> Option<SocketAddr> {
+        self.0.driver.web_address
+    }
+
     /// Adds a listener for the events from now on.
     pub fn add_listener(&self, listener: impl SparkListener) -> io::Result<()> {
-        self.0.driver.listener_bus.add(Arc::new(listener))
+        self.0.driver.services.listener_bus.add(Arc::new(listener))
     }
 
     /// Makes `chunks` readable by every task.
     pub fn broadcast<C: Chunk>(&self, chunks: Vec<C>) -> Result<Broadcast<C>, JobError> {
-        let Driver { env, scheduler, .. } = &self.0.driver;
-        Ok(env.broadcast_manager.create(chunks, &env.memory_manager, scheduler)?)
+        let Driver { env, scheduler, services, is_local, .. } = &self.0.driver;
+        Ok(env.broadcast_manager.create(chunks, *is_local, &services.blocks, scheduler)?)
+    }
+
+    /// Declares a persisted dataset. Tasks store and read its partitions with [`Cache::get_or_compute`].
+    pub fn cache(&self, level: StorageLevel) -> Cache {
+        Cache::new(level, &self.0.driver.services.blocks)
+    }
+
+    /// Moves a cached partition to the driver, where it may spill, and reads it. `None` if no executor has it.
+    pub fn take_cached<C: Chunk>(&self, cache: &Cache, partition: usize) -> Result<Option<Chunks<C>>, JobError> {
+        Ok(cache.take(partition, &self.0.driver.env.block_manager)?.map(storage::typed))
     }
 
     /// Declares a shuffle of `rdd`. Its map stage runs when a job first needs it, and again if output is lost.

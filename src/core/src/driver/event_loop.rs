@@ -1,14 +1,15 @@
 //! The one thread that owns the schedulers. It feeds them events and carries out their actions, and decides nothing.
 
 use std::collections::{HashMap, HashSet};
+use std::mem;
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::Instant;
-use std::{io, mem};
 
+use firesteel_scheduler::allocation::{Decision, ExecutorAllocationManager};
 use firesteel_scheduler::{
     Action, Event, ExecutorId, ExecutorLossReason, HostId, JobId, JobProperties, Lineage, Scheduler, Shuffle,
-    ShuffleId, StageId, StageKind, TaskDescription, TaskFailure, TaskId, TaskOutput,
+    ShuffleId, StageId, StageKind, TaskDescription, TaskFailure, TaskId, TaskLocation, TaskOutput,
 };
 
 use super::job::JobUpdate;
@@ -17,7 +18,7 @@ use crate::env::{DriverServices, SparkEnv};
 use crate::executor::{Command, StatusUpdate};
 use crate::stage::{ResultChunks, StageCode, TaskResult};
 use crate::storage::{BlockId, BlockManagerId};
-use crate::{ExecutorCommand, ListenerEvent, SchedulerBackend, TaskMetrics};
+use crate::{BoxError, ExecutorCommand, ListenerEvent, SchedulerBackend, TaskMetrics};
 
 /// Why jobs fail once the loop has ended.
 pub(super) const STOPPED: &str = "the SparkContext has been stopped";
@@ -76,6 +77,7 @@ struct Code {
 
 pub(super) struct EventLoop {
     scheduler: Scheduler,
+    allocation: Option<ExecutorAllocationManager>,
     backend: Arc<dyn SchedulerBackend>,
     env: Arc<SparkEnv>,
     services: DriverServices,
@@ -97,9 +99,11 @@ impl EventLoop {
         env: &Arc<SparkEnv>,
         services: &DriverServices,
         inbox: mpsc::Receiver<LoopMessage>,
-    ) -> io::Result<JoinHandle<()>> {
+    ) -> Result<JoinHandle<()>, BoxError> {
+        let allocation = backend.executor_cores().map(|cores| ExecutorAllocationManager::new(&env.conf, cores));
         let mut event_loop = Self {
             scheduler,
+            allocation: allocation.transpose()?.flatten(),
             backend: backend.clone(),
             env: env.clone(),
             services: services.clone(),
@@ -111,7 +115,7 @@ impl EventLoop {
             accumulator_updates: Vec::new(),
             metrics: None,
         };
-        thread::Builder::new().name("scheduler".to_owned()).spawn(move || event_loop.run(&inbox))
+        Ok(thread::Builder::new().name("scheduler".to_owned()).spawn(move || event_loop.run(&inbox))?)
     }
 
     fn run(&mut self, inbox: &mpsc::Receiver<LoopMessage>) {
@@ -131,7 +135,8 @@ impl EventLoop {
     }
 
     fn next_deadline(&self) -> Option<Instant> {
-        self.scheduler.next_deadline()
+        let allocation = self.allocation.as_ref().and_then(ExecutorAllocationManager::next_deadline);
+        self.scheduler.next_deadline().into_iter().chain(allocation).min()
     }
 
     fn receive(&mut self, message: LoopMessage) {
@@ -177,6 +182,7 @@ impl EventLoop {
             }
             LoopMessage::ExecutorLeaving(executor, reason) => {
                 self.services.blocks.lock().decommission(&executor);
+                self.handle(Event::ExecutorDecommissioned { executor: executor.clone() });
                 self.backend.retire_executor(&executor, reason);
             }
             LoopMessage::ExecutorDisconnected(executor) => {
@@ -221,11 +227,24 @@ impl EventLoop {
     }
 
     fn handle(&mut self, event: Event) {
-        let actions = {
+        let now = Instant::now();
+        if let Some(allocation) = &mut self.allocation {
+            allocation.observe(&event, now);
+        }
+        let (actions, decisions) = {
             let (mut outputs, mut commits) = (self.services.map_outputs.lock(), self.services.commits.lock());
-            self.scheduler.handle(event, Instant::now(), &mut outputs.registry, &mut commits)
+            let actions = self.scheduler.handle(event, now, &mut outputs.registry, &mut commits);
+            let decisions =
+                self.allocation.as_mut().map(|it| it.decide(&actions, &self.scheduler, &outputs.registry, now));
+            (actions, decisions.unwrap_or_default())
         };
         actions.into_iter().for_each(|action| self.act(action));
+        for decision in decisions {
+            match decision {
+                Decision::RequestExecutors(total) => self.backend.request_total_executors(total),
+                Decision::Retire { executor, reason } => self.receive(LoopMessage::ExecutorLeaving(executor, reason)),
+            }
+        }
     }
 
     fn act(&mut self, action: Action) {
@@ -269,12 +288,16 @@ impl EventLoop {
             Action::TaskEnded { task, failure } => self.task_ended(task, failure),
             Action::ExclusionChanged { target, excluded } => {
                 tracing::warn!("{target} is {}", if excluded { "excluded" } else { "no longer excluded" });
+                if let TaskLocation::Host(node) = &target {
+                    self.backend.set_node_excluded(node.as_str(), excluded);
+                }
                 self.post(ListenerEvent::Exclusion { target, excluded });
             }
         }
     }
 
     fn launch(&mut self, task: TaskDescription) {
+        tracing::debug!(stage = %task.stage, partition = task.partition, executor = %task.executor, "task started");
         self.post(ListenerEvent::TaskStart { task: task.clone() });
         let code = self.code.get_mut(&task.kind).expect("a stage's code is kept while a job includes it");
         let executor = task.executor.clone();

@@ -1,11 +1,15 @@
 use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use bytes::Bytes;
 use firesteel_conf::SparkConf;
 use firesteel_scheduler::{TaskDescription, TaskFailure};
+use parking_lot::Mutex;
 
+use crate::accumulator::AccumulatorUpdates;
 use crate::env::SparkEnv;
 use crate::{Chunk, Chunks, ShuffleHandle, TaskError, TaskMemory, commit};
 
@@ -15,10 +19,14 @@ use crate::{Chunk, Chunks, ShuffleHandle, TaskError, TaskMemory, commit};
 #[derive(Clone)]
 pub struct TaskContext(Arc<Inner>);
 
+type AccumulatorReport = Box<dyn FnOnce() -> Result<Bytes, TaskError> + Send>;
+
 struct Inner {
     description: TaskDescription,
     env: Arc<SparkEnv>,
     memory: TaskMemory,
+    records_read: AtomicU64,
+    accumulators: Mutex<Vec<(u64, AccumulatorReport)>>,
     kill_reason: OnceLock<String>,
     /// A failure that the scheduler must hear of as such, whatever the task's code makes of the error.
     noted: OnceLock<TaskFailure>,
@@ -31,6 +39,8 @@ impl TaskContext {
             description,
             env: env.clone(),
             memory,
+            records_read: AtomicU64::new(0),
+            accumulators: Mutex::default(),
             kill_reason: OnceLock::new(),
             noted: OnceLock::new(),
         }))
@@ -76,6 +86,11 @@ impl TaskContext {
         &self.0.memory
     }
 
+    /// Counts rows that the task has read from a source. Speculation spares a slow task that has read many.
+    pub fn add_records_read(&self, records: u64) {
+        self.0.records_read.fetch_add(records, Ordering::Relaxed);
+    }
+
     /// Reads some partitions of a shuffle: all that the first map task wrote to them, then the second, and so on.
     pub fn read_shuffle<C: Chunk>(
         &self,
@@ -96,12 +111,31 @@ impl TaskContext {
         Err(TaskError::failed(TaskFailure::CommitDenied))
     }
 
+    /// If the task succeeds, sends what `update` then gives to the [`crate::AccumulatorRegistration`] with this id.
+    pub fn report_accumulator(&self, id: u64, update: impl FnOnce() -> Result<Bytes, TaskError> + Send + 'static) {
+        self.0.accumulators.lock().push((id, Box::new(update)));
+    }
+
+    pub(super) fn take_accumulator_updates(&self) -> Result<AccumulatorUpdates, TaskError> {
+        let reports = std::mem::take(&mut *self.0.accumulators.lock());
+        reports.into_iter().map(|(id, update)| Ok((id, update()?))).collect()
+    }
+
     pub(crate) fn env(&self) -> &SparkEnv {
         &self.0.env
     }
 
     pub(crate) fn epoch(&self) -> u64 {
         self.0.description.epoch
+    }
+
+    pub(super) fn records_read(&self) -> u64 {
+        self.0.records_read.load(Ordering::Relaxed)
+    }
+
+    /// Whether the task will fail, whatever its code does from now on.
+    pub(crate) fn is_doomed(&self) -> bool {
+        self.verdict(Ok(())).is_err()
     }
 
     /// Remembers `error` if it is a fetch failure, and returns it.

@@ -13,6 +13,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader, BufWriter};
 use tokio::net::TcpStream;
 use tokio::net::tcp::{ReadHalf, WriteHalf};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio_util::io::InspectReader;
 use tokio_util::sync::CancellationToken;
 
 use super::{Endpoints, Message, RpcError};
@@ -20,7 +21,7 @@ use super::{Endpoints, Message, RpcError};
 const BUFFER_SIZE: usize = 64 << 10;
 
 /// How soon a caller that waits for a reply notices that it no longer wants it. A reply wakes it at once.
-const CANCEL_CHECK: Duration = Duration::from_millis(100);
+pub(crate) const CANCEL_CHECK: Duration = Duration::from_millis(100);
 
 /// A frame is its length in eight bytes, this header, and the message or reply.
 #[derive(Serialize, Deserialize)]
@@ -45,6 +46,7 @@ pub struct Connection {
     peer: SocketAddr,
     outbox: UnboundedSender<Vec<u8>>,
     next_request: AtomicU64,
+    bytes_received: AtomicU64,
     state: Mutex<State>,
     abort: CancellationToken,
 }
@@ -58,8 +60,8 @@ impl Connection {
     ) -> (Arc<Self>, impl Future<Output = ()>) {
         let (outbox, queued) = unbounded_channel();
         let abort = CancellationToken::new();
-        let connection =
-            Arc::new(Self { peer, outbox, next_request: AtomicU64::new(0), state: Mutex::default(), abort });
+        let (next_request, bytes_received) = Default::default();
+        let connection = Arc::new(Self { peer, outbox, next_request, bytes_received, state: Mutex::default(), abort });
         let owner = CloseOnDrop(connection.clone());
         let task = async move {
             let this = &owner.0;
@@ -78,6 +80,11 @@ impl Connection {
     /// The address of the other end.
     pub fn peer(&self) -> SocketAddr {
         self.peer
+    }
+
+    /// How much has arrived, in whole frames or not. While this grows, the peer is alive.
+    pub fn bytes_received(&self) -> u64 {
+        self.bytes_received.load(Ordering::Relaxed)
     }
 
     /// Sends a message and wants no reply. If it is lost, so is the connection.
@@ -141,7 +148,8 @@ impl Connection {
     }
 
     async fn read_frames(self: &Arc<Self>, reader: ReadHalf<'_>, endpoints: &Endpoints) -> Result<(), RpcError> {
-        let mut reader = BufReader::with_capacity(BUFFER_SIZE, reader);
+        let count = |bytes: &[u8]| _ = self.bytes_received.fetch_add(bytes.len() as u64, Ordering::Relaxed);
+        let mut reader = BufReader::with_capacity(BUFFER_SIZE, InspectReader::new(reader, count));
         loop {
             let length = reader.read_u64().await?;
             let mut frame = Vec::new();

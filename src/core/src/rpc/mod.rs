@@ -10,20 +10,20 @@ use std::collections::HashMap;
 use std::io;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
 use parking_lot::{Mutex, RwLock};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::{self, Handle};
-use tokio_util::sync::{CancellationToken, DropGuard};
 
+pub(crate) use self::connection::CANCEL_CHECK;
 use self::connection::RawCall;
 pub use self::connection::{Call, Connection, PendingReply};
 pub use self::security::SecurityManager;
+use crate::threads::RuntimeThread;
 
 /// How long a peer has to connect and authenticate.
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -37,6 +37,15 @@ pub trait Message: Serialize + DeserializeOwned + 'static {
     const ENDPOINT: &'static str;
     /// What the endpoint answers.
     type Reply: Serialize + DeserializeOwned;
+}
+
+/// Answered at once by any peer that is alive, and after all that was sent before it has been handled.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Ping;
+
+impl Message for Ping {
+    const ENDPOINT: &'static str = "ping";
+    type Reply = ();
 }
 
 /// Why a message got no reply.
@@ -86,8 +95,7 @@ pub struct RpcEnv {
     security: SecurityManager,
     endpoints: Arc<Endpoints>,
     connections: Mutex<HashMap<SocketAddr, Arc<Connection>>>,
-    runtime: Handle,
-    thread: Mutex<Option<(DropGuard, JoinHandle<()>)>>,
+    thread: RuntimeThread,
 }
 
 impl RpcEnv {
@@ -96,25 +104,15 @@ impl RpcEnv {
         let requested = SocketAddr::new(ip, port);
         let listener = std::net::TcpListener::bind(requested)
             .map_err(|error| io::Error::new(error.kind(), format!("cannot listen on {requested}: {error}")))?;
-        listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
-        let runtime = runtime::Builder::new_current_thread()
-            .enable_all()
-            .max_blocking_threads(BLOCKING_THREADS)
-            .thread_name("block-server")
-            .build()?;
-        let handle = runtime.handle().clone();
-        let listener = {
-            let _entered = handle.enter();
-            TcpListener::from_std(listener)?
-        };
+        let mut builder = runtime::Builder::new_current_thread();
+        let thread =
+            RuntimeThread::spawn("rpc", builder.max_blocking_threads(BLOCKING_THREADS).thread_name("block-server"))?;
         let endpoints = Arc::<Endpoints>::default();
-        handle.spawn(accept(listener, security.clone(), endpoints.clone()));
-        let stop = CancellationToken::new();
-        let stopped = stop.clone().cancelled_owned();
-        let thread = thread::Builder::new().name("rpc".to_owned()).spawn(move || runtime.block_on(stopped))?;
-        let thread = Mutex::new(Some((stop.drop_guard(), thread)));
-        Ok(Arc::new(Self { address, security, endpoints, connections: Mutex::default(), runtime: handle, thread }))
+        thread.handle().spawn(accept(thread.adopt(listener)?, security.clone(), endpoints.clone()));
+        let env = Self { address, security, endpoints, connections: Mutex::default(), thread };
+        env.set_endpoint(|Ping, call| call.reply(&()));
+        Ok(Arc::new(env))
     }
 
     /// Where this process listens.
@@ -151,7 +149,7 @@ impl RpcEnv {
             Ok(stream)
         });
         let (connection, task) = Connection::new(peer, self.endpoints.clone(), open);
-        self.runtime.spawn(task);
+        self.runtime().spawn(task);
         connections.insert(peer, connection.clone());
         connection
     }
@@ -169,16 +167,12 @@ impl RpcEnv {
     }
 
     pub(crate) fn runtime(&self) -> &Handle {
-        &self.runtime
+        self.thread.handle()
     }
 
     /// Closes the socket and all connections, and ends the thread.
     pub fn stop(&self) {
-        let running = self.thread.lock().take();
-        if let Some((stop, thread)) = running {
-            drop(stop);
-            crate::threads::join(thread);
-        }
+        self.thread.stop();
         // Handlers hold the services that hold this.
         let handlers = std::mem::take(&mut *self.endpoints.write());
         drop(handlers);

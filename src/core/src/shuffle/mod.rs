@@ -1,38 +1,62 @@
-//! Shuffles: map tasks leave their output with the `BlockManager`, and later tasks read it from there.
+//! Shuffles: map tasks leave their output with a [`ShuffleManager`], and later tasks read it from there.
 
 mod dependency;
+mod manager;
 mod tracker;
 
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
-use firesteel_scheduler::{FetchFailure, MapSizes, ShuffleId, TaskId};
+use firesteel_conf::SparkConf;
+use firesteel_scheduler::{MapSizes, ShuffleId};
 
 pub(crate) use self::dependency::ShuffleLineage;
 pub use self::dependency::{ShuffleDependency, ShuffleHandle};
+use self::manager::BlockShuffleManager;
+pub use self::manager::{MapOutput, MapOutputWriter, ShuffleManager};
 pub(crate) use self::tracker::{MapOutputTracker, MapOutputTrackerMaster};
-use crate::storage::{BlockId, BlockManager, BlockReader, BlockWriter, ReadError, Segment};
-use crate::{Chunk, Chunks, TaskContext, TaskError};
+use crate::env::BaseEnv;
+use crate::storage::AnyChunk;
+use crate::{BoxError, Chunk, Chunks, Counter, TaskContext, TaskError};
 
-/// Gives tasks their shuffle writers and readers.
-pub(crate) struct ShuffleManager {
-    blocks: Arc<BlockManager>,
+/// Stands between tasks and the [`ShuffleManager`], and does what is the same for every manager.
+pub(crate) struct Shuffles {
+    manager: Arc<dyn ShuffleManager>,
     tracker: Arc<MapOutputTracker>,
+    bytes_written: Counter,
+    bytes_read: Counter,
 }
 
-impl ShuffleManager {
-    pub(crate) fn new(blocks: &Arc<BlockManager>, tracker: &Arc<MapOutputTracker>) -> Self {
-        Self { blocks: blocks.clone(), tracker: tracker.clone() }
+impl Shuffles {
+    /// With no `manager`, map output stays with the `BlockManager`.
+    pub(crate) fn start(
+        env: &BaseEnv,
+        conf: &SparkConf,
+        manager: Option<Arc<dyn ShuffleManager>>,
+    ) -> Result<Self, BoxError> {
+        let tracker = env.map_output_tracker.clone();
+        let manager = manager.unwrap_or_else(|| {
+            Arc::new(BlockShuffleManager { blocks: env.block_manager.clone(), tracker: tracker.clone() })
+        });
+        manager.init(conf, env.executor_id.as_str()).map_err(|error| format!("the shuffle manager failed: {error}"))?;
+        let (bytes_written, bytes_read) =
+            (env.metrics.counter("shuffle.bytesWritten"), env.metrics.counter("shuffle.bytesRead"));
+        Ok(Self { manager, tracker, bytes_written, bytes_read })
     }
 
-    pub(crate) fn writer<C>(&self, shuffle: ShuffleId, partitions: usize, task: &TaskContext) -> ShuffleWriter<C> {
-        let id = BlockId::Shuffle { shuffle, task: TaskId(task.task_attempt_id()) };
-        ShuffleWriter {
-            block: self.blocks.create(id, partitions, &task.env().memory_manager),
+    pub(crate) fn writer<C>(
+        &self,
+        shuffle: ShuffleId,
+        partitions: usize,
+        task: &TaskContext,
+    ) -> Result<ShuffleWriter<C>, TaskError> {
+        Ok(ShuffleWriter {
+            output: self.manager.writer(shuffle, partitions, task)?,
             sizes: MapSizes { bytes: vec![0; partitions], rows: vec![0; partitions] },
+            bytes_written: self.bytes_written.clone(),
             chunk: PhantomData,
-        }
+        })
     }
 
     pub(crate) fn reader<C: Chunk>(
@@ -41,48 +65,54 @@ impl ShuffleManager {
         partitions: Range<usize>,
         task: &TaskContext,
     ) -> Result<Chunks<C>, TaskError> {
-        let shuffle = handle.id();
         if partitions.start > partitions.end || partitions.end > handle.num_partitions() {
             return Err(no_such_partition(format_args!("range {partitions:?}"), handle.num_partitions()));
         }
-        let outputs = self.tracker.outputs(shuffle, task).map_err(|error| task.note(error))?;
+        let chunks = self.untyped_reader(handle.id(), partitions, task).map_err(|error| task.note(error))?;
+        let task = task.clone();
+        Ok(Box::new(chunks.map(move |chunk| {
+            let chunk: C = chunk.map_err(|error| task.note(error))?.into_chunk()?;
+            task.add_records_read(chunk.rows() as u64);
+            Ok(chunk)
+        })))
+    }
+
+    fn untyped_reader(
+        &self,
+        shuffle: ShuffleId,
+        partitions: Range<usize>,
+        task: &TaskContext,
+    ) -> Result<Chunks<AnyChunk>, TaskError> {
+        let all = self.tracker.outputs(shuffle, task)?;
         let sum = |sizes: &[u64]| sizes[partitions.clone()].iter().sum::<u64>();
-        let not_empty = outputs.maps.iter().filter(|(_, status)| sum(&status.sizes.rows) > 0);
-        let segments: Arc<[Segment]> = not_empty
-            .map(|(holder, status)| Segment {
-                block: BlockId::Shuffle { shuffle, task: status.task },
+        let not_empty = all.maps.iter().filter(|(_, status)| sum(&status.sizes.rows) > 0);
+        let outputs: Vec<_> = not_empty
+            .map(|(holder, status)| MapOutput {
+                task: status.task,
                 holder: holder.clone(),
                 size: sum(&status.sizes.bytes),
             })
             .collect();
-        let reader = BlockReader::new(segments.clone(), partitions, task);
-        let task = task.clone();
-        let to_task_error = move |error| match error {
-            ReadError::Task(error) => error,
-            ReadError::Unavailable { segment, reason } => {
-                let holder = &segments[segment].holder;
-                let message = format!("executor {} at {}: {reason}", holder.executor_id, holder.address);
-                task.note(TaskError::FetchFailed(FetchFailure {
-                    shuffle,
-                    executor: Some(holder.executor_id.clone()),
-                    message,
-                }))
-            }
-        };
-        Ok(Box::new(reader.map(move |chunk| chunk.map_err(&to_task_error))))
+        self.bytes_read.add(outputs.iter().map(MapOutput::size).sum());
+        self.manager.reader(shuffle, outputs, partitions, task)
     }
 
     /// Frees what this process holds of a shuffle.
     pub(crate) fn unregister(&self, id: ShuffleId) {
         self.tracker.forget(id);
-        self.blocks.remove_where(|block| matches!(block, BlockId::Shuffle { shuffle, .. } if *shuffle == id));
+        self.manager.unregister(id);
+    }
+
+    pub(crate) fn stop(&self) {
+        self.manager.stop();
     }
 }
 
-/// Takes a map task's output. It stays in memory as it is while the budget allows, and goes to disk otherwise.
+/// Takes a map task's output.
 pub struct ShuffleWriter<C> {
-    block: BlockWriter,
+    output: Box<dyn MapOutputWriter>,
     sizes: MapSizes,
+    bytes_written: Counter,
     chunk: PhantomData<fn(C)>,
 }
 
@@ -92,16 +122,19 @@ impl<C: Chunk> ShuffleWriter<C> {
         if partition >= self.sizes.rows.len() {
             return Err(no_such_partition(partition, self.sizes.rows.len()));
         }
-        if chunk.rows() > 0 {
-            self.sizes.rows[partition] += chunk.rows() as u64;
-            self.sizes.bytes[partition] += self.block.push(partition, chunk)?;
+        if chunk.rows() == 0 {
+            return Ok(());
         }
-        Ok(())
+        self.sizes.rows[partition] += chunk.rows() as u64;
+        let chunk = AnyChunk::new(chunk);
+        self.sizes.bytes[partition] += chunk.memory_size() as u64;
+        self.output.push(partition, chunk)
     }
 
-    pub(crate) fn commit(self) -> MapSizes {
-        self.block.commit();
-        self.sizes
+    pub(crate) fn commit(self) -> Result<MapSizes, TaskError> {
+        self.output.commit()?;
+        self.bytes_written.add(self.sizes.bytes.iter().sum());
+        Ok(self.sizes)
     }
 }
 

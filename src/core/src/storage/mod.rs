@@ -1,39 +1,71 @@
-//! The `BlockManager`: map outputs and broadcast values, in memory or on disk, and their way to other processes.
+//! The `BlockManager`: map outputs, broadcast values and cached partitions, in memory or on disk, and their way to
+//! other processes.
 
 mod block;
+mod cache;
+mod chunk;
 mod disk;
+mod level;
+mod master;
+mod migration;
 mod reader;
+mod transfer;
 
-use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::net::SocketAddr;
-use std::ops::Range;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 
-use bytes::Bytes;
 use firesteel_conf::{ConfError, SparkConf};
-use firesteel_scheduler::{ExecutorId, ShuffleId, TaskId};
+use firesteel_scheduler::{ExecutorId, RddId, ShuffleId, TaskId};
 use parking_lot::{Mutex, RwLock};
 use serde::{Deserialize, Serialize};
 
-use self::block::{Block, Piece};
+pub use self::block::Position;
+pub(crate) use self::block::{Block, BlockWriter, Cursor};
+pub use self::cache::Cache;
+pub use self::chunk::AnyChunk;
+pub(crate) use self::chunk::typed;
 pub(crate) use self::disk::LocalDirs;
+use self::disk::SpillFile;
+pub use self::level::{StorageLevel, UnknownStorageLevel};
+use self::master::{BlockDropped, MasterRequest};
+pub(crate) use self::master::{BlockManagerMaster, ClaimPiece};
 pub(crate) use self::reader::{BlockReader, ReadError, Segment};
-use crate::memory::{MemoryManager, StorageMemory};
-use crate::rpc::{Message, PendingReply, RpcEnv, RpcError};
+pub use self::transfer::{FetchBlock, Page};
+use crate::env::Authority;
+use crate::memory::MemoryManager;
+use crate::rpc::{CANCEL_CHECK, RpcEnv};
 use crate::serializer::SerializerManager;
-use crate::{Chunk, Counter, MetricsSystem, TaskError, conf};
+use crate::{Counter, MetricsSystem, TaskContext, TaskError, conf};
 
 /// Names a block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum BlockId {
     /// The output of one attempt of a map task. Attempts never share a block, so a retry cannot mix with its original.
     Shuffle { shuffle: ShuffleId, task: TaskId },
-    /// A broadcast value, which has one partition.
-    Broadcast(u64),
+    /// One piece of a broadcast value.
+    Broadcast { id: u64, piece: usize },
+    /// A cached partition.
+    Rdd { rdd: RddId, partition: usize },
+}
+
+impl BlockId {
+    pub(crate) fn of_shuffle(shuffle: ShuffleId) -> RangeInclusive<Self> {
+        Self::Shuffle { shuffle, task: TaskId(0) }..=Self::Shuffle { shuffle, task: TaskId(u64::MAX) }
+    }
+
+    pub(crate) fn of_broadcast(id: u64) -> RangeInclusive<Self> {
+        Self::Broadcast { id, piece: 0 }..=Self::Broadcast { id, piece: usize::MAX }
+    }
+
+    pub(crate) fn of_rdd(rdd: RddId) -> RangeInclusive<Self> {
+        Self::Rdd { rdd, partition: 0 }..=Self::Rdd { rdd, partition: usize::MAX }
+    }
 }
 
 /// The process that holds a block.
@@ -43,46 +75,41 @@ pub(crate) struct BlockManagerId {
     pub(crate) address: SocketAddr,
 }
 
-/// Asks for the next chunks of some partitions of a block.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct FetchBlock {
-    /// The block.
-    pub block: BlockId,
-    /// Its partitions that are wanted.
-    pub partitions: Range<usize>,
-    /// How many of their chunks the sender already has.
-    pub skip: usize,
-    /// The page ends with the chunk that reaches this size.
-    pub max_bytes: u64,
+type Waiter = Box<dyn FnOnce() + Send>;
+
+#[derive(Default)]
+struct Store {
+    blocks: BTreeMap<BlockId, Arc<Block>>,
+    /// The blocks that a task is making or fetching, and who waits for each.
+    claimed: HashMap<BlockId, Vec<Waiter>>,
 }
 
-/// The answer to [`FetchBlock`].
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Page {
-    /// Chunks, encoded and perhaps compressed.
-    pub chunks: Vec<Bytes>,
-    /// Whether no more follow.
-    pub is_last: bool,
-}
-
-impl Message for FetchBlock {
-    const ENDPOINT: &'static str = "fetch-block";
-    type Reply = Page;
+struct Counters {
+    spilled: Counter,
+    fetched: Counter,
+    served: Counter,
+    discarded: Counter,
 }
 
 /// Stores this process's blocks, serves them, and fetches those of others.
 pub(crate) struct BlockManager {
     id: BlockManagerId,
     rpc: Arc<RpcEnv>,
-    serializer: SerializerManager,
+    master: Authority<BlockManagerMaster>,
+    pub(crate) serializer: SerializerManager,
     max_bytes_in_flight: u64,
     fetch_timeout: Duration,
-    blocks: Mutex<HashMap<BlockId, Arc<Block>>>,
+    silence_timeout: Duration,
+    store: Mutex<Store>,
+    /// It is made later, because plugins may configure it.
+    memory: OnceLock<Arc<MemoryManager>>,
     /// Present from `initialize` to `stop`.
     dirs: RwLock<Option<LocalDirs>>,
+    disk_used: Arc<AtomicU64>,
     lost_executors: Mutex<HashSet<ExecutorId>>,
-    bytes_spilled: Counter,
-    bytes_fetched: Counter,
+    /// It has begun to hand its blocks over, and takes no copies.
+    is_leaving: AtomicBool,
+    counters: Counters,
 }
 
 impl BlockManager {
@@ -90,37 +117,53 @@ impl BlockManager {
         executor_id: &ExecutorId,
         conf: &SparkConf,
         rpc: &Arc<RpcEnv>,
-        serializer: SerializerManager,
+        master: Authority<BlockManagerMaster>,
         metrics: &MetricsSystem,
     ) -> Result<Arc<Self>, ConfError> {
         let manager = Arc::new(Self {
             id: BlockManagerId { executor_id: executor_id.clone(), address: rpc.address() },
             rpc: rpc.clone(),
-            serializer,
+            master,
+            serializer: SerializerManager::new(conf)?,
             max_bytes_in_flight: conf.get(&conf::MAX_SIZE_IN_FLIGHT)?,
             fetch_timeout: conf.get(&conf::NETWORK_TIMEOUT)?,
-            blocks: Mutex::default(),
+            silence_timeout: conf.get(&conf::CONNECTION_TIMEOUT)?,
+            store: Mutex::default(),
+            memory: OnceLock::new(),
             dirs: RwLock::default(),
+            disk_used: Arc::default(),
             lost_executors: Mutex::default(),
-            bytes_spilled: metrics.counter("blocks.bytesSpilled"),
-            bytes_fetched: metrics.counter("blocks.bytesFetched"),
+            is_leaving: AtomicBool::new(false),
+            counters: Counters {
+                spilled: metrics.counter("blocks.bytesSpilled"),
+                fetched: metrics.counter("blocks.bytesFetched"),
+                served: metrics.counter("blocks.bytesServed"),
+                discarded: metrics.counter("blocks.discarded"),
+            },
         });
-        let weak = Arc::downgrade(&manager);
-        metrics.gauge("blocks.stored", move || weak.upgrade().map_or(0, |manager| manager.blocks.lock().len() as u64));
+        let gauge = |name, read: fn(&Self) -> u64| {
+            let manager = Arc::downgrade(&manager);
+            metrics.gauge(name, move || manager.upgrade().map_or(0, |manager| read(&manager)));
+        };
+        gauge("blocks.stored", |this| this.store.lock().blocks.len() as u64);
+        gauge("blocks.cached", |this| {
+            this.store.lock().blocks.range(BlockId::of_rdd(RddId(0)).start()..).count() as u64
+        });
+        gauge("blocks.bytesOnDisk", |this| this.disk_used.load(Ordering::Relaxed));
         Ok(manager)
     }
 
     /// Makes the folders for spills, which are named after the application, and starts serving blocks.
-    pub(crate) fn initialize(self: &Arc<Self>, conf: &SparkConf, application_id: &str) -> io::Result<()> {
+    pub(crate) fn initialize(
+        self: &Arc<Self>,
+        conf: &SparkConf,
+        application_id: &str,
+        memory: &Arc<MemoryManager>,
+    ) -> io::Result<()> {
         *self.dirs.write() = Some(LocalDirs::create(conf, &format!("{application_id}-{}", self.id.executor_id))?);
-        let this = self.clone();
-        self.rpc.set_endpoint(move |request: FetchBlock, call| {
-            let this = this.clone();
-            tokio::task::spawn_blocking(move || match this.page(&request) {
-                Ok(page) => call.reply(&page),
-                Err(error) => call.refuse(&error.to_string()),
-            });
-        });
+        self.memory.get_or_init(|| memory.clone());
+        self.serve();
+        self.accept_copies();
         Ok(())
     }
 
@@ -132,116 +175,105 @@ impl BlockManager {
         self.dirs.read().as_ref().map(LocalDirs::paths).unwrap_or_default()
     }
 
-    /// Starts a block. It is removed again unless the writer commits it.
-    pub(crate) fn create(self: &Arc<Self>, id: BlockId, partitions: usize, memory: &Arc<MemoryManager>) -> BlockWriter {
-        let block = Arc::new(Block::new(id, partitions, StorageMemory::new(memory)));
-        self.blocks.lock().insert(id, block.clone());
-        BlockWriter { manager: self.clone(), memory: memory.clone(), id, block, is_committed: false }
+    pub(crate) fn get(&self, id: BlockId) -> Option<Arc<Block>> {
+        self.store.lock().blocks.get(&id).cloned()
     }
 
-    pub(crate) fn remove_where(&self, is_unwanted: impl Fn(&BlockId) -> bool) {
-        // Memory and files are freed after the lock is.
-        let removed: Vec<_> = self.blocks.lock().extract_if(|id, _| is_unwanted(id)).collect();
+    /// Lets tasks and peers find a block.
+    pub(crate) fn publish(&self, block: &Arc<Block>) {
+        // Here and below, memory and files are freed after the lock is.
+        let replaced = self.store.lock().blocks.insert(block.id, block.clone());
+        drop(replaced);
+    }
+
+    pub(crate) fn remove(&self, ids: RangeInclusive<BlockId>) {
+        let removed: Vec<_> = self.store.lock().blocks.extract_if(ids, |_, _| true).collect();
         drop(removed);
     }
 
-    pub(crate) fn remove(&self, id: BlockId) {
-        let removed = self.blocks.lock().remove(&id);
-        drop(removed);
-    }
-
-    /// Moves blocks to disk, largest first, until `bytes` are free. Returns whether there was any to move.
-    pub(crate) fn spill(&self, bytes: usize) -> Result<bool, TaskError> {
-        let mut candidates: Vec<_> = {
-            let blocks = self.blocks.lock();
-            let in_memory = blocks.values().filter(|block| block.bytes_in_memory() > 0);
-            in_memory.map(|block| (block.bytes_in_memory(), block.clone())).collect()
-        };
-        candidates.sort_unstable_by_key(|&(size, _)| Reverse(size));
-        let new_file = || Ok(self.dirs.read().as_ref().ok_or(TaskError::Killed)?.new_spill_file()?);
-        let mut freed = 0;
-        for (size, block) in &candidates {
-            self.bytes_spilled.add(block.spill(&self.serializer, new_file)?);
-            freed += size;
-            if freed >= bytes {
-                break;
+    /// The block, or else the duty to get it. While another task has that duty, this waits.
+    pub(crate) fn get_or_claim(self: &Arc<Self>, id: BlockId, task: &TaskContext) -> Result<Found, TaskError> {
+        loop {
+            let mut store = self.store.lock();
+            let Some(waiters) = store.claimed.get_mut(&id) else {
+                if let Some(block) = store.blocks.get(&id) {
+                    return Ok(Found::Block(block.clone()));
+                }
+                store.claimed.insert(id, Vec::new());
+                return Ok(Found::Nothing(Claim { manager: self.clone(), id }));
+            };
+            let (waiter, released) = mpsc::channel::<()>();
+            waiters.push(Box::new(move || drop(waiter)));
+            drop(store);
+            while released.recv_timeout(CANCEL_CHECK) == Err(mpsc::RecvTimeoutError::Timeout) {
+                if task.is_killed() {
+                    return Err(TaskError::Killed);
+                }
             }
         }
-        Ok(!candidates.is_empty())
     }
 
-    /// Fails fetches from an executor now. A pod that vanishes resets no connection, so they would otherwise stall.
-    pub(crate) fn executor_lost(&self, lost: &BlockManagerId) {
-        self.lost_executors.lock().insert(lost.executor_id.clone());
-        self.rpc.disconnect(lost.address, executor_was_lost());
+    /// Asks the driver's `BlockManagerMaster`.
+    pub(crate) fn ask_master<R: MasterRequest>(
+        &self,
+        request: R,
+        task: Option<&TaskContext>,
+    ) -> Result<R::Reply, TaskError> {
+        self.master.ask_until(request, || is_killed(task), |master, request| request.answer(master))
     }
 
     /// Drops all blocks and removes the folders.
     pub(crate) fn stop(&self) {
-        self.remove_where(|_| true);
+        let blocks = std::mem::take(&mut self.store.lock().blocks);
+        drop(blocks);
         self.dirs.write().take();
     }
 
-    fn pieces(&self, id: BlockId, partitions: Range<usize>) -> Result<Vec<Piece>, TaskError> {
-        let block = self.blocks.lock().get(&id).cloned();
-        let pieces = block.and_then(|block| block.pieces(partitions.clone()));
-        pieces.ok_or_else(|| TaskError::failed(format!("partitions {partitions:?} of {id:?} are not stored here")))
+    fn memory(&self) -> &Arc<MemoryManager> {
+        self.memory.get().expect("the block manager is initialized before any task runs")
     }
 
-    fn page(&self, request: &FetchBlock) -> Result<Page, TaskError> {
-        let mut pieces = self.pieces(request.block, request.partitions.clone())?.into_iter().skip(request.skip);
-        let (mut chunks, mut size) = (Vec::new(), 0);
-        for piece in pieces.by_ref() {
-            let bytes = piece.wrapped(request.block, &self.serializer)?;
-            size += bytes.len() as u64;
-            chunks.push(bytes);
-            if size >= request.max_bytes {
-                break;
-            }
-        }
-        Ok(Page { chunks, is_last: pieces.len() == 0 })
+    fn new_spill_file(&self) -> Result<SpillFile, TaskError> {
+        Ok(self.dirs.read().as_ref().ok_or(TaskError::Killed)?.new_spill_file(&self.disk_used)?)
     }
 
-    fn fetch(&self, from: &BlockManagerId, request: &FetchBlock) -> Result<PendingReply<Page>, RpcError> {
-        // The lock is held so that news of the loss cannot pass between the check and the connection.
-        let lost = self.lost_executors.lock();
-        if lost.contains(&from.executor_id) {
-            return Err(executor_was_lost());
+    /// Forgets a cached partition that cannot be kept.
+    fn discard(&self, block: &Arc<Block>) {
+        let mut store = self.store.lock();
+        if store.blocks.get(&block.id).is_some_and(|stored| Arc::ptr_eq(stored, block)) {
+            store.blocks.remove(&block.id);
+            self.counters.discarded.add(1);
+            // The lock is held so that the news cannot come after that of the partition's next block.
+            self.report_dropped(block.id);
         }
-        Ok(self.rpc.connect(from.address).ask(request))
+    }
+
+    fn report_dropped(&self, block: BlockId) {
+        let notice = BlockDropped { block, executor: self.id.executor_id.clone() };
+        self.master.tell(notice, |master, notice| notice.answer(master));
     }
 }
 
-fn executor_was_lost() -> RpcError {
-    RpcError::Refused("the executor was lost".to_owned())
+/// What [`BlockManager::get_or_claim`] finds.
+pub(crate) enum Found {
+    Block(Arc<Block>),
+    Nothing(Claim),
 }
 
-/// Fills a new block.
-pub(crate) struct BlockWriter {
+/// The duty to make or fetch a block. Dropping it wakes those that wait, whether or not the block is there.
+pub(crate) struct Claim {
     manager: Arc<BlockManager>,
-    memory: Arc<MemoryManager>,
     id: BlockId,
-    block: Arc<Block>,
-    is_committed: bool,
 }
 
-impl BlockWriter {
-    /// Adds a chunk to one of the block's partitions, and returns its size in memory.
-    pub(crate) fn push<C: Chunk>(&mut self, partition: usize, chunk: C) -> Result<u64, TaskError> {
-        let size = chunk.memory_size();
-        self.block.push(partition, Arc::new(chunk), size);
-        self.memory.enforce_budget().map(|()| size as u64)
-    }
-
-    pub(crate) fn commit(mut self) {
-        self.is_committed = true;
-    }
-}
-
-impl Drop for BlockWriter {
+impl Drop for Claim {
     fn drop(&mut self) {
-        if !self.is_committed {
-            self.manager.remove(self.id);
-        }
+        let waiters = self.manager.store.lock().claimed.remove(&self.id);
+        waiters.into_iter().flatten().for_each(|wake| wake());
     }
+}
+
+/// Work that no task does cannot be killed.
+fn is_killed(task: Option<&TaskContext>) -> bool {
+    task.is_some_and(TaskContext::is_killed)
 }

@@ -1,22 +1,24 @@
-use std::any::Any;
 use std::collections::VecDeque;
-use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 use std::vec;
 
 use bytes::Bytes;
 
-use super::block::Piece;
-use super::{BlockId, BlockManager, BlockManagerId, FetchBlock, Page};
-use crate::rpc::{PendingReply, RpcError};
-use crate::{Chunk, TaskContext, TaskError};
-
-/// Pages are at most this large, so that the next one travels while the last one is worked on.
-const MAX_PAGE_BYTES: u64 = 4 << 20;
+use super::transfer::{MAX_PAGE_BYTES, Request};
+use super::{AnyChunk, BlockId, BlockManager, BlockManagerId, Cursor, FetchBlock, Page, Position};
+use crate::rpc::RpcError;
+use crate::{TaskContext, TaskError};
 
 /// Bounds the requests in flight when blocks are tiny.
 const MAX_REQUESTS: usize = 128;
+
+/// A reader fetches ahead at most this part of its task's share of memory. Such buffers are outside the budget, they
+/// exist at both ends, and a join has two readers.
+const SHARE_IN_FLIGHT: u64 = 8;
+
+/// Less than this in flight would cost a round trip for every few rows.
+const MIN_IN_FLIGHT: u64 = 256 << 10;
 
 /// The wanted part of one block.
 pub(crate) struct Segment {
@@ -28,149 +30,158 @@ pub(crate) struct Segment {
 
 /// Why a [`BlockReader`] ended early.
 pub(crate) enum ReadError {
-    /// The segment at this index could not be had from its holder.
-    Unavailable { segment: usize, reason: String },
-    /// The task was killed, or a chunk could not be decoded.
-    Task(TaskError),
+    /// A segment could not be had from its holder.
+    Unavailable { holder: BlockManagerId, reason: String },
+    /// The task was killed.
+    Killed,
 }
 
-/// The page of a remote segment that is on its way.
-struct Fetch {
-    request: FetchBlock,
-    reply: Result<PendingReply<Page>, RpcError>,
+/// Says where a segment's block has moved to, if it has.
+type Relocate = Box<dyn Fn(&Segment) -> Option<BlockManagerId> + Send>;
+
+/// A segment that is next, or nearly.
+struct Upcoming {
+    segment: Segment,
+    position: Position,
+    /// The page that is on its way, if the segment is remote.
+    page: Option<Request<Page>>,
+    /// What it counts for in `bytes_in_flight`.
+    reserved: u64,
 }
 
 /// Reads segments in order. Local chunks are cloned as they are; remote ones are fetched ahead, up to a limit.
-pub(crate) struct BlockReader<C> {
+pub(crate) struct BlockReader {
     manager: Arc<BlockManager>,
     task: TaskContext,
-    segments: Arc<[Segment]>,
     partitions: Range<usize>,
+    relocate: Relocate,
+    max_in_flight: u64,
     page_bytes: u64,
-    /// The next segment to take chunks from, and the one that the chunks below came from.
-    next: usize,
-    current: usize,
-    local: vec::IntoIter<Piece>,
-    remote: vec::IntoIter<Bytes>,
-    /// One for each remote segment in `next..requested`.
-    fetches: VecDeque<Fetch>,
-    requested: usize,
     bytes_in_flight: u64,
-    chunk: PhantomData<fn() -> C>,
+    later: VecDeque<Segment>,
+    upcoming: VecDeque<Upcoming>,
+    local: Option<Cursor>,
+    remote: vec::IntoIter<(usize, Bytes)>,
+    /// Where `local` or `remote` came from.
+    holder: BlockManagerId,
 }
 
-impl<C: Chunk> BlockReader<C> {
-    pub(crate) fn new(segments: Arc<[Segment]>, partitions: Range<usize>, task: &TaskContext) -> Self {
+impl BlockReader {
+    pub(crate) fn new(
+        segments: Vec<Segment>,
+        partitions: Range<usize>,
+        relocate: Relocate,
+        task: &TaskContext,
+    ) -> Self {
         let manager = task.env().block_manager.clone();
+        let affordable = (task.memory().share() as u64 / SHARE_IN_FLIGHT).max(MIN_IN_FLIGHT);
+        let max_in_flight = manager.max_bytes_in_flight.min(affordable);
         let mut reader = Self {
-            page_bytes: (manager.max_bytes_in_flight / 5).min(MAX_PAGE_BYTES),
+            holder: manager.id.clone(),
             manager,
             task: task.clone(),
-            segments,
             partitions,
-            next: 0,
-            current: 0,
-            local: vec::IntoIter::default(),
-            remote: vec::IntoIter::default(),
-            fetches: VecDeque::new(),
-            requested: 0,
+            relocate,
+            max_in_flight,
+            page_bytes: (max_in_flight / 5).min(MAX_PAGE_BYTES),
             bytes_in_flight: 0,
-            chunk: PhantomData,
+            later: segments.into(),
+            upcoming: VecDeque::new(),
+            local: None,
+            remote: vec::IntoIter::default(),
         };
         reader.prefetch();
         reader
     }
 
     fn prefetch(&mut self) {
-        while let Some(segment) = self.segments.get(self.requested) {
-            if segment.holder != self.manager.id {
-                let bytes = self.bytes_in_flight + segment.size.min(self.page_bytes);
-                if bytes > self.manager.max_bytes_in_flight || self.fetches.len() == MAX_REQUESTS {
-                    return;
-                }
-                self.bytes_in_flight = bytes;
-                let partitions = self.partitions.clone();
-                let request = FetchBlock { block: segment.block, partitions, skip: 0, max_bytes: self.page_bytes };
-                self.fetches.push_back(Fetch { reply: self.manager.fetch(&segment.holder, &request), request });
-            }
-            self.requested += 1;
+        while self.upcoming.len() < MAX_REQUESTS
+            && self.bytes_in_flight + self.page_bytes <= self.max_in_flight
+            && let Some(segment) = self.later.pop_front()
+        {
+            let upcoming = self.begin(segment, Position { partitions: self.partitions.clone(), skip: 0 });
+            self.upcoming.push_back(upcoming);
         }
     }
 
-    /// Takes in the next local segment, or the next page of a remote one.
-    fn refill(&mut self) -> Result<(), ReadError> {
-        self.current = self.next;
-        let segment = &self.segments[self.current];
-        if segment.holder == self.manager.id {
-            let pieces = self.manager.pieces(segment.block, self.partitions.clone());
-            self.local = pieces.map_err(|error| self.unavailable(error))?.into_iter();
-            self.next += 1;
-            return Ok(());
-        }
-        let Fetch { mut request, reply } = self.fetches.pop_front().expect("one page always fits the limit");
-        let page = match reply.and_then(|reply| reply.wait(self.manager.fetch_timeout, || self.task.is_killed())) {
-            Ok(page) => page,
-            Err(RpcError::Cancelled) => return Err(ReadError::Task(TaskError::Killed)),
-            Err(error) => return Err(self.unavailable(error)),
+    fn begin(&mut self, segment: Segment, position: Position) -> Upcoming {
+        let page = (segment.holder != self.manager.id).then(|| {
+            let fetch =
+                FetchBlock { block: segment.block, position: Some(position.clone()), max_bytes: self.page_bytes };
+            self.manager.request(&segment.holder, &fetch)
+        });
+        let reserved = if page.is_some() { segment.size.min(self.page_bytes) } else { 0 };
+        self.bytes_in_flight += reserved;
+        Upcoming { segment, position, page, reserved }
+    }
+
+    /// Takes in a local segment, or the next page of a remote one.
+    fn take_in(&mut self, Upcoming { segment, position, page, reserved }: Upcoming) -> Result<(), ReadError> {
+        self.bytes_in_flight -= reserved;
+        self.holder = segment.holder.clone();
+        let rest = match page.map(|page| self.manager.await_page(page, Some(&self.task))) {
+            None => {
+                let found = self.manager.cursor(segment.block, Some(position));
+                self.local = Some(found.map_err(|error| self.unavailable(error))?.1);
+                None
+            }
+            Some(Ok(page)) => {
+                self.remote = page.chunks.into_iter();
+                page.rest.map(|rest| (segment, rest))
+            }
+            Some(Err(RpcError::Cancelled)) => return Err(ReadError::Killed),
+            // A copy has the same chunks in the same places, so the reading goes on where it was.
+            Some(Err(error)) => {
+                let holder = (self.relocate)(&segment).ok_or_else(|| self.unavailable(error))?;
+                Some((Segment { holder, ..segment }, position))
+            }
         };
-        self.manager.bytes_fetched.add(page.chunks.iter().map(|chunk| chunk.len() as u64).sum());
-        if page.is_last {
-            self.bytes_in_flight -= segment.size.min(self.page_bytes);
-            self.next += 1;
-            self.prefetch();
-        } else {
-            request.skip += page.chunks.len();
-            self.fetches.push_front(Fetch { reply: self.manager.fetch(&segment.holder, &request), request });
+        if let Some((segment, position)) = rest {
+            let upcoming = self.begin(segment, position);
+            self.upcoming.push_front(upcoming);
         }
-        self.remote = page.chunks.into_iter();
+        self.prefetch();
         Ok(())
     }
 
-    fn read(&mut self) -> Result<Option<C>, ReadError> {
-        let wrapped = loop {
-            if self.task.is_killed() {
-                return Err(ReadError::Task(TaskError::Killed));
+    fn read(&mut self) -> Result<Option<AnyChunk>, ReadError> {
+        loop {
+            if let Some((_, wrapped)) = self.remote.next() {
+                let encoded = self.manager.serializer.unwrap(wrapped).map_err(|error| self.unavailable(error))?;
+                return Ok(Some(AnyChunk::from_encoded(encoded)));
             }
-            if let Some(bytes) = self.remote.next() {
-                break bytes;
+            if let Some(mut cursor) = self.local.take()
+                && let Some(chunk) = cursor.next_chunk().map_err(|error: TaskError| self.unavailable(error))?
+            {
+                self.local = Some(cursor);
+                return Ok(Some(chunk));
             }
-            match self.local.next() {
-                Some(Piece::Memory(chunk)) => {
-                    let chunk = (&*chunk as &dyn Any).downcast_ref::<C>().cloned();
-                    let mismatch = || ReadError::Task(TaskError::failed("the block holds chunks of another type"));
-                    return chunk.map(Some).ok_or_else(mismatch);
-                }
-                Some(Piece::Disk { file, offset, length }) => {
-                    break file.read(offset, length).map_err(|error| self.unavailable(error))?;
-                }
-                None if self.next == self.segments.len() => return Ok(None),
-                None => self.refill()?,
-            }
-        };
-        let encoded = self.manager.serializer.unwrap(wrapped).map_err(|error| self.unavailable(error))?;
-        C::decode(encoded).map(Some).map_err(ReadError::Task)
+            let Some(next) = self.upcoming.pop_front() else { return Ok(None) };
+            self.take_in(next)?;
+        }
     }
 
     fn unavailable(&self, reason: impl ToString) -> ReadError {
-        ReadError::Unavailable { segment: self.current, reason: reason.to_string() }
+        ReadError::Unavailable { holder: self.holder.clone(), reason: reason.to_string() }
     }
 
     /// Ends the reading.
     fn abandon(&mut self) {
-        self.next = self.segments.len();
-        self.local = vec::IntoIter::default();
-        self.remote = vec::IntoIter::default();
-        self.fetches.clear();
+        self.later.clear();
+        self.upcoming.clear();
+        (self.local, self.remote) = Default::default();
     }
 }
 
-impl<C: Chunk> Iterator for BlockReader<C> {
-    type Item = Result<C, ReadError>;
+impl Iterator for BlockReader {
+    type Item = Result<AnyChunk, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if self.next == self.segments.len() && self.local.len() + self.remote.len() == 0 {
-            return None;
-        }
-        self.read().inspect_err(|_| self.abandon()).transpose()
+        let chunk = self.read().transpose()?;
+        Some(
+            chunk
+                .and_then(|chunk| if self.task.is_killed() { Err(ReadError::Killed) } else { Ok(chunk) })
+                .inspect_err(|_| self.abandon()),
+        )
     }
 }

@@ -95,10 +95,14 @@ fn tasks_that_compete_for_memory_all_finish_and_leave_none_taken() {
 
 #[test]
 fn only_a_driver_that_runs_tasks_sizes_its_budget_by_the_machine() {
-    let budget = |master| SparkContext::new(&conf(master)).unwrap().metrics().snapshot()["memory.budget"];
+    let budget = |master| {
+        let mut conf = conf(master);
+        conf.remove("spark.memory.fraction");
+        SparkContext::new(&conf).unwrap().metrics().snapshot()["memory.budget"]
+    };
     let mut system = sysinfo::System::new();
     system.refresh_memory();
     let available = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
     assert!((available / 2..available).contains(&budget("local")));
-    assert_eq!(budget("local-cluster[1,1,64]"), 1 << 30);
+    assert_eq!(budget("local-cluster[1,1,64]"), (1 << 30) * 6 / 10);
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use firesteel_core::rpc::{Message, RpcEnv, RpcError, SecurityManager};
-use firesteel_core::storage::{BlockId, FetchBlock};
+use firesteel_core::storage::{BlockId, FetchBlock, Position};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
@@ -52,13 +52,13 @@ fn replies_of_any_size_find_their_requests() {
 fn a_block_is_served_only_to_a_holder_of_the_secret() {
     let (sc, manual) = Manual::context(&conf(Manual::URL));
     let value = sc.broadcast(vec![vec![1u64], vec![2]]).unwrap();
-    let request = FetchBlock { block: BlockId::Broadcast(value.id()), partitions: 0..1, skip: 0, max_bytes: 1 };
+    let request = FetchBlock { block: BlockId::Broadcast { id: value.id(), piece: 0 }, position: None, max_bytes: 1 };
     let fetch = |secret, request| bind(secret).connect(manual.driver().url()).ask(request).wait(PATIENCE, || false);
     assert!(matches!(fetch("guess", &request), Err(RpcError::Unauthenticated)));
     let driver = manual.driver();
     let page = fetch(driver.secret(), &request).unwrap();
-    assert_eq!((page.chunks.len(), page.is_last), (1, false));
-    let beyond = FetchBlock { partitions: 0..2, ..request.clone() };
+    assert_eq!((page.chunks.len(), page.rest), (1, None));
+    let beyond = FetchBlock { position: Some(Position { partitions: 0..2, skip: 0 }), ..request.clone() };
     assert!(matches!(fetch(driver.secret(), &beyond), Err(RpcError::Refused(_))));
 }
 

@@ -118,7 +118,9 @@ fn data_is_kept_while_lineage_needs_it_and_freed_afterwards() {
             sc.shuffle(read(&first), Modulo(3)).unwrap()
         };
         assert_eq!(rows(&sc, &read(&last)), [0, 0, 1, 1, 2, 2]);
-        eventually("one value and four map outputs are stored", || metric(&sc, "blocks.stored") == 5);
+        // Each executor process keeps the value's one piece too.
+        let copies = if sc.is_local() { 1 } else { 3 };
+        eventually("the value and four map outputs are stored", || metric(&sc, "blocks.stored") == copies + 4);
         drop(last);
         eventually("all is freed", || metric(&sc, "blocks.stored") + metric(&sc, "memory.storage") == 0);
     }
@@ -145,12 +147,12 @@ fn an_executor_fetches_a_broadcast_value_once() {
     }
     for master in ["local[2]", "local-cluster[1,2,64]"] {
         // The value is larger than the driver's budget, so it is read from disk.
-        let sc = start(&conf(master).with("spark.driver.memory", "1m"));
-        let value = sc.broadcast(vec![vec![1; 100_000]; 3]).unwrap();
+        let sc = start(&conf(master).with("spark.driver.memory", "1m").with("spark.broadcast.compress", false));
+        let value = sc.broadcast(vec![vec![1 << 40; 100_000]; 3]).unwrap();
         assert!(metric(&sc, "blocks.bytesSpilled") > 0);
         let mut seen = sc.collect(&tasks(4, Inspect(value.clone()))).unwrap();
         seen.extend(sc.collect(&tasks(4, Inspect(value))).unwrap());
-        assert!(seen.iter().all(|row| row[0] == 300_000 && row[1] == seen[0][1]), "{seen:?}");
+        assert!(seen.iter().all(|row| row[0] == 300_000 << 40 && row[1] == seen[0][1]), "{seen:?}");
         assert!(rows(&sc, &tasks(1, ReadBroadcast(sc.broadcast(Vec::new()).unwrap()))).is_empty());
     }
 }
