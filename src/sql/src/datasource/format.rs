@@ -9,7 +9,10 @@ use datafusion::physical_optimizer::pruning::PruningPredicate;
 use firesteel_conf::SparkConf;
 use serde::{Deserialize, Serialize};
 
+use super::csv::Csv;
+use super::json::Json;
 use super::parquet::Parquet;
+use super::text::Text;
 use super::{FileSlice, FileStatus, Jobs, Options, Output};
 use crate::error::{Result, SqlError};
 use crate::types::StructField;
@@ -32,7 +35,10 @@ pub(crate) fn jvm_only(what: impl std::fmt::Display) -> SqlError {
 /// A format with its options, for reading and for writing.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Format {
+    Csv(Box<Csv>),
+    Json(Box<Json>),
     Parquet(Parquet),
+    Text(Text),
 }
 
 impl Format {
@@ -41,7 +47,10 @@ impl Format {
         let lower = name.to_ascii_lowercase();
         let short = lower.strip_prefix("org.apache.spark.sql.").or_else(|| lower.strip_prefix("com.databricks.spark."));
         match short.unwrap_or(&lower) {
+            "csv" => Ok(Self::Csv(Csv::new(options, conf)?.into())),
+            "json" => Ok(Self::Json(Json::new(options, conf)?.into())),
             "parquet" => Ok(Self::Parquet(Parquet::new(options, conf)?)),
+            "text" => Ok(Self::Text(Text::new(options)?)),
             _ if is_format(name) || name.contains('.') => Err(jvm_only(format_args!("the format {name}"))),
             _ => Err(SqlError::new("DATA_SOURCE_NOT_FOUND", format!("Failed to find the data source: {name}."))),
         }
@@ -53,7 +62,10 @@ impl Deref for Format {
 
     fn deref(&self) -> &Self::Target {
         match self {
+            Self::Csv(format) => format.as_ref(),
+            Self::Json(format) => format.as_ref(),
             Self::Parquet(format) => format,
+            Self::Text(format) => format,
         }
     }
 }

@@ -30,3 +30,17 @@ pub static PARQUET_BINARY_AS_STRING: ConfigEntry<bool> = ConfigEntry::boolean("s
 pub static PARQUET_INFER_NTZ: ConfigEntry<bool> = ConfigEntry::boolean("spark.sql.parquet.inferTimestampNTZ.enabled")
     .default("true")
     .doc("Whether Parquet timestamps with no zone are TIMESTAMP_NTZ. Otherwise they are TIMESTAMP, in UTC.");
+
+pub static COLUMN_NAME_OF_CORRUPT_RECORD: ConfigEntry<String> =
+    ConfigEntry::string("spark.sql.columnNameOfCorruptRecord")
+        .default("_corrupt_record")
+        .doc("The column that gets the text of a damaged CSV or JSON record.");
+
+pub static CSV_COLUMN_PRUNING: ConfigEntry<bool> = ConfigEntry::boolean("spark.sql.csv.parser.columnPruning.enabled")
+    .default("true")
+    .doc("Whether a CSV record may have too many or too few values when a query reads only some columns.");
+
+pub static JSON_IGNORE_NULL_FIELDS: ConfigEntry<bool> =
+    ConfigEntry::boolean("spark.sql.jsonGenerator.ignoreNullFields")
+        .default("true")
+        .doc("Whether columns and fields that are NULL are left out of the JSON that is written.");

@@ -1,10 +1,13 @@
 //! Tables that queries read. The driver divides a [`Table`] into [`Split`]s, and each task reads one.
 
+mod csv;
 pub(crate) mod files;
 pub(crate) mod format;
+pub(crate) mod input_file_name;
 mod jobs;
+mod json;
 pub mod keys;
-pub(crate) mod metadata;
+mod metadata;
 pub(crate) mod options;
 mod parquet;
 pub mod partition;
@@ -13,6 +16,9 @@ mod scan;
 mod source;
 pub mod store;
 mod table;
+mod text;
+mod textual;
+pub mod write;
 
 use std::fmt::Debug;
 use std::sync::Arc;

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use datafusion::arrow::datatypes::i256;
 
 use super::SparkType;
+use super::text::write_padded;
 use crate::error::SqlError;
 
 pub const MAX_PRECISION: u8 = 38;
@@ -194,8 +195,18 @@ impl<'a> DecimalText<'a> {
 
 /// Writes all the digits, with no exponent.
 pub fn write_plain(out: &mut String, value: i128, scale: u8) {
-    let sign = if value < 0 { "-" } else { "" };
-    let _ = write!(out, "{sign}{:01$}", value.unsigned_abs(), usize::from(scale) + 1);
+    if value < 0 {
+        out.push('-');
+    }
+    if let (Ok(value), Ok(unit)) = (u64::try_from(value.unsigned_abs()), u64::try_from(pow10(scale))) {
+        write_padded(out, value / unit, 1);
+        if scale > 0 {
+            out.push('.');
+            write_padded(out, value % unit, scale.into());
+        }
+        return;
+    }
+    let _ = write!(out, "{:01$}", value.unsigned_abs(), usize::from(scale) + 1);
     if scale > 0 {
         out.insert(out.len() - usize::from(scale), '.');
     }
@@ -203,10 +214,10 @@ pub fn write_plain(out: &mut String, value: i128, scale: u8) {
 
 /// Writes as Java's `BigDecimal.toString` does, which has an exponent below 0.000001.
 pub fn write_scientific(out: &mut String, value: i128, scale: u8) {
-    let exponent = i32::from(digits(value)) - 1 - i32::from(scale);
-    if exponent >= -6 {
+    if scale <= 6 || digits(value) + 5 >= scale {
         return write_plain(out, value, scale);
     }
+    let exponent = i32::from(digits(value)) - 1 - i32::from(scale);
     write_plain(out, value, digits(value) - 1);
     let _ = write!(out, "E{exponent}");
 }

@@ -6,6 +6,7 @@ pub(crate) mod decimal;
 pub(crate) mod interval;
 pub mod json;
 pub(crate) mod parse;
+pub mod pattern;
 pub(crate) mod text;
 mod zone;
 

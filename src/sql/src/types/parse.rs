@@ -6,8 +6,12 @@ use super::TimeZone;
 use super::calendar::{self, Civil, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
 
 /// Drops ASCII spaces and control characters from both ends.
+#[inline]
 pub fn trim(text: &str) -> &str {
-    text.trim_matches(|c| c <= ' ' || c == '\x7f')
+    match text.as_bytes() {
+        [b'!'..=b'~', .., b'!'..=b'~'] => text,
+        _ => text.trim_matches(|c| c <= ' ' || c == '\x7f'),
+    }
 }
 
 /// Drops what Java's `String.trim` drops.
@@ -104,6 +108,13 @@ impl Cursor<'_> {
 
     /// Reads `yyyy[-m[-d]]`. Only a full date may be followed by anything.
     fn date(&mut self, max_year_digits: usize) -> Option<i64> {
+        if let [a, b, c, d, b'-', e, f, b'-', g, h, ref rest @ ..] = *self.0.as_bytes()
+            && !rest.first().is_some_and(u8::is_ascii_digit)
+            && let Some([century, year, month, day]) = pairs([[a, b], [c, d], [e, f], [g, h]])
+        {
+            self.0 = &self.0[10..];
+            return Civil::new(century * 100 + year, month, day).map(Civil::days);
+        }
         let negative;
         (negative, self.0) = sign(self.0);
         let year = self.number(4, max_year_digits)?;
@@ -114,13 +125,28 @@ impl Cursor<'_> {
 
     /// Reads `h[:m[:s[.fraction]]]`. Only a time with seconds may be followed by anything.
     fn time(&mut self) -> Option<i64> {
-        let hour = self.number(1, 2)?;
-        let mut next = || if self.0.is_empty() { Some(0) } else { self.eat(':').then(|| self.number(1, 2))? };
-        let (minute, second) = (next()?, next()?);
+        let [hour, minute, second] = if let [a, b, b':', c, d, b':', e, f, ref rest @ ..] = *self.0.as_bytes()
+            && !rest.first().is_some_and(u8::is_ascii_digit)
+            && let Some(parts) = pairs([[a, b], [c, d], [e, f]])
+        {
+            self.0 = &self.0[8..];
+            parts
+        } else {
+            let hour = self.number(1, 2)?;
+            let mut next = || if self.0.is_empty() { Some(0) } else { self.eat(':').then(|| self.number(1, 2))? };
+            [hour, next()?, next()?]
+        };
         let fraction = if self.eat('.') { self.fraction() } else { 0 };
         (hour < 24 && minute < 60 && second < 60)
             .then_some(hour * MICROS_PER_HOUR + minute * MICROS_PER_MINUTE + second * MICROS_PER_SECOND + fraction)
     }
+}
+
+/// The values of pairs of digits. Most dates and times are padded to these, and are read without a loop.
+#[inline]
+fn pairs<const N: usize>(pairs: [[u8; 2]; N]) -> Option<[i64; N]> {
+    let are_digits = pairs.as_flattened().iter().fold(true, |all, byte| all & byte.is_ascii_digit());
+    are_digits.then(|| pairs.map(|[tens, ones]| i64::from(tens - b'0') * 10 + i64::from(ones - b'0')))
 }
 
 /// A date, as days since 1970-01-01. Anything after a space or a `T` is ignored.
@@ -131,7 +157,7 @@ pub fn date(text: &str) -> Option<i32> {
 }
 
 /// The parts of a timestamp: its day, which a bare time lacks, its time of day, and its zone if it names one.
-fn timestamp_parts(text: &str) -> Option<(Option<i64>, i64, Option<TimeZone>)> {
+pub fn timestamp_parts(text: &str) -> Option<(Option<i64>, i64, Option<TimeZone>)> {
     let mut cursor = Cursor(trim(text));
     let is_bare_time = (text.starts_with('T') && cursor.eat('T')) || cursor.0[cursor.count_digits()..].starts_with(':');
     let days = if is_bare_time { None } else { Some(cursor.date(6)?) };

@@ -50,9 +50,10 @@ pub fn format(array: &dyn Array, data_type: &SparkType, style: Style, zone: Time
 }
 
 /// Appends the value in a row, which is not NULL.
-type Writer<'a> = Box<dyn Fn(&mut String, usize) -> Result<()> + 'a>;
+pub type Writer<'a> = Box<dyn Fn(&mut String, usize) -> Result<()> + 'a>;
 
-fn writer<'a>(array: &'a dyn Array, data_type: &SparkType, style: Style, zone: TimeZone) -> Writer<'a> {
+/// The writer of the values in `array`, whose Arrow type is that of `data_type`.
+pub fn writer<'a>(array: &'a dyn Array, data_type: &SparkType, style: Style, zone: TimeZone) -> Writer<'a> {
     fn primitive<'a, T: ArrowPrimitiveType>(
         array: &'a dyn Array,
         write: impl Fn(&mut String, T::Native) + 'a,
@@ -69,6 +70,9 @@ fn writer<'a>(array: &'a dyn Array, data_type: &SparkType, style: Style, zone: T
     fn display(out: &mut String, value: impl std::fmt::Display) {
         let _ = write!(out, "{value}");
     }
+    fn integer(out: &mut String, value: impl itoa::Integer) {
+        out.push_str(itoa::Buffer::new().format(value));
+    }
     let nested = |array: &'a dyn Array, data_type: &SparkType| -> Writer<'a> {
         let (write, nulls) = (writer(array, data_type, style, zone), array.logical_nulls());
         Box::new(move |out, row| {
@@ -81,11 +85,14 @@ fn writer<'a>(array: &'a dyn Array, data_type: &SparkType, style: Style, zone: T
     };
     match *data_type {
         SparkType::Null => infallible(|_, _| ()),
-        SparkType::Boolean => infallible(|out, row| display(out, array.as_boolean().value(row))),
-        SparkType::Byte => primitive::<Int8Type>(array, display),
-        SparkType::Short => primitive::<Int16Type>(array, display),
-        SparkType::Integer => primitive::<Int32Type>(array, display),
-        SparkType::Long => primitive::<Int64Type>(array, display),
+        SparkType::Boolean => {
+            let values = array.as_boolean().values();
+            infallible(|out, row| out.push_str(if values.value(row) { "true" } else { "false" }))
+        }
+        SparkType::Byte => primitive::<Int8Type>(array, integer),
+        SparkType::Short => primitive::<Int16Type>(array, integer),
+        SparkType::Integer => primitive::<Int32Type>(array, integer),
+        SparkType::Long => primitive::<Int64Type>(array, integer),
         SparkType::Float => primitive::<Float32Type>(array, write_floating),
         SparkType::Double => primitive::<Float64Type>(array, write_floating),
         SparkType::Decimal(_, scale) => primitive::<Decimal128Type>(array, move |out, value| match style {
@@ -160,20 +167,14 @@ fn write_list<T>(
 }
 
 /// Writes as Java's `Double.toString` does: the shortest digits, with an exponent below 0.001 and from 10,000,000.
-pub fn write_floating<T: Copy + Into<f64> + LowerExp + std::fmt::Debug>(out: &mut String, value: T) {
+pub fn write_floating<T: Copy + Into<f64> + LowerExp + zmij::Float>(out: &mut String, value: T) {
     let wide: f64 = value.into();
     if wide.is_nan() {
         out.push_str("NaN");
     } else if wide.is_infinite() {
         out.push_str(if wide < 0.0 { "-Infinity" } else { "Infinity" });
     } else if wide == 0.0 || (1e-3..1e7).contains(&wide.abs()) {
-        let start = out.len();
-        let _ = write!(out, "{value:?}");
-        if may_tie(wide) {
-            let decimals = count_decimals(&out[start..]);
-            out.truncate(start);
-            let _ = write!(out, "{value:.decimals$?}");
-        }
+        out.push_str(zmij::Buffer::new().format_finite(value));
     } else {
         let digits = shortest_digits(value);
         // Java gives two digits at least, and picks the nearest: the smallest double is 4.9E-324.
@@ -206,6 +207,24 @@ fn count_decimals(number: &str) -> usize {
     number.split_once('.').map_or(0, |(_, rest)| rest.bytes().take_while(u8::is_ascii_digit).count())
 }
 
+/// Writes `value` with at least `width` digits.
+#[inline]
+pub fn write_padded(out: &mut String, value: u64, width: usize) {
+    // The mask tells the compiler that the character is one byte.
+    let mut digit = |value: u64| out.push(char::from(b'0' | (value % 10) as u8 & 0xf));
+    match (width, value) {
+        (2, ..100) => [value / 10, value].into_iter().for_each(digit),
+        (3, ..1000) => [value / 100, value / 10, value].into_iter().for_each(digit),
+        (4, ..10_000) => [value / 1000, value / 100, value / 10, value].into_iter().for_each(digit),
+        _ => {
+            let mut buffer = itoa::Buffer::new();
+            let digits = buffer.format(value);
+            (digits.len()..width).for_each(|_| digit(0));
+            out.push_str(digits);
+        }
+    }
+}
+
 fn write_date(out: &mut String, days: i64) {
     let Civil { year, month, day } = Civil::of(days);
     let sign = match year {
@@ -213,7 +232,12 @@ fn write_date(out: &mut String, days: i64) {
         0..10_000 => "",
         _ => "+",
     };
-    let _ = write!(out, "{sign}{:04}-{month:02}-{day:02}", year.abs());
+    out.push_str(sign);
+    write_padded(out, year.unsigned_abs(), 4);
+    for part in [month, day] {
+        out.push('-');
+        write_padded(out, part as u64, 2);
+    }
 }
 
 fn write_timestamp(out: &mut String, instant: i64, zone: TimeZone) {

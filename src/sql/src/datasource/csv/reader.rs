@@ -1,0 +1,202 @@
+//! Turns records into rows: a block of them is divided, and then converted a column at a time.
+
+use std::str::FromStr;
+
+use datafusion::arrow::datatypes::{ArrowNativeType, ToByteSlice};
+
+use super::Csv;
+use super::tokenizer::{Line, Record, Tokenizer};
+use crate::datasource::format::Scan;
+use crate::datasource::textual::{Chunk, Column, Decoder, Plain, Rows, Slice, TimeParser, parse_decimal};
+use crate::error::{Result, SqlError};
+use crate::types::{SparkType, StructField, interval, parse};
+
+/// About so many values are divided before they are converted, so that they stay in the processor's cache.
+pub(super) const BLOCK_VALUES: usize = 2048;
+
+pub(super) struct CsvReader {
+    tokenizer: Tokenizer,
+    times: TimeParser,
+    /// The columns of a record. That for damaged records is not one.
+    fields: Vec<StructField>,
+    /// The places of the wanted ones.
+    wanted: Vec<usize>,
+    /// Whether nothing but the wanted values is looked at, so that a record cannot have too many or too few.
+    is_pruned: bool,
+    expects_header: bool,
+}
+
+impl CsvReader {
+    pub(super) fn new(csv: &Csv, scan: &Scan, is_at_start: bool) -> Result<Self> {
+        let is_data = |place: &usize| scan.data_schema[*place].name != csv.damage.column;
+        let places: Vec<_> = (0..scan.data_schema.len()).filter(is_data).collect();
+        let wanted: Vec<_> = scan.columns.iter().filter_map(|column| places.binary_search(column).ok()).collect();
+        Ok(Self {
+            tokenizer: Tokenizer::new(csv),
+            times: csv.times.parser(&SparkType::Struct(scan.data_schema.clone()))?,
+            fields: places.iter().map(|place| scan.data_schema[*place].clone()).collect(),
+            is_pruned: csv.column_pruning && wanted.len() < places.len(),
+            wanted,
+            expects_header: csv.header && is_at_start,
+        })
+    }
+
+    fn check_header(&self, names: &[String]) -> Result<()> {
+        let csv = &self.tokenizer.csv;
+        let matches =
+            |place: usize| names.get(place).is_some_and(|name| csv.conf.same_name(name, &self.fields[place].name));
+        let conforms = match self.is_pruned {
+            true => self.wanted.iter().all(|place| matches(*place)),
+            false => names.len() == self.fields.len() && (0..names.len()).all(matches),
+        };
+        if csv.enforce_schema || conforms {
+            return Ok(());
+        }
+        let expected: Vec<_> = self.fields.iter().map(|field| field.name.as_str()).collect();
+        Err(SqlError::other(format!(
+            "The header does not conform to the schema, and enforceSchema is false. Header: {}. Schema: {}.",
+            names.join(", "),
+            expected.join(", ")
+        )))
+    }
+
+    /// Appends the values at `place` of the block's records. `failed` hears of each that is not of the column's type.
+    fn convert(&self, text: &str, place: usize, width: usize, column: &mut Column, mut failed: impl FnMut(usize)) {
+        let (csv, times) = (&self.tokenizer.csv, &self.times);
+        let values =
+            self.tokenizer.values(text, place, width).map(|value| value.filter(|value| !value.is(&csv.null_value)));
+        let failed = &mut failed;
+        match *column.data_type() {
+            SparkType::Byte => fill(column, values, failed, integer::<i8>),
+            SparkType::Short => fill(column, values, failed, integer::<i16>),
+            SparkType::Integer => fill(column, values, failed, integer::<i32>),
+            SparkType::Long => fill(column, values, failed, integer::<i64>),
+            SparkType::Float => fill(column, values, failed, |value| csv.floating(value, Plain::to_f32)),
+            SparkType::Double => fill(column, values, failed, |value| csv.floating(value, Plain::to_f64)),
+            SparkType::Decimal(precision, scale) => fill(column, values, failed, |value| {
+                let plain = Plain::parse(value).and_then(|number| number.to_decimal(precision, scale));
+                plain.or_else(|| parse_decimal(value.as_str(), precision, scale))
+            }),
+            SparkType::Boolean => fill(column, values, failed, |value| boolean(value.as_str()).map(u8::from)),
+            SparkType::Date => fill(column, values, failed, |value| times.date(value.as_str())),
+            SparkType::Timestamp => fill(column, values, failed, |value| times.timestamp(value.as_str())),
+            SparkType::TimestampNtz => fill(column, values, failed, |value| times.timestamp_ntz(value.as_str())),
+            SparkType::YearMonthInterval(first, last) => fill(column, values, failed, |value| {
+                interval::parse_ansi(value.as_str(), first, last).ok().map(|months| months as i32)
+            }),
+            SparkType::DayTimeInterval(first, last) => {
+                fill(column, values, failed, |value| interval::parse_ansi(value.as_str(), first, last).ok());
+            }
+            SparkType::String | SparkType::Binary => values.for_each(|value| match value {
+                Some(value) => column.push_text(value),
+                None => column.push_null(),
+            }),
+            // `check_schema` refuses the other types.
+            _ => values.for_each(|_| column.push_null()),
+        }
+    }
+
+    fn cause(&self, record: &Record, failed: Option<usize>) -> String {
+        match failed {
+            Some(place) if self.is_pruned || record.count == self.fields.len() => {
+                format!("the value of `{}` is no {}", self.fields[place].name, self.fields[place].data_type.sql())
+            }
+            _ => format!("it has {} values, and the schema has {} columns", record.count, self.fields.len()),
+        }
+    }
+}
+
+impl Decoder for CsvReader {
+    fn decode(&mut self, chunk: Chunk, rows: &mut Rows) -> Result<usize> {
+        let width = self.wanted.last().map_or(0, |last| last + 1);
+        let most_records = (BLOCK_VALUES / width.max(1)).max(16).min(rows.room());
+        // Each record, and the first of its values that cannot be converted.
+        let mut records: Vec<(Record, Option<usize>)> = Vec::with_capacity(most_records);
+        let mut at = 0;
+        self.tokenizer.clear();
+        while at < chunk.text.len() && records.len() < most_records {
+            let most = if self.is_pruned && !self.expects_header { width } else { usize::MAX };
+            let record = match self.tokenizer.line(chunk, at, most, self.expects_header)? {
+                Line::Record(record) => record,
+                Line::Ignored(next) => {
+                    at = next;
+                    continue;
+                }
+                Line::Unfinished => break,
+            };
+            at = record.line_end.end;
+            if std::mem::take(&mut self.expects_header) {
+                self.check_header(&self.tokenizer.names(chunk.text))?;
+                self.tokenizer.clear();
+            } else {
+                self.tokenizer.fit(&record, width);
+                records.push((record, None));
+            }
+        }
+
+        for (place, column) in self.wanted.iter().zip(&mut rows.values.children) {
+            self.convert(chunk.text, *place, width, column, |row| records[row].1 = records[row].1.or(Some(*place)));
+        }
+        let first_row = rows.values.len();
+        rows.values.end_structs(records.len());
+        for (row, (record, failed)) in records.iter().enumerate() {
+            if failed.is_some() || (!self.is_pruned && record.count != self.fields.len()) {
+                rows.damaged(first_row + row, record.as_str(), || self.cause(record, *failed))?;
+            }
+        }
+        Ok(at)
+    }
+}
+
+#[inline(always)]
+fn fill<'a, T: ArrowNativeType + ToByteSlice>(
+    column: &mut Column,
+    values: impl Iterator<Item = Option<Slice<'a>>>,
+    failed: &mut impl FnMut(usize),
+    parse: impl Fn(Slice<'a>) -> Option<T>,
+) {
+    for (row, value) in values.enumerate() {
+        match value.map(&parse) {
+            Some(Some(value)) => column.push(value),
+            Some(None) => {
+                failed(row);
+                column.push_null();
+            }
+            None => column.push_null(),
+        }
+    }
+}
+
+/// A whole number. Unlike a cast, this allows no white space.
+#[inline(always)]
+pub(super) fn integer<T: TryFrom<i64>>(value: Slice) -> Option<T> {
+    Plain::parse(value).and_then(Plain::to_i64).or_else(|| value.as_str().parse().ok())?.try_into().ok()
+}
+
+pub(super) fn boolean(text: &str) -> Option<bool> {
+    if text.eq_ignore_ascii_case("true") { Some(true) } else { text.eq_ignore_ascii_case("false").then_some(false) }
+}
+
+impl Csv {
+    /// A float or a double, in Java's syntax or as one of the options' words.
+    #[inline(always)]
+    pub(super) fn floating<T: FromStr + From<f32>>(&self, value: Slice, exact: fn(Plain) -> Option<T>) -> Option<T> {
+        let [nan, positive, negative] = &self.float_words;
+        if value.is(nan) {
+            Some(f32::NAN.into())
+        } else if value.is(negative) {
+            Some(f32::NEG_INFINITY.into())
+        } else if value.is(positive) {
+            Some(f32::INFINITY.into())
+        } else {
+            Plain::parse(value).and_then(exact).or_else(|| java_floating(value.as_str()))
+        }
+    }
+}
+
+/// A cast knows more words for NaN and infinity than Java does.
+fn java_floating<T: FromStr>(text: &str) -> Option<T> {
+    let unsigned = parse::sign(parse::java_trim(text)).1;
+    (!unsigned.starts_with(char::is_alphabetic) || matches!(unsigned, "NaN" | "Infinity"))
+        .then(|| parse::floating(text))?
+}

@@ -1,0 +1,171 @@
+//! Rows as CSV records.
+
+use datafusion::arrow::array::{AsArray, RecordBatch};
+use wide::u8x16;
+
+use super::Csv;
+use crate::datasource::textual::{Encoder, find, nullable};
+use crate::error::Result;
+use crate::types::text::Writer;
+use crate::types::{SparkType, StructField};
+
+pub(super) struct CsvWriter {
+    csv: Csv,
+    schema: Vec<StructField>,
+    /// The first bytes of the delimiter and of the line separator's characters, and the quote.
+    notable: [u8; 4],
+}
+
+impl CsvWriter {
+    pub(super) fn new(csv: &Csv, schema: &[StructField]) -> Self {
+        let separator = csv.framing.written_separator();
+        let last = separator.as_bytes()[separator.floor_char_boundary(separator.len() - 1)];
+        let notable = [csv.delimiter.as_bytes()[0], separator.as_bytes()[0], last, csv.quote];
+        Self { csv: csv.clone(), schema: schema.to_vec(), notable }
+    }
+
+    pub(super) fn header(&self) -> String {
+        let mut out = String::new();
+        for (place, field) in self.schema.iter().enumerate() {
+            out.push_str(if place == 0 { "" } else { &self.csv.delimiter });
+            self.value(&mut out, &field.name, place == 0);
+        }
+        out + self.csv.framing.written_separator()
+    }
+
+    /// Whether no value of this type, as it is written, can hold anything that calls for quotes.
+    fn is_always_plain(&self, data_type: &SparkType) -> bool {
+        let occurs = |byte: &u8| byte.is_ascii_alphanumeric() || b"+-.:".contains(byte);
+        let comment = self.csv.comment.and_then(|comment| u8::try_from(comment).ok());
+        (data_type.is_numeric() || *data_type == SparkType::Boolean || self.csv.times.writes_iso(data_type))
+            && !self.csv.quote_all
+            && !self.notable.iter().chain(&comment).any(occurs)
+    }
+
+    /// Whether `text` surely is written as it is.
+    #[inline]
+    fn is_plain(&self, text: &str, is_first: bool) -> bool {
+        let bytes = text.as_bytes();
+        let [a, b, c, d] = self.notable.map(u8x16::splat);
+        let is_notable = |block: u8x16| {
+            let is_control = block.min(u8x16::splat(b'\r')).simd_eq(block);
+            block.simd_eq(a) | block.simd_eq(b) | block.simd_eq(c) | block.simd_eq(d) | is_control
+        };
+        let has_notable = match bytes.len() {
+            ..16 => bytes.iter().any(|byte| *byte <= b'\r' || self.notable.iter().any(|notable| notable == byte)),
+            len => find(bytes, 0, len - 16, is_notable) < len - 16 || find(bytes, len - 16, len, is_notable) < len,
+        };
+        matches!(bytes, [(b'!'..)] | [(b'!'..), .., (b'!'..)])
+            && !has_notable
+            && !self.csv.quote_all
+            && !(is_first && self.is_comment(text))
+    }
+
+    /// Spark guards against `#` even when no comments are asked for.
+    fn is_comment(&self, text: &str) -> bool {
+        text.starts_with(self.csv.comment.unwrap_or('#'))
+    }
+
+    #[inline]
+    fn value(&self, out: &mut String, text: &str, is_first: bool) {
+        if self.is_plain(text, is_first) {
+            out.push_str(text);
+        } else if self.trim(text).is_empty() {
+            self.stand_in(out, self.csv.empty_value.as_deref().unwrap_or("\"\""), is_first);
+        } else {
+            self.write(out, text, is_first);
+        }
+    }
+
+    /// Writes the text that stands for NULL or for an empty string. It may bring its own quotes.
+    fn stand_in(&self, out: &mut String, text: &str, is_first: bool) {
+        match *text.as_bytes() {
+            [] if !self.csv.quote_all => {}
+            [first, .., last] if first == self.csv.quote && last == first => out.push_str(text),
+            _ => self.write(out, text, is_first),
+        }
+    }
+
+    fn trim<'a>(&self, text: &'a str) -> &'a str {
+        let is_space = |c| c <= ' ';
+        let text = if self.csv.trim_leading == Some(false) { text } else { text.trim_start_matches(is_space) };
+        if self.csv.trim_trailing == Some(false) { text } else { text.trim_end_matches(is_space) }
+    }
+
+    fn write(&self, out: &mut String, text: &str, is_first: bool) {
+        let Csv { quote, escape, escape_escape, .. } = self.csv;
+        let (trimmed, separator) = (self.trim(text), self.csv.framing.written_separator());
+        // White space at the end calls for quotes even if it is then dropped.
+        let judged = if self.csv.trim_leading == Some(false) { text } else { text.trim_start_matches(|c| c <= ' ') };
+        let is_quoted = self.csv.quote_all
+            || judged.starts_with(char::from(quote))
+            || (is_first && self.is_comment(text))
+            || judged.contains(&self.csv.delimiter)
+            || (self.csv.escape_quotes && judged.contains(char::from(quote)))
+            || judged.contains(|c| c == '\n' || c == '\r' || separator.contains(c));
+        if !is_quoted {
+            return out.push_str(trimmed);
+        }
+        out.push(quote.into());
+        let mut start = 0;
+        for at in memchr::memchr3_iter(quote, escape, b'\n', trimmed.as_bytes()) {
+            out.push_str(&trimmed[start..at]);
+            start = at;
+            match trimmed.as_bytes()[at] {
+                special if special == quote => out.push(escape.into()),
+                b'\n' => {
+                    out.push_str(separator);
+                    start += 1;
+                }
+                _ => out.extend((escape_escape != 0).then_some(char::from(escape_escape))),
+            }
+        }
+        out.push_str(&trimmed[start..]);
+        out.push(quote.into());
+    }
+}
+
+impl Encoder for CsvWriter {
+    fn rows<'a>(&'a self, batch: &'a RecordBatch) -> Result<Writer<'a>> {
+        let mut columns = Vec::new();
+        for (place, (array, field)) in batch.columns().iter().zip(&self.schema).enumerate() {
+            let (write, is_first) = (self.csv.times.writer(array, &field.data_type)?, place == 0);
+            let write: Writer = if let Some(strings) = array.as_string_view_opt() {
+                Box::new(move |out, row| {
+                    self.value(out, strings.value(row), is_first);
+                    Ok(())
+                })
+            } else if self.is_always_plain(&field.data_type) {
+                write
+            } else {
+                Box::new(move |out, row| {
+                    let start = out.len();
+                    write(out, row)?;
+                    if !self.is_plain(&out[start..], is_first) {
+                        let text = out.split_off(start);
+                        self.value(out, &text, is_first);
+                    }
+                    Ok(())
+                })
+            };
+            columns.push((nullable(array), write));
+        }
+        let (delimiter, separator) = (self.csv.delimiter.as_str(), self.csv.framing.written_separator());
+        Ok(Box::new(move |out, row| {
+            let start = out.len();
+            for (place, (is_null, write)) in columns.iter().enumerate() {
+                match delimiter.as_bytes() {
+                    _ if place == 0 => {}
+                    [byte] => out.push(char::from(byte & 0x7f)),
+                    _ => out.push_str(delimiter),
+                }
+                if is_null(row) { self.stand_in(out, &self.csv.null_value, place == 0) } else { write(out, row)? }
+            }
+            // As in Spark, a row that is one NULL leaves no line.
+            if out.len() > start {
+                out.push_str(separator);
+            }
+            Ok(())
+        }))
+    }
+}
