@@ -1,5 +1,6 @@
 # docker build --target operator --tag firesteel-operator:0.1.0 .
 # docker build --target engine --tag firesteel:0.1.0 .
+# docker build --target examples --tag firesteel-examples:0.1.0 .
 #
 # To package a binary that was compiled elsewhere, replace its stage with the folder that holds it:
 #   --build-context engine-binary=DIR    or    --build-context operator-binary=DIR
@@ -27,6 +28,13 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry,sharing=locked \
     cargo build --locked --workspace --profile "$PROFILE" --bin firesteel \
     && strip -o /firesteel "target/$(echo "$PROFILE" | sed 's/^dev$/debug/')/firesteel"
 
+FROM source AS examples-binary
+ARG PROFILE=release
+RUN --mount=type=cache,target=/usr/local/cargo/registry,sharing=locked \
+    --mount=type=cache,target=/source/target,sharing=locked \
+    cargo build --locked --workspace --profile "$PROFILE" --bin firesteel-examples \
+    && strip -o /firesteel-examples "target/$(echo "$PROFILE" | sed 's/^dev$/debug/')/firesteel-examples"
+
 # Users are numeric so that the kubelet can enforce runAsNonRoot. 185 is the user of Apache Spark's images.
 FROM ${OPERATOR_BASE_IMAGE} AS operator
 COPY --from=operator-binary /firesteel-operator /usr/local/bin/firesteel-operator
@@ -37,3 +45,8 @@ FROM ${ENGINE_BASE_IMAGE} AS engine
 COPY --from=engine-binary /firesteel /usr/local/bin/firesteel
 USER 185
 ENTRYPOINT ["firesteel"]
+
+FROM ${ENGINE_BASE_IMAGE} AS examples
+COPY --from=examples-binary /firesteel-examples /usr/local/bin/firesteel-examples
+USER 185
+ENTRYPOINT ["firesteel-examples"]

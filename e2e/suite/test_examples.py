@@ -22,6 +22,12 @@ TABLES = {
         ["R", "14902", "534594445.35"],
     ],
 }
+# What bench/spark/Examples.java prints on Apache Spark 4.1.3.
+LINES = {
+    "rust-pi": ["78483 of 100000 points are inside, so pi is roughly 3.13932"],
+    "rust-word-count": ["be 2", "to 2", "not 1", "or 1"],
+    "rust-pagerank": ["3 1.2077", "1 1.1789", "2 0.6521"],
+}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -39,5 +45,8 @@ def lineitem_on_claim(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None
 def test_example(manifest: Path) -> None:
     application = Application.apply_file(manifest)
     application.await_completion()
-    assert application.tables() == [TABLES[manifest.stem]]
+    if lines := LINES.get(manifest.stem):
+        assert [line for line in application.logs().splitlines() if line in lines] == lines
+    else:
+        assert application.tables() == [TABLES[manifest.stem]]
     kubectl("delete", "--filename", manifest, "--cascade=foreground")

@@ -1,10 +1,13 @@
+mod size;
+
 use std::sync::Arc;
 
 use bytes::Bytes;
-use firesteel_scheduler::Determinism;
+use firesteel_scheduler::{Determinism, Lineage, Partitions, TaskLocation};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::size::estimate_size;
 use crate::shuffle::ShuffleLineage;
 use crate::{ShuffleWriter, TaskContext, TaskError};
 
@@ -27,10 +30,7 @@ pub trait Chunk: Clone + Send + Sync + 'static {
 
 impl<T: Serialize + DeserializeOwned + Clone + Send + Sync + 'static> Chunk for Vec<T> {
     fn memory_size(&self) -> usize {
-        // What rows own on the heap is estimated by their encoded size.
-        let owned = std::mem::needs_drop::<T>()
-            .then(|| postcard::serialize_with_flavor(self, postcard::ser_flavors::Size::default()));
-        size_of::<T>() * self.capacity() + owned.and_then(Result::ok).unwrap_or(0)
+        size_of::<T>() * (self.capacity() - self.len()) + self.iter().map(estimate_size).sum::<usize>()
     }
 
     fn rows(&self) -> usize {
@@ -77,6 +77,19 @@ pub trait Rdd: Serialize + DeserializeOwned + Send + Sync + 'static {
         Determinism::Determinate
     }
 
+    /// Where each partition is best computed: nothing, or one list for each. It is called on the driver.
+    fn preferred_locations(&self) -> Vec<Vec<TaskLocation>> {
+        Vec::new()
+    }
+
+    /// All that the scheduler is told. Override it to show the datasets within a task, such as persisted ones.
+    fn lineage(&self, num_partitions: usize) -> Arc<Lineage> {
+        let shuffles = self.dependencies().iter().map(|shuffle| shuffle.read(Partitions::Unknown)).collect();
+        let mut lineage = Lineage::new(self.name(), num_partitions, shuffles);
+        (lineage.determinism, lineage.locations) = (self.determinism(), self.preferred_locations());
+        Arc::new(lineage)
+    }
+
     /// Computes one partition, on an executor.
     fn compute(&self, partition: Self::Partition, task: &TaskContext) -> Result<Chunks<Self::Chunk>, TaskError>;
 }
@@ -93,3 +106,10 @@ pub trait Partitioner<C: Chunk>: Serialize + DeserializeOwned + Send + Sync + 's
 /// A shuffle that an [`Rdd`] reads. It keeps the shuffle's output and lineage alive.
 #[derive(Clone, Debug)]
 pub struct Dependency(pub(crate) Arc<ShuffleLineage>);
+
+impl Dependency {
+    /// The shuffle, for the [`Lineage`] of a dataset that reads these of its partitions.
+    pub fn read(&self, partitions: Partitions) -> firesteel_scheduler::Dependency {
+        firesteel_scheduler::Dependency::Shuffle(self.0.shuffle.clone(), partitions)
+    }
+}

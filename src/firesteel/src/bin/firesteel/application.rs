@@ -5,10 +5,12 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Context;
+use firesteel::SparkConf;
+use firesteel::sql::SparkSession;
 use firesteel::sql::limits::MAX_SCRIPT_BYTES;
 use firesteel::sql::parser::parse_script;
 use firesteel::sql::plan::Statement;
-use firesteel::{SparkConf, SparkContext, SparkSession};
+use firesteel_core::SparkContext;
 
 use crate::output::{Format, Printer};
 use crate::signals::Signals;
@@ -29,7 +31,7 @@ pub fn run_script(conf: &SparkConf, script: &str, format: Format) -> anyhow::Res
     // First, so that a syntax error costs no executors and leaves no script half run.
     let statements = parse_script(script)?;
     let signals = Signals::catch()?;
-    let started = firesteel::context_builder(conf).get_or_create();
+    let started = firesteel::process::context_builder(conf).get_or_create();
     signals.stop_on_signal(started.as_ref().ok().cloned());
     let context = started?;
 

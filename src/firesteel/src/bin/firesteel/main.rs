@@ -7,16 +7,12 @@ mod signals;
 mod sql;
 mod submit;
 
-use std::io::{ErrorKind, IsTerminal};
+use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use firesteel::process::{Interrupted, log_to_stderr, run_executor, write_termination_log};
 use tracing::level_filters::LevelFilter;
-use tracing_subscriber::EnvFilter;
-
-// Batches are allocated and freed all the time, and the system's allocator gives large ones back to the kernel.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Runs Spark applications on a native engine.
 #[derive(Parser)]
@@ -45,21 +41,9 @@ fn main() -> ExitCode {
         }
         Command::Submit(submit) => {
             log_to_stderr(if submit.verbose { LevelFilter::DEBUG } else { LevelFilter::INFO });
-            exit_code(submit.run().inspect_err(|error| submit::write_termination_log(&format!("{error:#}"))))
+            exit_code(submit.run().inspect_err(|error| write_termination_log(&format!("{error:#}"))))
         }
-        Command::Executor => {
-            // An executor pod has a log of its own. One of local-cluster shares its driver's terminal.
-            let in_pod = std::env::var_os(firesteel_core::executor_env::EXECUTOR_POD_IP).is_some();
-            log_to_stderr(if in_pod { LevelFilter::INFO } else { LevelFilter::WARN });
-            firesteel::run_executor().map_or_else(
-                |error| {
-                    eprintln!("error: {error}");
-                    submit::write_termination_log(&error.to_string());
-                    ExitCode::from(error.exit_code())
-                },
-                |()| ExitCode::SUCCESS,
-            )
-        }
+        Command::Executor => run_executor().into(),
     }
 }
 
@@ -70,17 +54,5 @@ fn exit_code(outcome: anyhow::Result<()>) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     eprintln!("error: {error:#}");
-    error.downcast_ref::<signals::Interrupted>().map_or(ExitCode::FAILURE, |signal| signal.exit_code().into())
-}
-
-/// `level` applies to Firesteel's own messages. `RUST_LOG` replaces the whole choice.
-fn log_to_stderr(level: LevelFilter) {
-    let filter =
-        EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new(format!("warn,firesteel={level}")));
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
-        .with_target(false)
-        .init();
+    error.downcast_ref::<Interrupted>().map_or(ExitCode::FAILURE, |signal| signal.exit_code().into())
 }

@@ -1,6 +1,5 @@
 //! `firesteel submit`, which takes the flags of `spark-submit`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{bail, ensure};
@@ -11,11 +10,6 @@ use firesteel::conf::{keys, properties};
 use crate::application;
 use crate::output::FORMAT;
 use crate::settings::Settings;
-
-/// Kubernetes copies this file into the status of a container that has ended.
-const TERMINATION_LOG: &str = "/dev/termination-log";
-/// The kubelet keeps only the last 4096 bytes, and the cause comes first.
-const TERMINATION_LOG_BYTES: usize = 4000;
 
 #[derive(Args)]
 pub struct Submit {
@@ -114,14 +108,6 @@ fn script_path(main_file: &str) -> anyhow::Result<&Path> {
         _ => return Ok(path),
     };
     bail!("the native engine runs SQL scripts, and {main_file} is a {language} application")
-}
-
-/// Leaves the cause of a failure where the operator finds it. Outside a pod there is no such file.
-pub fn write_termination_log(cause: &str) {
-    let Ok(mut log) = std::fs::OpenOptions::new().write(true).truncate(true).open(TERMINATION_LOG) else { return };
-    if let Err(error) = log.write_all(&cause.as_bytes()[..cause.floor_char_boundary(TERMINATION_LOG_BYTES)]) {
-        tracing::warn!(%error, "cannot write {TERMINATION_LOG}");
-    }
 }
 
 /// The first of spark-submit's other flags that was given. They are parsed so that they can be refused by name.
