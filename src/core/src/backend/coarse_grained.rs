@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use firesteel_conf::SparkConf;
-use firesteel_scheduler::{ExecutorId, ExecutorLossReason};
+use firesteel_scheduler::{ExecutorId, ExecutorLossReason, HostId};
 use parking_lot::{Condvar, Mutex};
 use serde::{Deserialize, Serialize};
 
@@ -96,7 +96,7 @@ impl CoarseGrainedSchedulerBackend {
         state.connected.insert(id.clone(), connection.clone());
         self.context.heartbeats.add_executor(&id, &connection);
         let executor = BlockManagerId { executor_id: id.clone(), address };
-        self.context.scheduler.post(LoopMessage::ExecutorAdded { executor, host: None, cores });
+        self.context.scheduler.post(LoopMessage::ExecutorAdded { executor, host: node.map(HostId::new), cores });
         drop(state);
         let this = self.this.clone();
         connection.on_close(move |cause| {

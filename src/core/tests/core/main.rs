@@ -1,6 +1,9 @@
 //! Tests of `firesteel-core`.
 
+mod cache;
 mod cluster;
+mod elastic;
+mod extensions;
 mod jobs;
 mod listeners;
 mod manual;
@@ -11,6 +14,8 @@ mod rpc;
 mod shuffle;
 mod startup;
 mod support;
+mod transfers;
+mod web;
 
 /// The way in for executors, which must be this same binary. In the test run itself, no driver has launched it.
 #[test]

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use firesteel_conf::SparkConf;
+use firesteel_scheduler::allocation::{Decision, ExecutorAllocationManager};
 use firesteel_scheduler::*;
 
 pub type JobResult = Result<Option<MapOutputStatistics>, JobFailure>;
@@ -54,6 +55,8 @@ pub struct Driver {
     pub log: Vec<Action>,
     /// What the next jobs carry.
     pub properties: JobProperties,
+    pub allocation: Option<ExecutorAllocationManager>,
+    pub decisions: Vec<Decision>,
     open_attempts: BTreeMap<StageId, u32>,
     next_job: u32,
 }
@@ -77,6 +80,8 @@ impl Driver {
             delivered: BTreeMap::new(),
             log: Vec::new(),
             properties: JobProperties::default(),
+            allocation: None,
+            decisions: Vec::new(),
             open_attempts: BTreeMap::new(),
             next_job: 0,
         };
@@ -88,12 +93,26 @@ impl Driver {
     }
 
     pub fn send(&mut self, event: Event) -> Vec<Action> {
+        self.allocation.iter_mut().for_each(|allocation| allocation.observe(&event, self.now));
         let actions = self.scheduler.handle(event, self.now, &mut self.outputs, &mut self.commits);
         actions.iter().for_each(|action| self.apply(action));
         assert_eq!(self.scheduler.task_scheduler().demand().running, self.running.len());
-        assert!(self.scheduler.next_deadline().is_none_or(|at| at > self.now), "the event loop would spin");
         self.log.extend(actions.iter().cloned());
+        let decisions =
+            self.allocation.as_mut().map(|it| it.decide(&actions, &self.scheduler, &self.outputs, self.now));
+        for decision in decisions.unwrap_or_default() {
+            self.decisions.push(decision.clone());
+            if let Decision::Retire { executor, .. } = decision {
+                self.decommission(executor.as_str());
+            }
+        }
+        assert!(self.next_deadline().is_none_or(|at| at > self.now), "the event loop would spin");
         actions
+    }
+
+    fn next_deadline(&self) -> Option<Instant> {
+        let allocation = self.allocation.as_ref().and_then(ExecutorAllocationManager::next_deadline);
+        self.scheduler.next_deadline().into_iter().chain(allocation).min()
     }
 
     fn apply(&mut self, action: &Action) {
@@ -234,7 +253,7 @@ impl Driver {
 
     /// Moves the clock to the next deadline. Returns false if there is none.
     pub fn wait(&mut self) -> bool {
-        let Some(deadline) = self.scheduler.next_deadline() else { return false };
+        let Some(deadline) = self.next_deadline() else { return false };
         self.now = self.now.max(deadline);
         self.send(Event::DeadlineReached);
         true
@@ -243,7 +262,7 @@ impl Driver {
     /// Lets some time pass, and meets each deadline in it.
     pub fn pass(&mut self, millis: u64) {
         let end = self.now + Duration::from_millis(millis);
-        while self.scheduler.next_deadline().is_some_and(|at| at <= end) {
+        while self.next_deadline().is_some_and(|at| at <= end) {
             self.wait();
         }
         self.now = end;

@@ -1,5 +1,6 @@
 //! The schedulers, driven event by event.
 
+mod allocation;
 mod blame;
 mod commits;
 mod driver;
