@@ -1,5 +1,4 @@
 use std::net::SocketAddr;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::SystemTime;
@@ -12,6 +11,7 @@ use firesteel_scheduler::{
 };
 use parking_lot::Mutex;
 
+use crate::status::AppStatusStore;
 use crate::{MetricsSnapshot, TaskMetrics, conf, threads};
 
 /// Something that has happened in the application. A `failure` of `None` is a success.
@@ -68,6 +68,8 @@ struct State {
 
 /// Passes events to listeners. Posting never waits for one.
 pub(crate) struct LiveListenerBus {
+    /// It is told on the posting thread, because that takes less time than queueing, and it must miss nothing.
+    pub(crate) status: Arc<AppStatusStore>,
     capacity: usize,
     /// `None` once stopped.
     state: Mutex<Option<State>>,
@@ -76,7 +78,11 @@ pub(crate) struct LiveListenerBus {
 impl LiveListenerBus {
     pub(crate) fn new(conf: &SparkConf) -> Result<Arc<Self>, ConfError> {
         let capacity = conf.get(&conf::LISTENER_QUEUE_CAPACITY)?;
-        Ok(Arc::new(Self { capacity, state: Mutex::new(Some(State::default())) }))
+        Ok(Arc::new(Self {
+            status: Arc::new(AppStatusStore::new(conf)?),
+            capacity,
+            state: Mutex::new(Some(State::default())),
+        }))
     }
 
     pub(crate) fn add(&self, listener: Arc<dyn SparkListener>) -> io::Result<()> {
@@ -95,8 +101,10 @@ impl LiveListenerBus {
     }
 
     pub(crate) fn post(&self, event: ListenerEvent) {
-        let posted = Arc::new((event, SystemTime::now()));
+        let time = SystemTime::now();
         let Some(state) = &mut *self.state.lock() else { return };
+        self.status.record(&event, time);
+        let posted = Arc::new((event, time));
         for queue in &mut state.queues {
             if queue.sender.try_send(posted.clone()).is_err() {
                 queue.dropped += 1;
@@ -121,9 +129,7 @@ impl State {
         for (listener, queue) in mem::take(&mut self.waiting) {
             self.threads.push(thread::Builder::new().name("listener".to_owned()).spawn(move || {
                 // A listener that panics still gets the next event.
-                let deliver = |event: &_, time| {
-                    panic::catch_unwind(AssertUnwindSafe(|| listener.on_event(event, time))).ok();
-                };
+                let deliver = |event: &_, time| drop(threads::catch_panic(|| listener.on_event(event, time)));
                 queue.into_iter().for_each(|posted| deliver(&posted.0, posted.1));
                 // It does not go through the queue, so that a full one cannot lose it.
                 deliver(&ListenerEvent::ApplicationEnd, SystemTime::now());

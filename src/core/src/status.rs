@@ -8,7 +8,7 @@ use firesteel_conf::{ConfError, SparkConf};
 use firesteel_scheduler::{ExecutorId, JobId, StageAttempt, StageId, TaskDescription, TaskFailure};
 use parking_lot::Mutex;
 
-use crate::{ListenerEvent, MetricsSnapshot, SparkListener, conf};
+use crate::{ListenerEvent, MetricsSnapshot, conf};
 
 /// When something began and ended, and how.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,7 +78,7 @@ struct Tables {
     executors: BTreeMap<ExecutorId, ExecutorData>,
 }
 
-/// Keeps the latest jobs, stages and executors. It is a listener, so it trails the scheduler a little.
+/// Keeps the latest jobs, stages and executors. It has heard of a job's end before the job's caller does.
 pub struct AppStatusStore {
     retained_jobs: usize,
     retained_stages: usize,
@@ -110,10 +110,8 @@ impl AppStatusStore {
     pub fn executors(&self) -> Vec<ExecutorData> {
         self.tables.lock().executors.values().cloned().collect()
     }
-}
 
-impl SparkListener for AppStatusStore {
-    fn on_event(&self, event: &ListenerEvent, time: SystemTime) {
+    pub(crate) fn record(&self, event: &ListenerEvent, time: SystemTime) {
         let tables = &mut *self.tables.lock();
         let (span, tasks) = (Span::start(time), TaskCounts::default());
         match event {

@@ -95,6 +95,7 @@ impl CoarseGrainedSchedulerBackend {
         call.reply(&reply);
         state.connected.insert(id.clone(), connection.clone());
         self.context.heartbeats.add_executor(&id, &connection);
+        self.context.env.rpc.adopt(address, &connection);
         let executor = BlockManagerId { executor_id: id.clone(), address };
         self.context.scheduler.post(LoopMessage::ExecutorAdded { executor, host: node.map(HostId::new), cores });
         drop(state);

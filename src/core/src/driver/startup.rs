@@ -82,8 +82,7 @@ pub(super) fn start(builder: SparkContextBuilder) -> Result<(Driver, Parts), Sta
     let (listener_bus, status) = parts.step("LiveListenerBus and AppStatusStore", |parts| {
         let bus = LiveListenerBus::new(&conf)?;
         parts.on_stop("LiveListenerBus", bus.clone(), |bus| bus.stop());
-        let status = Arc::new(AppStatusStore::new(&conf)?);
-        bus.add(status.clone())?;
+        let status = bus.status.clone();
         listeners.into_iter().try_for_each(|listener| bus.add(listener))?;
         Ok((bus, status))
     })?;

@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::num::NonZero;
 use std::str::FromStr;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 use std::{io, mem, thread};
@@ -73,7 +74,7 @@ pub fn run_executor() -> Result<(), ExecutorError> {
         None => address_towards(driver).map_err(ExecutorError::start)?,
     };
     let security = SecurityManager::new(&variable::<String>(executor_env::AUTH_SECRET)?);
-    let rpc = RpcEnv::bind(ip, 0, security).map_err(ExecutorError::start)?;
+    let rpc = RpcEnv::bind_closed(ip, 0, security).map_err(ExecutorError::start)?;
     let outcome = register_and_serve(&rpc, driver);
     rpc.stop();
     outcome
@@ -92,6 +93,29 @@ pub fn run_executor_if_launched() {
 /// What the main thread acts on: a command, or a reason to exit.
 type Inbox = mpsc::Sender<Result<Command, ExecutorError>>;
 
+/// What the other threads know of the executor.
+#[derive(Default)]
+struct Started {
+    executor: OnceLock<Arc<Executor>>,
+    /// The commands that the main thread has been sent and has not carried out.
+    backlog: AtomicUsize,
+}
+
+impl Started {
+    /// A launch is quick, so it does not wake the main thread unless it must follow another command there.
+    fn deliver(&self, command: Command, inbox: &Inbox) {
+        match (&command, self.executor.get()) {
+            (Command::LaunchTask { .. }, Some(executor)) if self.backlog.load(Ordering::Acquire) == 0 => {
+                executor.handle(command);
+            }
+            _ => {
+                self.backlog.fetch_add(1, Ordering::Relaxed);
+                inbox.send(Ok(command)).ok();
+            }
+        }
+    }
+}
+
 fn register_and_serve(rpc: &Arc<RpcEnv>, driver: SocketAddr) -> Result<(), ExecutorError> {
     let request = RegisterExecutor {
         build: BuildId::of_this_process().map_err(ExecutorError::start)?,
@@ -103,8 +127,9 @@ fn register_and_serve(rpc: &Arc<RpcEnv>, driver: SocketAddr) -> Result<(), Execu
     };
     // Tasks may follow the reply at once, and wait here while the services start.
     let (inbox, received) = mpsc::channel();
-    let sender = inbox.clone();
-    rpc.set_endpoint(move |command: ExecutorCommand, _| drop(sender.send(Ok(command.0))));
+    let started = Arc::<Started>::default();
+    let (sender, shared) = (inbox.clone(), started.clone());
+    rpc.set_endpoint(move |ExecutorCommand(command), _| shared.deliver(command, &sender));
     let terminated = watch_for_sigterm(rpc, inbox.clone()).map_err(ExecutorError::start)?;
 
     let connection = rpc.connect_with_retries(driver, CONNECT_RETRIES);
@@ -127,17 +152,15 @@ fn register_and_serve(rpc: &Arc<RpcEnv>, driver: SocketAddr) -> Result<(), Execu
     let to_driver = connection.clone();
     let serve = || {
         env.initialize(&request.application_id).map_err(ExecutorError::start)?;
+        rpc.open();
         let decommissions = conf.get(&conf::DECOMMISSION_ENABLED).map_err(ExecutorError::start)?;
         // Heartbeats begin first, because a plugin may be slow to start.
-        let started = Arc::<OnceLock<_>>::default();
         let _heartbeats =
             send_heartbeats(&env, started.clone(), connection.clone(), inbox.clone()).map_err(ExecutorError::Start)?;
         let executor = Executor::start(&env, request.cores, move |update| to_driver.send(&update));
         let executor = Arc::new(executor.map_err(ExecutorError::Start)?);
         tracing::info!(executor = %request.executor_id, cores = request.cores, %driver, "registered with the driver");
-        if conf.get(&SPECULATION).is_ok_and(|is_on| is_on) {
-            started.get_or_init(|| executor.clone());
-        }
+        started.executor.get_or_init(|| executor.clone());
         let mut is_leaving = false;
         let outcome = loop {
             match received.recv().unwrap_or(Ok(Command::Stop)) {
@@ -147,7 +170,10 @@ fn register_and_serve(rpc: &Arc<RpcEnv>, driver: SocketAddr) -> Result<(), Execu
                         break Err(ExecutorError::start(error));
                     }
                 }
-                Ok(command) => executor.handle(command),
+                Ok(command) => {
+                    executor.handle(command);
+                    started.backlog.fetch_sub(1, Ordering::Release);
+                }
                 // The driver answers with `Decommission`, after the last task that it has already sent.
                 Err(ExecutorError::Terminated) if decommissions => {
                     connection.send(&Decommissioning { executor_id: request.executor_id.clone() });
@@ -192,19 +218,20 @@ fn watch_for_sigterm(rpc: &RpcEnv, inbox: Inbox) -> io::Result<CancellationToken
     Ok(terminated)
 }
 
-/// Heartbeats go on until the result is dropped. They come with the progress of `executor`'s tasks, once it is set.
+/// Heartbeats go on until the result is dropped. For speculation, they come with the tasks' progress.
 fn send_heartbeats(
     env: &SparkEnv,
-    executor: Arc<OnceLock<Arc<Executor>>>,
+    started: Arc<Started>,
     driver: Arc<Connection>,
     inbox: Inbox,
 ) -> Result<mpsc::Sender<()>, BoxError> {
     let (interval, timeout) = (env.conf.get(&conf::HEARTBEAT_INTERVAL)?, env.conf.get(&conf::NETWORK_TIMEOUT)?);
     let (executor_id, metrics) = (env.executor_id.clone(), env.metrics.clone());
+    let speculates = env.conf.get(&SPECULATION)?;
     let (guard, dropped) = mpsc::channel();
     thread::Builder::new().name("heartbeat".to_owned()).spawn(move || {
         while dropped.recv_timeout(interval) == Err(mpsc::RecvTimeoutError::Timeout) {
-            if let Some(executor) = executor.get() {
+            if let Some(executor) = started.executor.get().filter(|_| speculates) {
                 driver.send(&executor.progress());
             }
             let heartbeat = Heartbeat { executor_id: executor_id.clone(), metrics: metrics.snapshot() };

@@ -9,16 +9,20 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader, BufWriter};
+use tokio::io::{AsyncReadExt, BufReader};
 use tokio::net::TcpStream;
-use tokio::net::tcp::{ReadHalf, WriteHalf};
-use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::net::tcp::OwnedReadHalf;
 use tokio_util::io::InspectReader;
 use tokio_util::sync::CancellationToken;
 
+use super::outbox::Outbox;
 use super::{Endpoints, Message, RpcError};
 
 const BUFFER_SIZE: usize = 64 << 10;
+const LENGTH_BYTES: usize = size_of::<u64>();
+
+/// Room for the messages that launch and end a small task.
+const SMALL_FRAME: usize = 256;
 
 /// How soon a caller that waits for a reply notices that it no longer wants it. A reply wakes it at once.
 pub(crate) const CANCEL_CHECK: Duration = Duration::from_millis(100);
@@ -44,7 +48,7 @@ struct State {
 /// An ordered, two-way channel to one peer. Sending never blocks; frames queue until the peer is authenticated.
 pub struct Connection {
     peer: SocketAddr,
-    outbox: UnboundedSender<Vec<u8>>,
+    outbox: Outbox,
     next_request: AtomicU64,
     bytes_received: AtomicU64,
     state: Mutex<State>,
@@ -58,17 +62,16 @@ impl Connection {
         endpoints: Arc<Endpoints>,
         open: impl Future<Output = Result<TcpStream, RpcError>>,
     ) -> (Arc<Self>, impl Future<Output = ()>) {
-        let (outbox, queued) = unbounded_channel();
-        let abort = CancellationToken::new();
-        let (next_request, bytes_received) = Default::default();
+        let (outbox, next_request, bytes_received, abort) = Default::default();
         let connection = Arc::new(Self { peer, outbox, next_request, bytes_received, state: Mutex::default(), abort });
         let owner = CloseOnDrop(connection.clone());
         let task = async move {
             let this = &owner.0;
             let run = async {
-                let mut stream = open.await?;
-                let (reader, writer) = stream.split();
-                tokio::try_join!(this.read_frames(reader, &endpoints), write_frames(writer, queued))
+                let (reader, writer) = open.await?.into_split();
+                let write = async { Ok(this.outbox.write_backlog(writer).await?) };
+                // Writing is set up first, so that a reply to the first message need not queue.
+                tokio::try_join!(write, this.read_frames(reader, &endpoints))
             };
             if let Some(Err(error)) = this.abort.run_until_cancelled(run).await {
                 this.close(error);
@@ -128,6 +131,7 @@ impl Connection {
         let State { pending, on_close, .. } =
             std::mem::replace(&mut *state, State { closed: Some(cause.clone()), ..State::default() });
         drop(state);
+        self.outbox.close();
         self.abort.cancel();
         for sender in pending.into_values() {
             sender.send(Err(cause.clone())).ok();
@@ -140,14 +144,19 @@ impl Connection {
     }
 
     fn write(&self, header: &Header, body: &impl Serialize) {
-        match postcard::to_stdvec(&(header, body)) {
-            // The queue is gone only when the connection has closed, which its users hear of anyway.
-            Ok(frame) => drop(self.outbox.send(frame)),
+        let mut frame = Vec::with_capacity(SMALL_FRAME);
+        frame.extend([0; LENGTH_BYTES]);
+        match postcard::to_io(&(header, body), frame) {
+            Ok(mut frame) => {
+                let length = (frame.len() - LENGTH_BYTES) as u64;
+                frame[..LENGTH_BYTES].copy_from_slice(&length.to_be_bytes());
+                self.outbox.send(frame.into());
+            }
             Err(error) => self.close(error.into()),
         }
     }
 
-    async fn read_frames(self: &Arc<Self>, reader: ReadHalf<'_>, endpoints: &Endpoints) -> Result<(), RpcError> {
+    async fn read_frames(self: &Arc<Self>, reader: OwnedReadHalf, endpoints: &Endpoints) -> Result<(), RpcError> {
         let count = |bytes: &[u8]| _ = self.bytes_received.fetch_add(bytes.len() as u64, Ordering::Relaxed);
         let mut reader = BufReader::with_capacity(BUFFER_SIZE, InspectReader::new(reader, count));
         loop {
@@ -181,18 +190,6 @@ impl Connection {
         }
         Ok(())
     }
-}
-
-async fn write_frames(writer: WriteHalf<'_>, mut queued: UnboundedReceiver<Vec<u8>>) -> Result<(), RpcError> {
-    let mut writer = BufWriter::with_capacity(BUFFER_SIZE, writer);
-    while let Some(frame) = queued.recv().await {
-        writer.write_u64(frame.len() as u64).await?;
-        writer.write_all(&frame).await?;
-        if queued.is_empty() {
-            writer.flush().await?;
-        }
-    }
-    Ok(())
 }
 
 /// Wakes the connection's users if its task is dropped, as it is when the `RpcEnv` stops.

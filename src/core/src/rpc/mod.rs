@@ -4,6 +4,7 @@
 //! that runs no task, so that heartbeats get through however busy the tasks are.
 
 mod connection;
+mod outbox;
 mod security;
 
 use std::collections::HashMap;
@@ -92,6 +93,8 @@ type Endpoints = RwLock<HashMap<&'static str, Handler>>;
 /// A process's listening socket, its connections and its endpoints.
 pub struct RpcEnv {
     address: SocketAddr,
+    /// The socket, until it is opened.
+    listener: Mutex<Option<TcpListener>>,
     security: SecurityManager,
     endpoints: Arc<Endpoints>,
     connections: Mutex<HashMap<SocketAddr, Arc<Connection>>>,
@@ -101,6 +104,11 @@ pub struct RpcEnv {
 impl RpcEnv {
     /// Listens on `ip`. With port 0 the system picks a free one.
     pub fn bind(ip: IpAddr, port: u16, security: SecurityManager) -> io::Result<Arc<Self>> {
+        Self::bind_closed(ip, port, security).inspect(|env| env.open())
+    }
+
+    /// [`Self::bind`], for a process whose endpoints come later. Peers that connect wait until [`Self::open`].
+    pub(crate) fn bind_closed(ip: IpAddr, port: u16, security: SecurityManager) -> io::Result<Arc<Self>> {
         let requested = SocketAddr::new(ip, port);
         let listener = std::net::TcpListener::bind(requested)
             .map_err(|error| io::Error::new(error.kind(), format!("cannot listen on {requested}: {error}")))?;
@@ -109,10 +117,16 @@ impl RpcEnv {
         let thread =
             RuntimeThread::spawn("rpc", builder.max_blocking_threads(BLOCKING_THREADS).thread_name("block-server"))?;
         let endpoints = Arc::<Endpoints>::default();
-        thread.handle().spawn(accept(thread.adopt(listener)?, security.clone(), endpoints.clone()));
-        let env = Self { address, security, endpoints, connections: Mutex::default(), thread };
+        let listener = Mutex::new(Some(thread.adopt(listener)?));
+        let env = Self { address, listener, security, endpoints, connections: Mutex::default(), thread };
         env.set_endpoint(|Ping, call| call.reply(&()));
         Ok(Arc::new(env))
+    }
+
+    pub(crate) fn open(&self) {
+        if let Some(listener) = self.listener.lock().take() {
+            self.runtime().spawn(accept(listener, self.security.clone(), self.endpoints.clone()));
+        }
     }
 
     /// Where this process listens.
@@ -154,6 +168,11 @@ impl RpcEnv {
         connection
     }
 
+    /// Has [`Self::connect`] use a connection that `peer` made. A driver outside the cluster cannot dial its executors.
+    pub(crate) fn adopt(&self, peer: SocketAddr, connection: &Arc<Connection>) {
+        self.connections.lock().insert(peer, connection.clone());
+    }
+
     /// Closes the connection that [`Self::connect`] made to `peer`, if there is one.
     pub(crate) fn disconnect(&self, peer: SocketAddr, cause: RpcError) {
         let connection = self.connections.lock().remove(&peer);
@@ -172,6 +191,7 @@ impl RpcEnv {
 
     /// Closes the socket and all connections, and ends the thread.
     pub fn stop(&self) {
+        self.listener.lock().take();
         self.thread.stop();
         // Handlers hold the services that hold this.
         let handlers = std::mem::take(&mut *self.endpoints.write());

@@ -9,7 +9,7 @@ const MIB: usize = 1 << 20;
 
 /// Asks for each amount in turn, and returns 1 for each that is granted. It releases none.
 #[derive(Serialize, Deserialize)]
-struct Acquire(Vec<usize>);
+pub struct Acquire(pub Vec<usize>);
 
 impl Step for Acquire {
     fn run(&self, _: usize, task: &TaskContext) -> Computed {
@@ -105,4 +105,48 @@ fn only_a_driver_that_runs_tasks_sizes_its_budget_by_the_machine() {
     let available = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
     assert!((available / 2..available).contains(&budget("local")));
     assert_eq!(budget("local-cluster[1,1,64]"), (1 << 30) * 6 / 10);
+}
+
+#[test]
+fn a_borrower_cannot_take_back_what_a_waiting_task_needs() {
+    /// Takes all, and then gives a little back and takes it again until it is refused.
+    #[derive(Serialize, Deserialize)]
+    struct Borrower(Gate);
+    impl Step for Borrower {
+        fn run(&self, _: usize, task: &TaskContext) -> Computed {
+            assert!(task.memory().try_acquire(4 * MIB));
+            self.0.pass(task);
+            eventually("it is refused", || {
+                task.memory().release(1);
+                !task.memory().try_acquire(1)
+            });
+            one_chunk(vec![task.memory().share() as u64])
+        }
+    }
+    let (sc, (_dir, gate)) = (with_4_mib(), gate());
+    thread::scope(|scope| {
+        scope.spawn(|| assert_eq!(rows(&sc, &tasks(1, Borrower(gate.clone()))), [2 << 20]));
+        gate.wait_for_arrivals(1);
+        gate.open();
+        assert_eq!(rows(&sc, &tasks(1, Acquire(vec![2 * MIB]))), [1]);
+    });
+}
+
+#[test]
+fn memory_that_nobody_counts_evicts_blocks_near_the_processs_limit() {
+    #[derive(Serialize, Deserialize)]
+    struct Leak;
+    impl Step for Leak {
+        fn run(&self, _: usize, _: &TaskContext) -> Computed {
+            one_chunk(vec![vec![1u8; 128 * MIB].leak().len() as u64])
+        }
+    }
+    let sc = start(&with_quick_heartbeats(conf("local-cluster[1,1,64]")).with("spark.firesteel.memory.limit", "128m"));
+    let shuffle = sc.shuffle(tasks(2, Numbers(10_000)), Modulo(2)).unwrap();
+    sc.run_map_stage(&shuffle).unwrap();
+    eventually("the output is in memory", || metric(&sc, "memory.storage") > 0);
+    assert_eq!(metric(&sc, "blocks.bytesSpilled"), 0);
+    rows(&sc, &tasks(1, Leak));
+    eventually("it is on disk", || metric(&sc, "memory.storage") == 0 && metric(&sc, "blocks.bytesSpilled") > 0);
+    assert_eq!(rows(&sc, &read(&shuffle)), by_remainder(20_000, 2));
 }

@@ -151,7 +151,9 @@ fn a_disconnect_that_is_never_explained_ends_with_the_heartbeats() {
 
 #[test]
 fn a_fetch_from_an_executor_reported_lost_fails_without_waiting_for_a_timeout() {
-    let (sc, manual) = Manual::context(&conf(Manual::URL).with("spark.network.timeout", "1d"));
+    let patient =
+        conf(Manual::URL).with("spark.network.timeout", "1d").with("spark.shuffle.io.connectionTimeout", "1d");
+    let (sc, manual) = Manual::context(&patient);
     let executors = [manual.launch("1"), manual.launch("2")];
     eventually("both register", || sc.status().executors().len() == 2);
     let shuffle = sc.shuffle(tasks(2, Numbers(10)), Modulo(2)).unwrap();

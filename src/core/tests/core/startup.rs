@@ -1,5 +1,7 @@
 use std::net::{TcpListener, TcpStream};
+use std::process::Command;
 use std::time::SystemTime;
+use std::{fs, thread};
 
 use firesteel_conf::SparkConf;
 use firesteel_core::{
@@ -7,7 +9,7 @@ use firesteel_core::{
 };
 
 use crate::manual::{Calls, Manual};
-use crate::support::{Numbers, conf, metric, rows, tasks};
+use crate::support::{MASTERS, Numbers, conf, eventually, metric, rows, tasks};
 
 struct Plugin(&'static str, Calls);
 
@@ -72,26 +74,55 @@ fn parts_start_in_order_and_stop_in_reverse() {
     assert_eq!(calls.made(), expected);
 }
 
+/// What this process holds: its threads, children and open files, which include sockets.
+fn resources() -> (usize, String, usize) {
+    let list = |path| fs::read_dir(path).unwrap().flatten();
+    let children = list("/proc/self/task").filter_map(|task| fs::read_to_string(task.path().join("children")).ok());
+    (list("/proc/self/task").count(), children.collect(), list("/proc/self/fd").count())
+}
+
 #[test]
-fn a_failure_names_its_step_and_stops_what_had_started() {
+fn a_failure_at_each_step_names_it_stops_what_had_started_and_leaves_nothing() {
+    // Threads and sockets can be counted only in a process that runs no other test.
+    if std::env::var_os("ALONE").is_none() {
+        let name = thread::current().name().unwrap().to_owned();
+        let child = Command::new(std::env::current_exe().unwrap()).args([&name, "--exact"]).env("ALONE", "").output();
+        let output = String::from_utf8(child.unwrap().stdout).unwrap();
+        return assert!(output.contains("ok. 1 passed"), "{output}");
+    }
+    // The first child process installs a signal handler, whose pipe stays.
+    drop(SparkContext::new(&conf("local-cluster[1,1,64]")).unwrap());
+    let dir = tempfile::tempdir().unwrap();
+    let conf = |master| {
+        let conf = conf(master).with("spark.local.dir", dir.path().display()).with("spark.port.maxRetries", 0);
+        conf.with("spark.firesteel.memory.limit", "1t")
+    };
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let taken_port = taken.local_addr().unwrap().port().to_string();
     let file = tempfile::NamedTempFile::new().unwrap();
     let (plugins, all) = (["shutdown b", "shutdown a"], ["stop backend", "shutdown b", "shutdown a"]);
     // The step, a bad setting or a failing call, what the error says, and what must be stopped.
-    let cases: [(u8, &str, &str, &str, &[&str]); 11] = [
+    let cases: [(u8, &str, &str, &str, &[&str]); 15] = [
         (1, "spark.executor.memory", "1.5g", "spark.executor.memory", &[]),
         (1, "spark.network.timeout", "2s", "spark.executor.heartbeatInterval", &[]),
         (2, "spark.ui.retainedJobs", "many", "spark.ui.retainedJobs", &[]),
         (3, "spark.driver.port", &taken_port, "cannot listen on 127.0.0.1:", &[]),
         (3, "spark.driver.bindAddress", "0.0.0.0", "spark.driver.bindAddress", &[]),
+        (4, "spark.storage.blockManagerHeartbeatTimeoutMs", "1", "must be more than spark.executor.heartbeat", &[]),
         (5, "init b", "", "plugin b failed: init b went wrong", &["shutdown a"]),
         (6, "spark.driver.memory", "0", "spark.driver.memory", &plugins),
+        (6, "spark.memory.fraction", "1.5", "spark.memory.fraction", &plugins),
         (7, "initialize", "", "initialize went wrong", &plugins),
         (8, "spark.stage.maxAttempts", "0", "spark.stage.maxAttempts", &plugins),
         (9, "start backend", "", "start backend went wrong", &all),
         (10, "spark.local.dir", file.path().to_str().unwrap(), "spark.local.dir", &all),
+        (10, "metrics b manual-1", "", "plugin b failed: it panicked", &all),
+        (10, "spark.ui.port", &taken_port, "(spark.ui.port): Address already in use", &all),
     ];
+    let before = resources();
+    // A thread is listed for a moment after it has been joined.
+    let nothing_is_left =
+        |why: &str| eventually(why, || resources() == before && dir.path().read_dir().unwrap().count() == 0);
     for (step, culprit, value, message, stopped) in cases {
         let calls = Calls::failing(culprit);
         let error = start_with(&conf(Manual::URL).with(culprit, value), &calls).unwrap_err();
@@ -100,6 +131,14 @@ fn a_failure_names_its_step_and_stops_what_had_started() {
         let mut made = calls.made();
         made.retain(|call| ["stop", "shutdown", "Application"].iter().any(|word| call.starts_with(word)));
         assert_eq!(made, stopped, "{text}");
+        nothing_is_left(&text);
+    }
+    // These have started threads or processes for tasks by the last step.
+    for master in MASTERS {
+        assert_eq!(SparkContext::new(&conf(master).with("spark.ui.port", &taken_port)).unwrap_err().step, 10);
+        nothing_is_left(master);
+        assert_eq!(rows(&SparkContext::new(&conf(master)).unwrap(), &tasks(1, Numbers(1))), [0]);
+        nothing_is_left(master);
     }
 }
 
@@ -112,7 +151,7 @@ fn a_failed_start_leaves_no_open_port() {
     let url = manual.driver().url();
     assert_eq!(url.ip().to_string(), "127.0.0.77");
     // A child that another test is starting shares the socket until it has called exec.
-    crate::support::eventually("the port is closed", || TcpStream::connect(url).is_err());
+    eventually("the port is closed", || TcpStream::connect(url).is_err());
 }
 
 #[test]

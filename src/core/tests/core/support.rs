@@ -35,7 +35,9 @@ pub fn conf(master: &str) -> SparkConf {
 pub fn start(conf: &SparkConf) -> SparkContext {
     let sc = SparkContext::new(conf).unwrap();
     let cores = || sc.status().executors().iter().map(|executor| executor.cores as usize).sum::<usize>();
-    eventually("the executors register", || cores() == sc.default_parallelism());
+    // The default parallelism of one executor with one core is two.
+    let is_single = conf.get_raw("spark.master").unwrap().starts_with("local-cluster[1,1,");
+    eventually("the executors register", || cores() == if is_single { 1 } else { sc.default_parallelism() });
     sc
 }
 
@@ -124,6 +126,17 @@ impl Step for Numbers {
     fn run(&self, partition: usize, _: &TaskContext) -> Computed {
         let (start, end) = (partition as u64 * self.0, (partition as u64 + 1) * self.0);
         Ok(Box::new((start..end).step_by(4096).map(move |from| Ok((from..end.min(from + 4096)).collect()))))
+    }
+}
+
+/// Adds up the rows of another step.
+#[derive(Serialize, Deserialize)]
+pub struct Sum<S>(pub S);
+
+impl<S: Step> Step for Sum<S> {
+    fn run(&self, partition: usize, task: &TaskContext) -> Computed {
+        let sums = self.0.run(partition, task)?.map(|chunk| Ok(chunk?.iter().sum::<u64>()));
+        one_chunk(vec![sums.sum::<Result<_, TaskError>>()?])
     }
 }
 
