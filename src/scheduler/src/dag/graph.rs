@@ -119,10 +119,12 @@ impl StageGraph {
             let num_maps = shuffle.input.num_partitions;
             outputs.register_shuffle(shuffle.id, num_maps, shuffle.num_reducers);
             let stage = self.insert(StageKind::ShuffleMap(shuffle.id), &shuffle.input, num_maps, &pipeline);
-            for &input in pipeline.inputs.keys() {
+            // Nothing passes through a shuffle with no map tasks, and its readers do not wait for its parents.
+            let is_empty = num_maps == 0;
+            for &input in pipeline.inputs.keys().filter(|_| !is_empty) {
                 self.shuffles.entry(input).or_default().readers.insert(shuffle.id);
             }
-            let may_roll_back = self[stage].indeterminate || self.reads_unstable_input(&pipeline);
+            let may_roll_back = !is_empty && (self[stage].indeterminate || self.reads_unstable_input(&pipeline));
             let node = self.shuffles.entry(shuffle.id).or_default();
             node.may_roll_back = may_roll_back;
             node.stage = Some(stage);

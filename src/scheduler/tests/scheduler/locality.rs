@@ -226,6 +226,17 @@ fn a_task_that_finds_no_block_after_all_has_the_skipped_parent_run() {
 }
 
 #[test]
+fn a_rollback_does_not_reach_past_an_empty_shuffle() {
+    let mut driver = Driver::new(&[4]);
+    let random = shuffle_of(0, dataset(1, Determinism::Indeterminate, &[]));
+    let reader = shuffle_of(2, persisted(0, 1, reading(&shuffle(1, 0, &[&random]))));
+    driver.run_map_stage(&reader);
+    driver.run_map_stage(&random);
+    assert_eq!((driver.running.len(), driver.killed.len()), (2, 0));
+    driver.drain();
+}
+
+#[test]
 fn a_rollback_drops_what_was_cached_from_the_old_rows_once_their_readers_have_stopped() {
     let mut driver = Driver::new(&[4, 4]);
     let random = shuffle_of(0, dataset(2, Determinism::Indeterminate, &[]));

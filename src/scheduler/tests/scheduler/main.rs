@@ -9,6 +9,5 @@ mod jobs;
 mod locality;
 mod pools;
 mod recovery;
-mod simulation;
 mod speculation;
 mod tasks;
