@@ -12,18 +12,20 @@ use datafusion::physical_expr::{Partitioning, PhysicalExprRef};
 use datafusion::physical_plan::projection::ProjectionExec;
 use firesteel_core::{Chunk, JobError, MapOutputStatistics, ShuffleDependency};
 
+use super::Plan;
 use super::batch::Batch;
 use super::dataset::Dataset;
 use super::input::{InputExec, Origin, Share, Source};
 use super::partitioner::{BatchPartitioner, Routing};
 use super::planner::Planner;
 use super::stage::{Output, StageRdd, StageTask};
-use super::{Plan, Sink};
 use crate::error::Result;
 
 /// A shuffle whose map stage has run. The scheduler runs its tasks again if their output is lost.
 pub(super) struct Shuffle {
     pub(super) dependency: ShuffleDependency<Batch>,
+    /// Whether running its stage and those before it again gives the same rows.
+    pub(super) is_repeatable: bool,
     statistics: MapOutputStatistics,
     schema: SchemaRef,
     partitioning: Partitioning,
@@ -95,9 +97,10 @@ impl Planner<'_> {
             _ => (Output::Consumed, Partitioning::UnknownPartitioning(1)),
         };
         let stage = StageRdd::new(&fragments, self.tasks(&fragments), output)?;
+        let is_repeatable = stage.is_repeatable();
         let dependency = self.sc.shuffle(stage, BatchPartitioner { routing, key_columns, width })?;
         let statistics = self.sc.run_map_stage(&dependency)?;
-        let shuffle = Shuffle { dependency, statistics, schema, partitioning };
+        let shuffle = Shuffle { dependency, is_repeatable, statistics, schema, partitioning };
         tracing::debug!(id = %shuffle.dependency.handle().id(), bytes = shuffle.bytes(), "shuffle written");
         Ok(Arc::new(shuffle))
     }
@@ -158,22 +161,6 @@ impl Planner<'_> {
             Source::Broadcast(self.sc.broadcast(results.into_values().flatten().take_while(is_needed).collect())?);
         let leaf = InputExec::new(taken, None, Arc::clone(&input.schema), Partitioning::UnknownPartitioning(1));
         Ok(Dataset::new(Arc::new(leaf), found.min(rows) as f64))
-    }
-
-    /// Runs the last stage and passes its rows on, in order, as soon as all before them have arrived.
-    pub(super) fn run(&self, result: &Dataset, sink: &mut Sink<'_>) -> Result<()> {
-        let tasks = self.tasks(&result.fragments);
-        let partitions = 0..tasks.len();
-        let stage = StageRdd::new(&result.fragments, tasks, Output::Kept)?;
-        let (mut early, mut next) = (BTreeMap::new(), 0);
-        self.sc.run_job(&stage, partitions, |partition, batches| {
-            early.insert(partition, batches);
-            while let Some(batches) = early.remove(&next) {
-                batches.into_iter().try_for_each(|Batch(batch)| sink(batch))?;
-                next += 1;
-            }
-            Ok(())
-        })
     }
 
     fn result_stage(&self, result: &Dataset) -> Result<StageRdd> {

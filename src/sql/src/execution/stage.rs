@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::batch::{Batch, coalesce};
 use super::budget::{TaskMemoryPool, within_budget};
+use super::exchange::Shuffle;
 use super::input::{InputExec, Origin, RunningTask, Share, Source};
 use super::optimizer::{SESSION, finish_task_plan};
 use super::task_rows::TaskRows;
@@ -59,6 +60,18 @@ impl StageRdd {
         Ok(Self { encoded, output, plans, tasks })
     }
 
+    /// Whether running it and the stages before it again gives the same rows.
+    pub(super) fn is_repeatable(&self) -> bool {
+        self.determinism() == Determinism::Determinate && self.shuffles().all(|shuffle| shuffle.is_repeatable)
+    }
+
+    fn shuffles(&self) -> impl Iterator<Item = &Arc<Shuffle>> {
+        self.plans.iter().flat_map(InputExec::all_in).filter_map(|input| match &input.origin {
+            Some(Origin::Shuffle(shuffle) | Origin::ExactShuffle(shuffle)) => Some(shuffle),
+            _ => None,
+        })
+    }
+
     pub(super) fn start(&self, task: StageTask, context: &TaskContext) -> Result<TaskRows> {
         let disk = DiskManagerBuilder::default()
             .with_mode(DiskManagerMode::Directories(context.local_dirs()))
@@ -92,12 +105,7 @@ impl Rdd for StageRdd {
     }
 
     fn dependencies(&self) -> Vec<Dependency> {
-        let inputs = self.plans.iter().flat_map(InputExec::all_in);
-        let shuffles = inputs.filter_map(|input| match &input.origin {
-            Some(Origin::Shuffle(shuffle) | Origin::ExactShuffle(shuffle)) => Some(shuffle.dependency.dependency()),
-            _ => None,
-        });
-        shuffles.collect()
+        self.shuffles().map(|shuffle| shuffle.dependency.dependency()).collect()
     }
 
     /// Rows are routed by their values or from a fixed order, so only functions such as `rand` make attempts differ.

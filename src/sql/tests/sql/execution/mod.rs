@@ -2,7 +2,8 @@
 
 mod distinct;
 mod joins;
-mod parquet;
+mod range;
+mod results;
 mod sorts;
 mod spills;
 mod traps;
@@ -24,7 +25,7 @@ fn sorted(mut rows: Vec<String>) -> Vec<String> {
     rows
 }
 
-fn write_parquet(path: &Path, rows_per_group: usize, columns: Vec<(&str, ArrayRef)>) {
+pub fn write_parquet(path: &Path, rows_per_group: usize, columns: Vec<(&str, ArrayRef)>) {
     let batch = RecordBatch::try_from_iter(columns).unwrap();
     let properties = WriterProperties::builder().set_max_row_group_row_count(Some(rows_per_group)).build();
     let mut writer = ArrowWriter::try_new(File::create(path).unwrap(), batch.schema(), Some(properties)).unwrap();
@@ -32,6 +33,6 @@ fn write_parquet(path: &Path, rows_per_group: usize, columns: Vec<(&str, ArrayRe
     writer.close().unwrap();
 }
 
-fn table(path: &Path) -> String {
+pub fn table(path: &Path) -> String {
     format!("parquet.`{}`", path.display())
 }
