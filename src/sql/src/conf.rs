@@ -1,6 +1,9 @@
 //! The settings that change what a query means.
 
+use std::sync::LazyLock;
+
 use firesteel_conf::{ConfError, ConfigEntry, SparkConf};
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use crate::types::TimeZone;
@@ -80,8 +83,18 @@ pub(crate) fn changes_meaning(key: &str, value: &str) -> bool {
     }
 }
 
+/// The keys whose values are not shown: Spark's default `spark.redaction.regex`, and the keys of Azure accounts.
+static SECRET_KEYS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)secret|password|token|access[.]?key|account[.]key").expect("the pattern is valid")
+});
+
+/// What may be shown of the `value` of the setting or property `key`.
+pub(crate) fn redacted<'a>(key: &str, value: &'a str) -> &'a str {
+    if SECRET_KEYS.is_match(key) { "*********(redacted)" } else { value }
+}
+
 /// The value that the SQL setting `key` has when it is not set.
-pub(crate) fn default_text(key: &str) -> Option<&'static str> {
+pub fn default_text(key: &str) -> Option<&'static str> {
     let entries = [
         (ANSI_ENABLED.key(), ANSI_ENABLED.default_text()),
         (SESSION_TIME_ZONE.key(), SESSION_TIME_ZONE.default_text()),

@@ -1,24 +1,21 @@
-//! The entry point: runs statements against a session's views and settings.
+//! The entry point: runs statements against a session's catalog and settings.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use datafusion::arrow::array::RecordBatch;
-use datafusion::arrow::datatypes::{Field, Schema};
 use firesteel_conf::SparkConf;
 use firesteel_core::SparkContext;
 use parking_lot::Mutex;
-use regex::Regex;
 
-use crate::analyzer::{self, Query};
-use crate::catalog::{self, Catalog, View};
+use crate::analyzer::Query;
+use crate::catalog::{self, Catalog, GLOBAL_TEMP, Identifier};
+use crate::commands::{ColumnInfo, Command, DatabaseInfo, TableInfo};
 use crate::conf::{self, SqlConf};
 use crate::error::{Result, SqlError};
-use crate::plan::{Expr, Literal, Plan, Statement, ViewBody};
-use crate::types::StructField;
-use crate::{execution, limits, parser};
+use crate::plan::{Plan, Statement};
+use crate::{DataFrame, limits, parser};
 
 /// The starts of the keys that are read only while the driver starts.
-const STATIC_KEYS: [&str; 8] = [
+const STATIC_KEYS: [&str; 9] = [
     "spark.master",
     "spark.driver.",
     "spark.executor.",
@@ -26,24 +23,43 @@ const STATIC_KEYS: [&str; 8] = [
     "spark.kubernetes.",
     "spark.local.dir",
     "spark.scheduler.mode",
+    "spark.sql.warehouse.dir",
     "spark.task.",
 ];
 
-/// The keys whose values are not shown: Spark's default `spark.redaction.regex`, and the keys of Azure accounts.
-static SECRET_KEYS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)secret|password|token|access[.]?key|account[.]key").expect("the pattern is valid")
-});
-
-/// Runs SQL on a [`SparkContext`].
+/// Runs SQL on a [`SparkContext`]. Several threads may use it at once: no statement waits for another's job.
 pub struct SparkSession {
     context: SparkContext,
-    state: Mutex<SessionState>,
+    state: SessionState,
 }
 
 impl SparkSession {
-    /// A session with no views, and with the context's settings.
+    /// A session with an empty catalog, and with the context's settings.
     pub fn new(context: SparkContext) -> Result<Self> {
-        Ok(Self { state: Mutex::new(SessionState::new(context.conf().clone())?), context })
+        let state = SessionState::with_catalog(context.conf().clone(), Catalog::new(Some(context.clone())))?;
+        Ok(Self { context, state })
+    }
+
+    /// A session with settings and temporary views of its own, which shares this one's tables and global views.
+    #[must_use]
+    pub fn new_session(&self) -> Self {
+        let SessionState { initial, catalog, .. } = &self.state;
+        let (settings, catalog) = (Mutex::new(initial.clone()), catalog.for_new_session());
+        Self { context: self.context.clone(), state: SessionState { initial: initial.clone(), settings, catalog } }
+    }
+
+    pub fn context(&self) -> &SparkContext {
+        &self.context
+    }
+
+    /// The settings as they are now.
+    pub fn conf(&self) -> Arc<SparkConf> {
+        self.state.settings().conf
+    }
+
+    /// Changes a setting, or with no `value` gives it back the application's.
+    pub fn set(&self, key: &str, value: Option<String>) -> Result<()> {
+        self.state.set(key, value)
     }
 
     /// Parses and [runs](Self::run) one statement.
@@ -53,158 +69,144 @@ impl SparkSession {
 
     /// Carries out a command at once. A query is only analyzed: it runs when its rows are asked for.
     pub fn run(&self, statement: Statement) -> Result<DataFrame> {
-        let mut state = self.state.lock();
-        let query = state.run(statement)?;
-        Ok(DataFrame {
-            context: self.context.clone(),
-            spark_conf: state.conf.clone(),
-            conf: state.sql_conf.clone(),
-            query,
-        })
+        let settings = self.state.settings();
+        let query = self.state.run_under(&settings, statement)?;
+        Ok(DataFrame::new(self.context.clone(), settings.conf, settings.sql_conf, query))
+    }
+
+    /// Analyzes a query.
+    pub fn analyze(&self, plan: &Plan) -> Result<DataFrame> {
+        let settings = self.state.settings();
+        let query = self.state.command(&settings).analyze(plan)?;
+        Ok(DataFrame::new(self.context.clone(), settings.conf, settings.sql_conf, Some(query)))
+    }
+
+    /// Tells whether there was such a view.
+    pub fn drop_temp_view(&self, name: &str, global: bool) -> bool {
+        let name = catalog::key(name, &self.state.sql_conf());
+        self.state.catalog.remove(&Identifier { database: global.then(|| GLOBAL_TEMP.to_owned()), name })
+    }
+
+    pub fn current_database(&self) -> String {
+        self.state.catalog.current_database()
+    }
+
+    pub fn databases(&self) -> Result<Vec<DatabaseInfo>> {
+        self.state.command(&self.state.settings()).databases()
+    }
+
+    /// The tables and views of `database`, or of the current one, and then the session's temporary views.
+    pub fn tables(&self, database: Option<&str>) -> Result<Vec<TableInfo>> {
+        self.state.command(&self.state.settings()).tables(database.map(str::to_owned).as_slice())
+    }
+
+    /// The table or view that `name` stands for, if any.
+    pub fn table_info(&self, name: &[String]) -> Result<Option<TableInfo>> {
+        self.state.command(&self.state.settings()).table_info(name)
+    }
+
+    pub fn columns(&self, name: &[String]) -> Result<Vec<ColumnInfo>> {
+        self.state.command(&self.state.settings()).columns(name)
     }
 }
 
-/// The result of a statement.
-pub struct DataFrame {
-    context: SparkContext,
-    spark_conf: SparkConf,
-    conf: SqlConf,
-    query: Option<Query>,
-}
-
-impl DataFrame {
-    /// The SQL settings that the statement ran under, which say how its values are shown.
-    pub fn conf(&self) -> &SqlConf {
-        &self.conf
-    }
-
-    /// Spark's names and types of the columns. A statement with no result has none.
-    pub fn schema(&self) -> &[StructField] {
-        self.query.as_ref().map_or(&[], |query| &query.schema)
-    }
-
-    /// Runs the query, and passes its rows to `sink` in order. An error from `sink` cancels it.
-    pub fn for_each_batch(&self, mut sink: impl FnMut(RecordBatch) -> Result<()>) -> Result<()> {
-        let Some(Query { plan, schema }) = &self.query else { return Ok(()) };
-        let fields = schema.iter().map(|field| Field::new(&field.name, field.data_type.to_arrow(), true));
-        let schema = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
-        let mut rename =
-            |batch: RecordBatch| sink(RecordBatch::try_new(Arc::clone(&schema), batch.columns().to_vec())?);
-        limits::with_deep_stack(0, || execution::execute(&self.context, &self.spark_conf, plan.clone(), &mut rename))
-    }
-
-    /// Runs the query, and gathers all its rows in the driver's memory.
-    pub fn collect(&self) -> Result<Vec<RecordBatch>> {
-        let mut batches = Vec::new();
-        self.for_each_batch(|batch| {
-            batches.push(batch);
-            Ok(())
-        })?;
-        Ok(batches)
-    }
-}
-
-impl Drop for DataFrame {
-    // A plan is dropped recursively, and may be deeper than the caller's stack allows.
-    fn drop(&mut self) {
-        if let Some(query) = self.query.take() {
-            limits::with_deep_stack(0, || drop(query));
-        }
-    }
-}
-
-/// A session's views and settings: all that analysis needs.
+/// A session's catalog and settings: all that analysis needs.
 pub struct SessionState {
     /// What `RESET` goes back to.
-    initial_conf: SparkConf,
-    conf: SparkConf,
-    sql_conf: SqlConf,
+    initial: Settings,
+    settings: Mutex<Settings>,
     catalog: Catalog,
 }
 
+#[derive(Clone)]
+struct Settings {
+    conf: Arc<SparkConf>,
+    sql_conf: SqlConf,
+}
+
+impl Settings {
+    fn new(conf: SparkConf) -> Result<Self> {
+        if let Some((key, value)) = conf.iter().find(|(key, value)| conf::changes_meaning(key, value)) {
+            return Err(SqlError::unsupported(format!("the setting {key}={value}")));
+        }
+        Ok(Self { sql_conf: SqlConf::new(&conf)?, conf: Arc::new(conf) })
+    }
+}
+
 impl SessionState {
-    /// Fails if a SQL setting in `conf` is invalid, or asks for behaviour that is not supported.
+    /// One that can run no jobs. Fails if a SQL setting in `conf` is invalid, or asks for what is not supported.
     pub fn new(conf: SparkConf) -> Result<Self> {
-        Ok(Self { sql_conf: checked(&conf)?, initial_conf: conf.clone(), conf, catalog: Catalog::default() })
+        Self::with_catalog(conf, Catalog::default())
+    }
+
+    fn with_catalog(conf: SparkConf, catalog: Catalog) -> Result<Self> {
+        let initial = Settings::new(conf)?;
+        Ok(Self { settings: Mutex::new(initial.clone()), initial, catalog })
     }
 
     /// The SQL settings as they are now.
-    pub fn sql_conf(&self) -> &SqlConf {
-        &self.sql_conf
+    pub fn sql_conf(&self) -> SqlConf {
+        self.settings().sql_conf
     }
 
     /// Applies `statement`, and gives the query for its result, if it has one.
-    pub fn run(&mut self, statement: Statement) -> Result<Option<Query>> {
-        limits::with_deep_stack(0, || self.apply(statement))
+    pub fn run(&self, statement: Statement) -> Result<Option<Query>> {
+        self.run_under(&self.settings(), statement)
     }
 
-    fn apply(&mut self, statement: Statement) -> Result<Option<Query>> {
+    fn settings(&self) -> Settings {
+        self.settings.lock().clone()
+    }
+
+    fn command<'a>(&'a self, settings: &'a Settings) -> Command<'a> {
+        Command { catalog: &self.catalog, conf: &settings.conf, sql_conf: &settings.sql_conf }
+    }
+
+    fn run_under(&self, settings: &Settings, statement: Statement) -> Result<Option<Query>> {
+        limits::with_deep_stack(0, || self.apply(&self.command(settings), statement))
+    }
+
+    fn apply(&self, command: &Command, statement: Statement) -> Result<Option<Query>> {
         match statement {
-            Statement::Query(plan) => return analyzer::analyze(&plan, &self.catalog, &self.conf).map(Some),
-            Statement::CreateTempView { name, body, replace } => {
-                let view = match body {
-                    ViewBody::Query { columns, query } => {
-                        View::Query(Box::new(analyzer::define_view(&name, columns, query, &self.catalog, &self.conf)?))
-                    }
-                    ViewBody::DataSource { format, options } => {
-                        View::Table(catalog::open_source(&format, options, &self.conf)?)
-                    }
-                };
-                self.catalog.create_view(&name, view, replace, &self.sql_conf)?;
-            }
-            Statement::DropView { name, if_exists } => {
-                let dropped = matches!(&name[..], [name] if self.catalog.drop_view(name, &self.sql_conf));
-                if !dropped && !if_exists {
-                    return Err(catalog::not_found(&format!("`{}`", name.join("`.`"))));
-                }
-            }
+            Statement::Query(plan) => return command.analyze(&plan).map(Some),
+            Statement::Show(show) => return command.show(show).map(Some),
             Statement::Set { key, value } => {
-                if let Some(value) = value {
-                    self.set(&key, Some(value))?;
+                if value.is_some() {
+                    self.set(&key, value)?;
                 }
-                return self.show_setting(key).map(Some);
+                return self.command(&self.settings()).show_setting(&key).map(Some);
             }
-            Statement::Reset { key: Some(key) } => {
-                self.set(&key, self.initial_conf.get_raw(&key).map(str::to_owned))?
+            Statement::Reset { key: Some(key) } => self.set(&key, None)?,
+            Statement::Reset { key: None } => *self.settings.lock() = self.initial.clone(),
+            Statement::CreateDatabase { name, if_not_exists, comment, location } => {
+                command.create_database(&name, if_not_exists, comment, location)?
             }
-            Statement::Reset { key: None } => self.replace_conf(self.initial_conf.clone())?,
+            Statement::DropDatabase { name, if_exists, cascade } => command.drop_database(&name, if_exists, cascade)?,
+            Statement::Use(name) => command.use_database(&name)?,
+            Statement::CreateTable(create) => command.create_table(*create)?,
+            Statement::DropTable { name, if_exists } => command.drop_table(&name, if_exists)?,
+            Statement::CreateView(create) => command.create_view(*create)?,
+            Statement::DropView { name, if_exists } => command.drop_view(&name, if_exists)?,
+            Statement::Insert(insert) => command.insert(*insert)?,
+            Statement::Save(save) => command.save(*save)?,
+            Statement::Truncate { table, partition } => command.truncate(&table, &partition)?,
+            Statement::RefreshTable(name) => command.refresh_table(&name)?,
+            Statement::RefreshPath(path) => command.refresh_path(&path)?,
+            Statement::RepairTable(name) => command.repair_table(&name)?,
         }
         Ok(None)
     }
 
-    fn set(&mut self, key: &str, value: Option<String>) -> Result<()> {
+    fn set(&self, key: &str, value: Option<String>) -> Result<()> {
         if STATIC_KEYS.iter().any(|start| key.starts_with(start)) {
             let message = format!("Cannot change \"{key}\" while the application runs. Set it when submitting.");
             return Err(SqlError::new("CANNOT_MODIFY_CONFIG", message));
         }
-        let mut conf = self.conf.clone();
+        let mut settings = self.settings.lock();
+        let mut conf = SparkConf::clone(&settings.conf);
         conf.remove(key);
-        conf.extend(value.map(|value| (key, value)));
-        self.replace_conf(conf)
-    }
-
-    fn replace_conf(&mut self, conf: SparkConf) -> Result<()> {
-        self.sql_conf = checked(&conf)?;
-        self.conf = conf;
+        conf.extend(value.or_else(|| self.initial.conf.get_raw(key).map(str::to_owned)).map(|value| (key, value)));
+        *settings = Settings::new(conf)?;
         Ok(())
-    }
-
-    /// The one row that `SET` gives.
-    fn show_setting(&self, key: String) -> Result<Query> {
-        let value = match self.conf.get_raw(&key).or_else(|| conf::default_text(&key)) {
-            Some(_) if SECRET_KEYS.is_match(&key) => "*********(redacted)",
-            Some(value) => value,
-            None => "<undefined>",
-        };
-        let row = [&key, value].map(|text| Expr::Literal(Literal::String(text.to_owned())));
-        let (input, columns) = (Box::new(Plan::Values(vec![row.into()])), vec!["key".to_owned(), "value".to_owned()]);
-        analyzer::analyze(&Plan::Alias { input, name: None, columns }, &self.catalog, &self.conf)
-    }
-}
-
-fn checked(conf: &SparkConf) -> Result<SqlConf> {
-    match conf.iter().find(|(key, value)| conf::changes_meaning(key, value)) {
-        Some((key, value)) => Err(SqlError::unsupported(format!("the setting {key}={value}"))),
-        None => Ok(SqlConf::new(conf)?),
     }
 }

@@ -2,7 +2,9 @@
 
 mod masters;
 mod output;
+mod session;
 mod submit;
+mod writes;
 
 use std::process::{Command, Output};
 

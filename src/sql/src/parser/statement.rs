@@ -1,4 +1,4 @@
-//! Statements. sqlparser reads queries; it has no grammar for Spark's commands, which are read here.
+//! Statements. sqlparser reads queries; `SET` is read here, and Spark's other commands in [`command`].
 
 use datafusion::sql::sqlparser::ast;
 use datafusion::sql::sqlparser::keywords::Keyword;
@@ -7,23 +7,21 @@ use datafusion::sql::sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan
 
 use super::dialect::{Spark, eat, strings};
 use super::tokens::{Source, is_word, starts_with};
-use super::{Converter, identifier, multipart_name};
+use super::{Converter, command};
 use crate::conf::SESSION_TIME_ZONE;
+use crate::datasource::format::jvm_only;
 use crate::error::{Result, SqlError};
 use crate::limits::MAX_DEPTH;
-use crate::plan::{Plan, Statement, ViewBody};
+use crate::plan::{Plan, Statement};
 
 /// How Spark's other statements start. The longest match names the refusal.
 #[rustfmt::skip]
 const OTHER_STATEMENTS: &[&str] = &[
-    "ADD", "ALTER", "ANALYZE", "BEGIN", "CACHE", "CALL", "CLEAR CACHE", "COMMENT", "CREATE", "CREATE DATABASE",
-    "CREATE EXTERNAL TABLE", "CREATE FUNCTION", "CREATE GLOBAL TEMP", "CREATE GLOBAL TEMPORARY VIEW",
-    "CREATE OR REPLACE", "CREATE OR REPLACE FUNCTION", "CREATE OR REPLACE GLOBAL TEMP",
-    "CREATE OR REPLACE GLOBAL TEMPORARY VIEW", "CREATE OR REPLACE TABLE", "CREATE OR REPLACE VIEW", "CREATE SCHEMA",
-    "CREATE TABLE", "CREATE TEMPORARY FUNCTION", "CREATE TEMPORARY TABLE", "CREATE VIEW", "DECLARE", "DELETE", "DESC",
-    "DESCRIBE", "DROP", "DROP DATABASE", "DROP FUNCTION", "DROP SCHEMA", "DROP TABLE", "EXECUTE IMMEDIATE", "EXPLAIN",
-    "INSERT", "LIST", "LOAD DATA", "MERGE", "MSCK", "REFRESH", "REPAIR", "REPLACE TABLE", "SET CATALOG", "SET VAR",
-    "SET VARIABLE", "SHOW", "TRUNCATE", "UNCACHE", "UPDATE", "USE",
+    "ADD", "ALTER", "ALTER TABLE", "ALTER VIEW", "ANALYZE", "BEGIN", "CACHE", "CALL", "CLEAR CACHE", "COMMENT", "CREATE",
+    "CREATE FUNCTION", "CREATE OR REPLACE", "CREATE OR REPLACE FUNCTION", "CREATE TEMPORARY FUNCTION",
+    "CREATE TEMPORARY TABLE", "DECLARE", "DELETE", "DROP", "DROP FUNCTION", "EXECUTE IMMEDIATE", "EXPLAIN", "INSERT",
+    "LIST", "LOAD DATA", "MERGE", "REFRESH FUNCTION", "SET CATALOG", "SET VAR", "SET VARIABLE", "SHOW",
+    "SHOW CREATE TABLE", "SHOW FUNCTIONS", "SHOW TABLE EXTENDED", "UNCACHE", "UPDATE",
 ];
 
 /// Phrases of Spark's grammar that ours lacks, with their names. They explain a query that does not parse.
@@ -37,8 +35,6 @@ const OTHER_CLAUSES: &[(&str, &str)] = &[
     ("WITH CUBE", "CUBE"),
     ("AS OF", "time travel (AS OF)"),
     ("SELECT TRANSFORM (", "SELECT TRANSFORM"),
-    ("INSERT INTO", "INSERT"),
-    ("INSERT OVERWRITE", "INSERT"),
     (":: ARRAY <", "ARRAY after :: (use CAST)"),
     (":: MAP <", "MAP after :: (use CAST)"),
     (":: STRUCT <", "STRUCT after :: (use CAST)"),
@@ -57,15 +53,10 @@ pub(super) fn parse(tokens: &[TokenWithSpan], source: &Source) -> Result<Stateme
     let dialect = Spark::new(tokens.len());
     refuse_variables(tokens)?;
     let parser = &mut parser(&dialect, tokens.to_vec());
-    let replace = eat(parser, "CREATE OR REPLACE");
-    let statement = if (replace || eat(parser, "CREATE")) && (eat(parser, "TEMPORARY VIEW") || eat(parser, "TEMP VIEW"))
-    {
-        return create_view(parser, tokens, replace);
-    } else if eat(parser, "DROP VIEW") {
-        let if_exists = eat(parser, "IF EXISTS");
-        Statement::DropView { name: multipart_name(parser.parse_object_name(false)?)?, if_exists }
+    let statement = if let Some(command) = command::parse(parser, tokens)? {
+        command
     } else if let Some(start) = OTHER_STATEMENTS.iter().filter(|it| starts_with(tokens, it)).max_by_key(|it| it.len()) {
-        return Err(SqlError::unsupported(format!("the statement {start}")));
+        return Err(jvm_only(format!("the statement {start}")));
     } else if eat(parser, "SET TIME ZONE") {
         let zone = strings(parser).ok_or_else(|| SqlError::unsupported("SET TIME ZONE with anything but a string"))?;
         Statement::Set { key: SESSION_TIME_ZONE.key().to_owned(), value: Some(zone) }
@@ -81,13 +72,13 @@ pub(super) fn parse(tokens: &[TokenWithSpan], source: &Source) -> Result<Stateme
 }
 
 /// A parser of `tokens`, whose end has a position for error messages.
-fn parser<'a>(dialect: &'a Spark, mut tokens: Vec<TokenWithSpan>) -> Parser<'a> {
+pub(super) fn parser<'a>(dialect: &'a Spark, mut tokens: Vec<TokenWithSpan>) -> Parser<'a> {
     let end = tokens.last().map(|last| Span::new(last.span.end, last.span.end));
     tokens.extend(end.map(|span| TokenWithSpan::new(Token::EOF, span)));
     Parser::new(dialect).with_recursion_limit(2 * MAX_DEPTH).with_tokens_with_locations(tokens)
 }
 
-fn expect_end(parser: &Parser) -> Result<(), ParserError> {
+pub(super) fn expect_end(parser: &Parser) -> Result<(), ParserError> {
     match parser.peek_token_ref() {
         next if next.token == Token::EOF => Ok(()),
         next => parser.expected_ref("the end of the statement", next),
@@ -136,71 +127,17 @@ fn setting(text: &str) -> String {
     text.strip_prefix('`').and_then(|text| text.strip_suffix('`')).unwrap_or(text).to_owned()
 }
 
-/// Parses what follows `CREATE TEMPORARY VIEW`.
-fn create_view(parser: &mut Parser, tokens: &[TokenWithSpan], replace: bool) -> Result<Statement> {
-    if eat(parser, "IF NOT EXISTS") {
-        let message = "A temporary view cannot be defined with IF NOT EXISTS.";
-        return Err(SqlError::new("_LEGACY_ERROR_TEMP_0053", message));
-    }
-    let name = match <[String; 1]>::try_from(multipart_name(parser.parse_object_name(false)?)?) {
-        Ok([name]) => name,
-        Err(parts) => {
-            let message = format!("A temporary view takes a single-part name, but got `{}`.", parts.join("`.`"));
-            return Err(SqlError::new("TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", message));
-        }
+/// Parses all that `parser` has left of `tokens` as a query.
+pub(super) fn rest_as_query(parser: &mut Parser, tokens: &[TokenWithSpan]) -> Result<Plan> {
+    let rest = match tokens.get(parser.index()..) {
+        None | Some([]) => return Ok(parser.expected_ref("a query", parser.peek_token_ref())?),
+        Some(rest) => rest,
     };
-    // Comments describe the view to people, and there is no statement yet that would show them.
-    let skip_comment = |parser: &mut Parser| eat(parser, "COMMENT") && strings(parser).is_some();
-    let mut columns = Vec::new();
-    if parser.consume_token(&Token::LParen) {
-        loop {
-            columns.push(identifier(parser.parse_identifier()?)?);
-            skip_comment(parser);
-            if !parser.consume_token(&Token::Comma) {
-                break;
-            }
-        }
-        if parser.peek_token_ref().token != Token::RParen && tokens.iter().any(|it| is_word(&it.token, "USING")) {
-            return Err(SqlError::unsupported("a schema in CREATE TEMPORARY VIEW ... USING"));
-        }
-        parser.expect_token(&Token::RParen)?;
-    }
-    let body = if columns.is_empty() && eat(parser, "USING") {
-        let format = multipart_name(parser.parse_object_name(false)?)?.join(".");
-        let mut options = Vec::new();
-        if eat(parser, "OPTIONS") {
-            parser.expect_token(&Token::LParen)?;
-            options = parser.parse_comma_separated(option)?;
-            parser.expect_token(&Token::RParen)?;
-        }
-        expect_end(parser)?;
-        ViewBody::DataSource { format, options }
-    } else {
-        skip_comment(parser);
-        parser.expect_keyword_is(Keyword::AS)?;
-        ViewBody::Query { columns, query: query(&tokens[parser.index()..])? }
-    };
-    Ok(Statement::CreateTempView { name, body, replace })
+    rest.iter().for_each(|_| parser.advance_token());
+    query(rest)
 }
 
-/// `key [=] value`
-fn option(parser: &mut Parser) -> Result<(String, String), ParserError> {
-    let key = parser.parse_object_name(false)?;
-    let key = key.0.iter().filter_map(|part| Some(part.as_ident()?.value.as_str())).collect::<Vec<_>>().join(".");
-    let _ = parser.consume_token(&Token::Eq);
-    if let Some(text) = strings(parser) {
-        return Ok((key, text));
-    }
-    match parser.next_token() {
-        TokenWithSpan { token: Token::Number(digits, _), .. } => Ok((key, digits)),
-        TokenWithSpan { token: Token::Word(word), .. } if matches!(word.keyword, Keyword::TRUE | Keyword::FALSE) => {
-            Ok((key, word.value.to_ascii_lowercase()))
-        }
-        other => parser.expected("a string, a number or a boolean", other),
-    }
-}
-
-fn query(tokens: &[TokenWithSpan]) -> Result<Plan> {
+pub(super) fn query(tokens: &[TokenWithSpan]) -> Result<Plan> {
     let place = |token: &TokenWithSpan| format!("line {}, column {}", token.span.start.line, token.span.start.column);
     if let Some(letter) = tokens.iter().find(|token| matches!(token.token, Token::Char(ch) if ch.is_alphabetic())) {
         let message = format!("A name with `{letter}` in it needs backticks, at {}.", place(letter));

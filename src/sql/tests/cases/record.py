@@ -8,6 +8,8 @@ Lines that start with two dashes are comments, but for these:
     --set KEY=VALUE   a setting for the whole file; one of spark.sql.ansi.enabled makes it run once
     --refused         the native engine must refuse the next case, whatever Spark answers
 
+`$TMP` stands for an empty folder, in which `$TMP/warehouse` holds the managed tables.
+
 The test `recorded::` replays the answers. A case without ORDER BY may give its rows in any order.
 """
 
@@ -70,7 +72,7 @@ def shown(spark: SparkSession, name: str) -> Column:
     return f.when(f.col(name).isNotNull(), Column(sql.classic.ExpressionUtils.column(text)))
 
 
-def answer(spark: SparkSession, sql: str) -> Json:
+def answer(spark: SparkSession, sql: str, ordered: bool = False) -> Json:
     """The columns and rows of a statement, or its error class, which is null if it has none."""
     try:
         frame = spark.sql(sql)
@@ -81,12 +83,12 @@ def answer(spark: SparkSession, sql: str) -> Json:
         return {"error": error.getCondition()}
     except Py4JJavaError:
         return {"error": None}
-    if is_ordered(sql):
+    if ordered or is_ordered(sql):
         return {"columns": columns, "rows": rows, "ordered": True}
     return {"columns": columns, "rows": sorted(rows, key=json.dumps)}
 
 
-def record(spark: SparkSession, path: Path) -> str:
+def record(spark: SparkSession, path: Path, folder: str) -> str:
     """The text of the answers file: the settings, and then a line for each case."""
     settings, cases = read_cases(path)
     for key, ansi in [("answer", "true")] + ([] if ANSI in settings else [("without_ansi", "false")]):
@@ -94,10 +96,30 @@ def record(spark: SparkSession, path: Path) -> str:
         for setting, value in ({ANSI: ansi} | settings).items():
             session.conf.set(setting, value)
         for case in cases:
-            result = answer(session, case["sql"])
+            result = answer(session, case["sql"].replace("$TMP", folder))
+            result = json.loads(json.dumps(result).replace(folder, "$TMP"))
             if result != case.get("answer"):
                 case[key] = result
     return "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in [settings, *cases])
+
+
+def start_spark(folder: str) -> SparkSession:
+    settings = {
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.log.level": "OFF",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.warehouse.dir": f"{folder}/warehouse",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+    }
+    spark = SparkSession.builder.master("local[2]").config(map=dict(settings)).getOrCreate()
+    if spark.version != SPARK_VERSION:
+        sys.exit(f"The answers are those of Spark {SPARK_VERSION}, but this is {spark.version}.")
+    # PySpark logs each failed query at length.
+    logging.disable()
+    return spark
 
 
 def main() -> None:
@@ -107,24 +129,10 @@ def main() -> None:
     args = parser.parse_args()
 
     stale = []
-    with tempfile.TemporaryDirectory() as warehouse:
-        settings = {
-            "spark.driver.bindAddress": "127.0.0.1",
-            "spark.driver.host": "127.0.0.1",
-            "spark.log.level": "OFF",
-            "spark.sql.session.timeZone": "UTC",
-            "spark.sql.shuffle.partitions": "2",
-            "spark.sql.warehouse.dir": warehouse,
-            "spark.ui.enabled": "false",
-            "spark.ui.showConsoleProgress": "false",
-        }
-        spark = SparkSession.builder.master("local[2]").config(map=dict(settings)).getOrCreate()
-        if spark.version != SPARK_VERSION:
-            sys.exit(f"The answers are those of Spark {SPARK_VERSION}, but this is {spark.version}.")
-        # PySpark logs each failed query at length.
-        logging.disable()
+    with tempfile.TemporaryDirectory() as folder:
+        spark = start_spark(folder)
         for path in args.files or sorted(Path(__file__).parent.glob("*.sql")):
-            text, answers = record(spark, path), path.with_suffix(".jsonl")
+            text, answers = record(spark, path, folder), path.with_suffix(".jsonl")
             if not args.check:
                 answers.write_text(text, encoding="utf-8")
                 continue

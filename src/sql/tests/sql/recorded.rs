@@ -25,13 +25,13 @@ struct Case {
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Answer {
+pub enum Answer {
     Table(Table),
     Failure { error: Option<String> },
 }
 
 #[derive(Deserialize)]
-struct Table {
+pub struct Table {
     /// Names and types.
     columns: Vec<(String, String)>,
     rows: Vec<Vec<Option<String>>>,
@@ -39,8 +39,9 @@ struct Table {
     ordered: bool,
 }
 
-fn run(session: &SparkSession, sql: &str) -> Result<Table> {
-    let frame = session.sql(sql)?;
+/// `$TMP` stands for `folder`, in the statement and in its answer.
+pub fn run(session: &SparkSession, sql: &str, folder: &str) -> Result<Table> {
+    let frame = session.sql(&sql.replace("$TMP", folder))?;
     let columns = frame.schema().iter().map(|field| (field.name.clone(), field.data_type.to_string())).collect();
     let mut rows = Vec::new();
     for batch in frame.collect()? {
@@ -48,7 +49,7 @@ fn run(session: &SparkSession, sql: &str) -> Result<Table> {
         rows.resize(first + batch.num_rows(), Vec::new());
         for (column, field) in batch.columns().iter().zip(frame.schema()) {
             for (row, text) in rows[first..].iter_mut().zip(&to_text(column, &field.data_type, frame.conf())?) {
-                row.push(text.map(str::to_owned));
+                row.push(text.map(|text| text.replace(folder, "$TMP")));
             }
         }
     }
@@ -85,7 +86,7 @@ fn table_differences(mut ours: Table, theirs: &Table) -> Vec<String> {
     differences
 }
 
-fn differences(ours: Result<Table>, theirs: &Answer, refused: bool) -> Vec<String> {
+pub fn differences(ours: Result<Table>, theirs: &Answer, refused: bool) -> Vec<String> {
     match (ours, theirs) {
         (Err(SqlError::Unsupported(_)), _) if refused => Vec::new(),
         (Ok(_), _) if refused => vec!["it was not refused".to_owned()],
@@ -117,11 +118,14 @@ fn replay(path: &Path) -> Vec<String> {
 
     let mut reports = Vec::new();
     for ansi in [true, false].into_iter().filter(|ansi| *ansi || !settings.contains_key(ANSI)) {
-        let mode = [(ANSI, if ansi { "true" } else { "false" })];
+        let folder = tempfile::tempdir().unwrap();
+        let folder = folder.path().to_str().unwrap();
+        let warehouse = format!("{folder}/warehouse");
+        let mode = [(ANSI, if ansi { "true" } else { "false" }), ("spark.sql.warehouse.dir", &warehouse)];
         let session = session("local[2]", &mode.into_iter().chain(settings.clone()).collect::<Vec<_>>());
         for case in &cases {
             let theirs = case.without_ansi.as_ref().filter(|_| !ansi).unwrap_or(&case.answer);
-            let differences = differences(run(&session, &case.sql), theirs, case.refused);
+            let differences = differences(run(&session, &case.sql, folder), theirs, case.refused);
             if !differences.is_empty() {
                 let mode = if ansi { "" } else { ", without ANSI" };
                 reports.push(format!("{name}{mode}: {}\n    {}", case.sql, differences.join("\n    ")));

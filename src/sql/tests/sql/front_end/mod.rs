@@ -14,7 +14,7 @@ use firesteel_sql::session::SessionState;
 
 /// Analyzes a script in a new session, and gives the query of its last statement.
 fn analyze(script: &str) -> Result<Option<Query>> {
-    let mut session = SessionState::new(SparkConf::new())?;
+    let session = SessionState::new(SparkConf::new())?;
     parse_script(script)?.into_iter().try_fold(None, |_, statement| session.run(statement))
 }
 

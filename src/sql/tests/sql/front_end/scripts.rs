@@ -47,8 +47,9 @@ fn a_syntax_error_says_where_it_is_in_the_script() {
 fn options_are_read_in_all_their_forms() {
     let statement = parse_statement("create temp view v using Parquet options (path = \"/a\", 'b' TRUE, c.d 1)");
     let options = [("path", "/a"), ("b", "true"), ("c.d", "1")].map(|(key, value)| (key.into(), value.into()));
-    let body = ViewBody::DataSource { format: "Parquet".into(), options: options.into() };
-    assert_eq!(statement.unwrap(), Statement::CreateTempView { name: "v".into(), body, replace: false });
+    let body = ViewBody::DataSource { columns: Vec::new(), format: "Parquet".into(), options: options.into() };
+    let Ok(Statement::CreateView(view)) = statement else { panic!("{statement:?}") };
+    assert_eq!(view.body, body);
 }
 
 #[test]
