@@ -41,12 +41,18 @@ COPY --from=operator-binary /firesteel-operator /usr/local/bin/firesteel-operato
 USER 185
 ENTRYPOINT ["firesteel-operator"]
 
-FROM ${ENGINE_BASE_IMAGE} AS engine
+# Stores are reached over TLS, and a slim image trusts no authority.
+FROM ${BUILD_IMAGE} AS certificates
+
+FROM ${ENGINE_BASE_IMAGE} AS engine-base
+COPY --from=certificates /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+
+FROM engine-base AS engine
 COPY --from=engine-binary /firesteel /usr/local/bin/firesteel
 USER 185
 ENTRYPOINT ["firesteel"]
 
-FROM ${ENGINE_BASE_IMAGE} AS examples
+FROM engine-base AS examples
 COPY --from=examples-binary /firesteel-examples /usr/local/bin/firesteel-examples
 USER 185
 ENTRYPOINT ["firesteel-examples"]

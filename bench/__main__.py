@@ -7,15 +7,15 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import operator_load, queries, submission
+from bench import files, operator_load, queries, recovery, rust_applications, submission
 from bench.report import Checklist, Report
 from e2e.harness.cluster import CLUSTER
 
 
-def on_new_cluster(profile: str) -> Report:
+def on_new_cluster(profile: str, measure: Callable[[], Report | Checklist]) -> Report | Checklist:
     try:
         subprocess.run([CLUSTER, "up"], env=os.environ | {"PROFILE": profile}, check=True)
-        return submission.measure()
+        return measure()
     finally:
         subprocess.run([CLUSTER, "down"], check=True)
 
@@ -23,20 +23,26 @@ def on_new_cluster(profile: str) -> Report:
 def main() -> int:
     parts: dict[str, Callable[[], Report | Checklist]] = {
         "tpch": lambda: queries.measure(args.profile),
-        "submission": lambda: on_new_cluster(args.profile),
+        "files": lambda: files.measure(args.profile, args.files_scale),
+        "rust": lambda: rust_applications.measure(args.profile, args.rust_scale),
+        "submission": lambda: on_new_cluster(args.profile, submission.measure),
+        "recovery": lambda: on_new_cluster(args.profile, lambda: recovery.measure(args.deletions)),
         "operator": lambda: operator_load.measure(args.profile, args.burst, peer),
     }
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("--only", choices=parts, help="run one of the parts")
     parser.add_argument("--profile", choices=["release", "dev"], default="release", help="the binaries to time")
+    parser.add_argument("--deletions", type=int, default=recovery.ROUNDS, metavar="N", help="for each recovery figure")
+    parser.add_argument("--files-scale", type=float, default=1, metavar="X", help="scales the files part's inputs")
+    parser.add_argument("--rust-scale", type=float, default=1, metavar="X", help="scales the inputs of the rust part")
     operator = parser.add_argument_group("the operator's part")
     operator.add_argument("--burst", type=int, default=operator_load.BURST, metavar="N", help="applications at once")
     operator.add_argument("--peer-command", metavar="COMMAND", help="runs another operator from KUBECONFIG")
     operator.add_argument("--peer-crds", type=Path, metavar="FOLDER", help="its CustomResourceDefinitions")
     operator.add_argument("--peer-seconds", type=float, default=90, metavar="N", help="how long it gets for the burst")
     args = parser.parse_args()
-    if args.burst < 1 or args.peer_seconds <= 0:
-        parser.error("--burst and --peer-seconds must be above zero")
+    if min(args.burst, args.deletions) < 1 or args.peer_seconds <= 0:
+        parser.error("--burst, --deletions and --peer-seconds must be above zero")
     if bool(args.peer_command) != bool(args.peer_crds and args.peer_crds.is_dir()):
         parser.error("--peer-command and --peer-crds, which must be a folder, go together")
     peer = operator_load.Peer(args.peer_command, args.peer_crds, args.peer_seconds) if args.peer_command else None

@@ -21,10 +21,12 @@ from e2e.harness.cluster import (
 )
 
 FINAL_STATES = {"COMPLETED", "FAILED"}
-# What manifests/examples/hello.yaml prints.
+# What manifests/examples/hello.yaml runs, and what it prints.
+HELLO_QUERY = "SELECT id % 3 AS k, count(*) AS n FROM range(1000000) GROUP BY 1 ORDER BY 1"
 HELLO_TABLE = [["k", "n"], ["0", "333334"], ["1", "333333"], ["2", "333333"]]
 # Keeps an application's pods running until a test deletes it.
 ENDLESS_QUERY = "SELECT max(id % 7) FROM range(1000000000000000)"
+ONE_ENDLESS_TASK = "SELECT max(id % 7) FROM range(0, 1000000000000000, 1, 1)"
 
 
 def state_of(application: Object) -> str:

@@ -8,12 +8,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from e2e.harness.paths import ROOT
+import yaml
+
+from e2e.harness.paths import CHART, ROOT
 from e2e.harness.process import run
 
 Object = dict[str, Any]
 
 CLUSTER = ROOT / "e2e" / "cluster"
+CONTROL_PLANE, WORKER = "firesteel-control-plane", "firesteel-worker"
 # Only a hang reaches this, even on a busy machine.
 TIMEOUT_SECONDS = 300
 
@@ -84,6 +87,27 @@ def operator_stopped() -> Iterator[None]:
         yield
     finally:
         kubectl(*scale, "--replicas=1")
+
+
+def container_engine(*args: str) -> str:
+    """Runs Docker or Podman, whichever runs the nodes, and returns its output."""
+    return run(CLUSTER, "exec", "sh", "-c", 'exec "$KIND_EXPERIMENTAL_PROVIDER" "$@"', "sh", *args).stdout
+
+
+def on_node(node: str, *command: str) -> str:
+    """Runs a command on a node, and returns its output."""
+    return container_engine("exec", node, *command)
+
+
+@cache
+def gateway() -> str:
+    """The address at which pods reach a server that was started with `e2e/cluster exec`."""
+    return on_node(CONTROL_PLANE, "ip", "-4", "route", "show", "default").split()[2]
+
+
+def engine_image() -> str:
+    """The native engine's image, as it is loaded in the nodes."""
+    return f"firesteel:{yaml.safe_load((CHART / 'Chart.yaml').read_text())['appVersion']}"
 
 
 @cache

@@ -20,7 +20,7 @@ enter() {
 
 compile() {
     "$ROOT/e2e/install" build containers
-    (cd "$ROOT" && cargo build --locked --workspace --profile "$PROFILE" --bin firesteel --bin firesteel-operator)
+    (cd "$ROOT" && cargo build --locked --workspace --profile "$PROFILE" --bin=firesteel{,-operator,-examples})
 }
 
 start_provider() {
@@ -63,6 +63,7 @@ load_target() {
     touch "$folder/started"
     strip -o "$folder/$2" "$binary"
     build_and_load "$3" --target "$1" --build-context "$1-binary=$folder" \
+        --build-context certificates=docker-image://$BASE_IMAGE \
         --build-arg OPERATOR_BASE_IMAGE=$BASE_IMAGE --build-arg ENGINE_BASE_IMAGE=$BASE_IMAGE "$ROOT"
     mv "$folder/started" "$loaded"
     rm -r "$folder"
