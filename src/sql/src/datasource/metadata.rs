@@ -12,8 +12,8 @@ use crate::error::{Result, SqlError};
 use crate::types::{SparkType, StructField};
 
 /// A file's own columns are not likely to have these names.
-pub(crate) const FILE_NAME: &str = "#input_file_name";
-pub(crate) const METADATA: &str = "#_metadata";
+pub(super) const FILE_NAME: &str = "#input_file_name";
+const METADATA: &str = "#_metadata";
 
 pub(super) fn columns(format: &Format) -> [(StructField, ColumnSource); 2] {
     use SparkType::{Long, String, Struct, Timestamp};
@@ -36,7 +36,12 @@ pub(super) fn file_name(file: &FileStatus) -> ScalarValue {
 }
 
 /// The values of `field`, which is `_metadata`, for some rows of `slice`.
-pub(super) fn describe(slice: &FileSlice, field: &Field, row_index: Option<&ArrayRef>, rows: usize) -> Result<ArrayRef> {
+pub(super) fn describe(
+    slice: &FileSlice,
+    field: &Field,
+    row_index: Option<&ArrayRef>,
+    rows: usize,
+) -> Result<ArrayRef> {
     let DataType::Struct(fields) = field.data_type() else { return Err(SqlError::other("`_metadata` is no struct")) };
     let path = slice.file.location.to_url("file:");
     let text = |text: &str| ScalarValue::Utf8View(Some(text.to_owned()));

@@ -9,6 +9,7 @@ mod json;
 pub mod keys;
 mod metadata;
 pub(crate) mod options;
+mod parallel;
 mod parquet;
 pub mod partition;
 pub mod range;
@@ -81,6 +82,7 @@ impl Splitting {
 pub(crate) enum Split {
     Files(scan::FileSplit),
     Range(range::Numbers),
+    Local(crate::execution::local::Slice),
 }
 
 impl Split {
@@ -93,6 +95,7 @@ impl Split {
     ) -> SendableRecordBatchStream {
         match self {
             Self::Files(files) => files.read(schema, predicate, session.session_config().batch_size()),
+            Self::Local(slice) => slice.read(schema, &session),
             Self::Range(numbers) => numbers.read(schema, session.session_config().batch_size()),
         }
     }
@@ -100,7 +103,7 @@ impl Split {
 
 /// A [`Table`] as DataFusion's planner sees it.
 #[derive(Debug)]
-struct Provider(Arc<dyn Table>);
+pub(crate) struct Provider(pub(crate) Arc<dyn Table>);
 
 #[async_trait]
 impl TableProvider for Provider {

@@ -108,7 +108,8 @@ pub(super) fn discover(
     }
     let names = |pairs: &[(String, String)]| pairs.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>().join(", ");
     let is_like_first = |pairs: &[(String, String)]| {
-        pairs.len() == first.len() && pairs.iter().zip(first).all(|((ours, _), (theirs, _))| conf.same_name(ours, theirs))
+        pairs.len() == first.len()
+            && pairs.iter().zip(first).all(|((ours, _), (theirs, _))| conf.same_name(ours, theirs))
     };
     if let Some((folder, pairs)) = partitions.iter().find(|(_, pairs)| !is_like_first(pairs)) {
         let message = format!(
@@ -189,7 +190,10 @@ fn infer_type(text: &str, infers_types: bool) -> SparkType {
         _ if !infers_types => SparkType::String,
         _ if text.parse::<i32>().is_ok() => SparkType::Integer,
         _ if text.parse::<i64>().is_ok() => SparkType::Long,
-        _ => whole_decimal().or_else(|| is_double().then_some(SparkType::Double)).or_else(datetime).unwrap_or(SparkType::String),
+        _ => whole_decimal()
+            .or_else(|| is_double().then_some(SparkType::Double))
+            .or_else(datetime)
+            .unwrap_or(SparkType::String),
     }
 }
 
@@ -219,7 +223,8 @@ pub(super) fn value(text: &str, column: &StructField, conf: &SqlConf) -> Result<
     };
     value.filter(|value| !value.is_null()).ok_or_else(|| {
         let (name, data_type) = (&column.name, column.data_type.sql());
-        let message = format!("Failed to cast value '{text}' to data type \"{data_type}\" for partition column `{name}`.");
+        let message =
+            format!("Failed to cast value '{text}' to data type \"{data_type}\" for partition column `{name}`.");
         SqlError::new("INVALID_PARTITION_VALUE", message)
     })
 }

@@ -96,7 +96,8 @@ fn read_slice(files: &FileScan, scan: &Scan, schema: &SchemaRef, slice: FileSlic
         Ok(opened) => opened,
         Err(error) => (Vec::new(), Box::new(std::iter::once(Err(error))) as Batches),
     };
-    let (mut batches, tolerance, schema, read) = (Some(batches), files.tolerance, Arc::clone(schema), scan.columns.len());
+    let (mut batches, tolerance, schema, read) =
+        (Some(batches), files.tolerance, Arc::clone(schema), scan.columns.len());
     Box::new(std::iter::from_fn(move || match batches.as_mut()?.next()? {
         Ok(batch) => {
             let values = |(column, field): (&mut Column, &datafusion::arrow::datatypes::FieldRef)| match column {
@@ -106,7 +107,9 @@ fn read_slice(files: &FileScan, scan: &Scan, schema: &SchemaRef, slice: FileSlic
             };
             let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
             let values = columns.iter_mut().zip(schema.fields()).map(values).collect::<Result<_>>();
-            Some(values.and_then(|values| Ok(RecordBatch::try_new_with_options(Arc::clone(&schema), values, &options)?)))
+            Some(
+                values.and_then(|values| Ok(RecordBatch::try_new_with_options(Arc::clone(&schema), values, &options)?)),
+            )
         }
         Err(error) => {
             batches = None;

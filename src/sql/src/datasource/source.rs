@@ -6,6 +6,7 @@ use firesteel_conf::SparkConf;
 use firesteel_core::SparkContext;
 
 use super::files::{self, Found, Layout, Root, Tolerance};
+use super::parallel::in_parallel;
 use super::store::HadoopConf;
 use super::{Access, FileTable, Format, Jobs, Location, Options, Splitting, keys};
 use crate::conf::SqlConf;
@@ -26,7 +27,7 @@ pub struct DataSource {
     tolerance: Tolerance,
     stores: HadoopConf,
     /// With the zone of the option `timeZone`, which is that of partition values.
-    conf: SqlConf,
+    pub(super) conf: SqlConf,
     splitting: Splitting,
     infers_partition_types: bool,
 }
@@ -70,11 +71,9 @@ impl DataSource {
         schema: Option<&[StructField]>,
         context: Option<&SparkContext>,
     ) -> Result<FileTable> {
-        let mut roots = Vec::new();
-        for path in self.path.iter().chain(paths) {
-            roots.extend(files::expand(&self.location(path)?)?);
-        }
-        self.open_roots(roots, schema, context)
+        let paths: Vec<_> = self.path.iter().chain(paths).collect();
+        let roots = in_parallel(&paths, |path| files::expand(&self.location(path)?))?;
+        self.open_roots(roots.into_iter().flatten().collect(), schema, context)
     }
 
     /// Like [`Self::open`], for a location that is no pattern and need not exist.
@@ -156,7 +155,8 @@ fn refuse_duplicates(columns: &[StructField], conf: &SqlConf) -> Result<()> {
     let mut seen = std::collections::HashSet::new();
     for StructField { name, .. } in columns {
         if !seen.insert(if conf.case_sensitive { name.clone() } else { name.to_lowercase() }) {
-            let message = format!("The column `{name}` already exists. Choose another name or rename the existing column.");
+            let message =
+                format!("The column `{name}` already exists. Choose another name or rename the existing column.");
             return Err(SqlError::new("COLUMN_ALREADY_EXISTS", message));
         }
     }

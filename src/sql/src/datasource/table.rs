@@ -85,11 +85,6 @@ impl FileTable {
         &self.0.found.roots
     }
 
-    /// The table that `provider` is, if it is one of files.
-    pub fn of(provider: &dyn TableProvider) -> Option<&Self> {
-        provider.downcast_ref()
-    }
-
     /// For DataFusion. It has the columns of [`Self::schema`], and then hidden ones that describe each row's file.
     pub fn provider(&self) -> Arc<dyn TableProvider> {
         Arc::new(self.clone())
@@ -173,7 +168,8 @@ impl TableProvider for FileTable {
         let table = &self.0;
         let projection = projection.map_or_else(|| (0..table.sources.len()).collect(), <[_]>::to_vec);
         let schema = Arc::new(table.arrow_schema.project(&projection)?);
-        let filters_for = |kind| filters.iter().filter(move |filter| table.pruning(filter).as_ref() == Some(&kind)).cloned();
+        let filters_for =
+            |kind| filters.iter().filter(move |filter| table.pruning(filter).as_ref() == Some(&kind)).cloned();
 
         let kept = table.prune(filters_for(Pruning::Partitions).collect(), session)?;
         let files = table.found.files.iter().enumerate().filter(|(_, (_, partition))| kept[*partition]);
@@ -185,7 +181,8 @@ impl TableProvider for FileTable {
             tolerance: table.tolerance,
             conf: table.conf.clone(),
         };
-        let chosen = Chosen { table: Arc::clone(table), files: files.map(|(at, _)| at).collect(), scan: Arc::new(scan) };
+        let chosen =
+            Chosen { table: Arc::clone(table), files: files.map(|(at, _)| at).collect(), scan: Arc::new(scan) };
 
         let columns = DFSchema::try_from(Arc::clone(&schema))?;
         // The filter above may have been simplified away, and its columns with it.
@@ -240,6 +237,9 @@ impl Table for Chosen {
         let split = |slices: Vec<_>| {
             Split::Files(FileSplit { scan: Arc::clone(&self.scan), slices: slices.into_iter().map(slice).collect() })
         };
-        divide(self.files().map(|file| (file.size, format.is_splittable(file))), splitting).into_iter().map(split).collect()
+        divide(self.files().map(|file| (file.size, format.is_splittable(file))), splitting)
+            .into_iter()
+            .map(split)
+            .collect()
     }
 }

@@ -15,6 +15,7 @@ use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
 use firesteel_core::{Broadcast, Chunks, ShuffleHandle, TaskContext, TaskError};
+use futures::TryStreamExt;
 use serde::{Deserialize, Serialize};
 
 use super::Plan;
@@ -150,7 +151,9 @@ impl ExecutionPlan for InputExec {
         let RunningTask { context, share } = &*RunningTask::of(&session)?;
         match (&self.source, share) {
             (Source::Split, Share::Split(split)) => {
-                Ok(make_cooperative(split.read(self.schema(), self.predicate.clone(), session)))
+                let (task, batches) = (context.clone(), split.read(self.schema(), self.predicate.clone(), session));
+                let counted = batches.inspect_ok(move |batch| task.add_records_read(batch.num_rows() as u64));
+                Ok(make_cooperative(Box::pin(RecordBatchStreamAdapter::new(self.schema(), counted))))
             }
             (Source::Partitions(shuffle), Share::Partitions(range)) => {
                 self.stream(context.read_shuffle(shuffle, range.clone()))

@@ -1,10 +1,13 @@
 //! Tests of `firesteel-sql`.
 
 mod execution;
+mod formats;
 mod front_end;
 mod functions;
+mod lake;
 mod recorded;
 mod support;
+mod writes;
 
 /// Not a test by itself: the tests on `local-cluster` start this binary again as their executors.
 #[test]

@@ -3,6 +3,7 @@
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::is_hidden;
+use crate::datasource::parallel::in_parallel;
 use crate::datasource::{Entry, FileStatus, Location};
 use crate::error::{Result, SqlError};
 
@@ -63,8 +64,7 @@ fn matches(root: Location, pattern: &str) -> Result<Vec<Root>> {
         // Work in progress is kept in hidden folders, so a wildcard does not lead into one.
         let enters = |it: &Location| matcher.matches(it.name()) && (!is_hidden(it.name()) || is_hidden(name));
         let mut files = Vec::new();
-        for folder in std::mem::take(&mut folders) {
-            let listing = folder.list()?;
+        for listing in in_parallel(&std::mem::take(&mut folders), Location::list)? {
             folders.extend(listing.folders.into_iter().filter(enters));
             files.extend(listing.files.into_iter().filter(|file| matcher.matches(file.location.name())));
         }
@@ -74,7 +74,7 @@ fn matches(root: Location, pattern: &str) -> Result<Vec<Root>> {
             return Ok(found.map(|(location, file)| Root { location, file, is_match: true }).collect());
         }
     }
-    folders.into_iter().filter_map(|location| Root::at(location, true).transpose()).collect()
+    Ok(in_parallel(&folders, |location| Root::at(location.clone(), true))?.into_iter().flatten().collect())
 }
 
 /// A pattern for one name.

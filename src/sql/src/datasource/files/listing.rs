@@ -6,8 +6,10 @@ use super::glob::{NamePattern, Root};
 use super::{is_hidden, table_formats};
 use crate::conf::SqlConf;
 use crate::datasource::options::invalid;
+use crate::datasource::parallel::in_parallel;
 use crate::datasource::partition::{self, Partitions};
 use crate::datasource::store::HadoopConf;
+use crate::datasource::write::commit;
 use crate::datasource::{Entry, FileStatus, Location, Options};
 use crate::error::{Result, SqlError};
 use crate::types::{StructField, TimeZone, parse};
@@ -42,7 +44,8 @@ struct Listed {
 impl Layout {
     pub(in crate::datasource) fn new(options: &mut Options, stores: &HadoopConf, zone: TimeZone) -> Result<Self> {
         let mut instant = |key| {
-            let parse = |text: String| parse::timestamp(&text, zone).ok_or_else(|| invalid(key, &text, "it is no timestamp"));
+            let parse =
+                |text: String| parse::timestamp(&text, zone).ok_or_else(|| invalid(key, &text, "it is no timestamp"));
             options.take(key).map(parse).transpose()
         };
         Ok(Self {
@@ -108,7 +111,8 @@ impl Layout {
     /// The folders above which no partition columns are looked for.
     fn bases(&self, listed: &[Listed]) -> Result<HashSet<Location>> {
         let Some(base) = &self.base_path else {
-            let folder = |root: &Root| if root.file.is_some() { root.location.parent() } else { Some(root.location.clone()) };
+            let folder =
+                |root: &Root| if root.file.is_some() { root.location.parent() } else { Some(root.location.clone()) };
             return Ok(listed.iter().filter_map(|listed| folder(&listed.root)).collect());
         };
         if !matches!(base.stat()?, Some(Entry::Folder)) {
@@ -123,8 +127,11 @@ impl Layout {
 
     /// As in Spark, a folder within a root is not entered unless the lookup is recursive.
     fn unpartitioned(&self, listed: Vec<Listed>) -> Found {
-        let depth = |root: &Root, file: &FileStatus| file.location.relative_to(&root.location).map(|way| way.contains('/'));
-        self.found(listed, Partitions::none(), |root, file| (self.is_recursive || depth(root, file) == Some(false)).then_some(0))
+        let depth =
+            |root: &Root, file: &FileStatus| file.location.relative_to(&root.location).map(|way| way.contains('/'));
+        self.found(listed, Partitions::none(), |root, file| {
+            (self.is_recursive || depth(root, file) == Some(false)).then_some(0)
+        })
     }
 
     /// As in Spark, a file beside the partitions' folders is not read, and one that two roots share is read once.
@@ -167,19 +174,19 @@ impl Layout {
 }
 
 fn list(roots: Vec<Root>, is_parquet: bool) -> Result<Vec<Listed>> {
+    let files_of = |Root { location, file, .. }: &Root| {
+        if let Some(file) = file {
+            return Ok(vec![file.clone()]);
+        }
+        let listing = commit::committed_files(location, || location.list_tree(|name| !is_hidden(name)))?;
+        table_formats::refuse_stream_output(location, &listing)?;
+        if is_parquet {
+            table_formats::refuse_within(&listing)?;
+        }
+        Ok(listing.files)
+    };
     let (mut listed, mut surroundings) = (Vec::new(), Vec::new());
-    for root in roots {
-        let mut files = match &root.file {
-            Some(file) => vec![file.clone()],
-            None => {
-                let listing = root.location.list_tree(|name| !is_hidden(name))?;
-                table_formats::refuse_stream_output(&root.location, &listing)?;
-                if is_parquet {
-                    table_formats::refuse_within(&listing)?;
-                }
-                listing.files
-            }
-        };
+    for (mut files, root) in in_parallel(&roots, files_of)?.into_iter().zip(roots) {
         // To name one file of such a table is no accident.
         if is_parquet && (root.file.is_none() || root.is_match) {
             surroundings.extend(root.location.parent().filter(|parent| surroundings.last() != Some(parent)));
@@ -193,7 +200,8 @@ fn list(roots: Vec<Root>, is_parquet: bool) -> Result<Vec<Listed>> {
 
 /// The folders that hold data, some of them more than once.
 fn folders_of(listed: &[Listed]) -> Vec<Location> {
-    let mut files: Vec<_> = listed.iter().flat_map(|listed| &listed.files).filter(|file| file.size > 0).collect();
-    files.dedup_by(|next, last| next.location.folder_path() == last.location.folder_path() && next.location.is_local());
-    files.into_iter().filter_map(|file| file.location.parent()).collect()
+    let runs = listed.iter().flat_map(|listed| {
+        listed.files.chunk_by(|left, right| left.location.folder_path() == right.location.folder_path())
+    });
+    runs.filter(|run| run.iter().any(|file| file.size > 0)).filter_map(|run| run[0].location.parent()).collect()
 }

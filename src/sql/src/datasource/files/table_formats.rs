@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use crate::datasource::Location;
 use crate::datasource::format::jvm_only;
 use crate::datasource::store::{Listing, sample_names};
-use crate::datasource::Location;
 use crate::error::{Result, SqlError};
 
 /// The folder that each kind of table keeps its log in.

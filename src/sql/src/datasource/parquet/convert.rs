@@ -3,7 +3,9 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, AsArray, ListArray, MapArray, StructArray, new_empty_array, new_null_array};
+use datafusion::arrow::array::{
+    Array, ArrayRef, AsArray, ListArray, MapArray, StructArray, new_empty_array, new_null_array,
+};
 use datafusion::arrow::compute::{CastOptions, cast_with_options, min};
 use datafusion::arrow::datatypes::{DataType, Date32Type, Fields, TimeUnit, TimestampMicrosecondType};
 
@@ -50,16 +52,6 @@ impl Conversion {
         Ok(self)
     }
 
-    /// Whether Arrow's cast of the least and greatest stored values gives the least and greatest converted ones.
-    pub(super) fn keeps_statistics(&self, stored: &DataType) -> bool {
-        match &self.column.data_type {
-            wanted if wanted.is_datetime() && (self.has_legacy_dates || self.has_legacy_timestamps) => false,
-            wanted if wanted.is_integral() => stored.is_signed_integer(),
-            wanted if wanted.is_timestamp() => matches!(stored, DataType::Timestamp(..)),
-            wanted => *stored == wanted.to_arrow(),
-        }
-    }
-
     pub(super) fn apply(&self, array: &ArrayRef) -> Result<ArrayRef> {
         self.convert(array, &self.column.data_type)
     }
@@ -76,7 +68,13 @@ impl Conversion {
                 let (map, DataType::Struct(entry)) = (array.as_map(), field.data_type()) else { unreachable!() };
                 let entries = vec![self.convert(map.keys(), key)?, self.convert(map.values(), value)?];
                 let entries = StructArray::try_new(entry.clone(), entries, None)?;
-                Arc::new(MapArray::try_new(Arc::clone(field), map.offsets().clone(), entries, map.nulls().cloned(), false)?)
+                Arc::new(MapArray::try_new(
+                    Arc::clone(field),
+                    map.offsets().clone(),
+                    entries,
+                    map.nulls().cloned(),
+                    false,
+                )?)
             }
             (DataType::Struct(stored), SparkType::Struct(fields), _) => {
                 let child = |field: &StructField| match find(stored, &field.name, self.is_case_sensitive)? {
@@ -94,7 +92,8 @@ impl Conversion {
                 let converted = cast(array, &target)?;
                 if self.has_legacy_timestamps
                     && *wanted == SparkType::Timestamp
-                    && min(converted.as_primitive::<TimestampMicrosecondType>()).is_some_and(|it| it < FIRST_SURE_INSTANT)
+                    && min(converted.as_primitive::<TimestampMicrosecondType>())
+                        .is_some_and(|it| it < FIRST_SURE_INSTANT)
                 {
                     return Err(SqlError::unsupported("timestamps before 1900 in the calendar of Spark 2"));
                 }
@@ -117,9 +116,7 @@ impl Conversion {
 fn is_readable(stored: &DataType, wanted: &SparkType) -> bool {
     use DataType::*;
     use SparkType as To;
-    let holds = |digits: i16, scale: i16| {
-        matches!(*wanted, To::Decimal(p, s) if i16::from(s) >= scale && i16::from(p) - i16::from(s) >= digits - scale)
-    };
+    let holds = |digits: i16, scale: i16| matches!(*wanted, To::Decimal(p, s) if i16::from(s) >= scale && i16::from(p) - i16::from(s) >= digits - scale);
     match (stored, wanted) {
         // Parquet holds all of these in 32 bits. A value that does not fit is an error.
         (Int8 | Int16 | Int32 | UInt8 | UInt16, To::Byte | To::Short | To::Integer | To::Long | To::Double) => true,

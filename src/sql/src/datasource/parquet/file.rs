@@ -5,10 +5,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::{Buf, Bytes};
-use datafusion::arrow::datatypes::TimeUnit;
-use datafusion::datasource::physical_plan::parquet::Int96Coercer;
+use datafusion::arrow::datatypes::{DataType, Field, FieldRef, Schema};
 use datafusion::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use datafusion::parquet::arrow::{ArrowBinaryType, ArrowStringType};
+use datafusion::parquet::basic::Type as PhysicalType;
 use datafusion::parquet::errors::{ParquetError, Result as ParquetResult};
 use datafusion::parquet::file::metadata::{
     ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
@@ -19,6 +19,7 @@ use crate::datasource::FileStatus;
 use crate::datasource::files::NO_FOOTER;
 use crate::datasource::store::RandomAccess;
 use crate::error::{Result, SqlError};
+use crate::types::SparkType;
 
 /// This much of a file's end is read at once. It holds most footers, and the whole of a small file.
 const TAIL: u64 = 64 << 10;
@@ -52,7 +53,8 @@ impl ParquetFile {
         }
         let bytes = FileBytes { source: Arc::new(source), size, pieces: [(size - tail.len() as u64, tail)].into() };
         let footer = bytes.read(end - length..end).map_err(SqlError::other)?;
-        let statistics = if with_statistics { ParquetStatisticsPolicy::KeepAll } else { ParquetStatisticsPolicy::SkipAll };
+        let statistics =
+            if with_statistics { ParquetStatisticsPolicy::KeepAll } else { ParquetStatisticsPolicy::SkipAll };
         let options = ParquetMetaDataOptions::new()
             .with_column_stats_policy(statistics)
             .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
@@ -75,12 +77,29 @@ impl ParquetFile {
             .with_arrow_string_type(Some(ArrowStringType::Utf8View))
             .with_arrow_binary_type(Some(ArrowBinaryType::BinaryView));
         let plain = guarded(|| Ok(ArrowReaderMetadata::try_new(Arc::clone(&self.metadata), options)?))?;
-        // As nanoseconds, which is the default, INT96 would wrap around outside the years 1678 to 2261.
-        let int96 = Int96Coercer::new(plain.parquet_schema(), plain.schema(), &TimeUnit::Microsecond);
-        let Some(schema) = int96.with_timezone(Some("UTC".into())).coerce() else { return Ok(plain) };
-        let options = ArrowReaderOptions::new().with_schema(Arc::new(schema));
+        let mut leaves = plain.parquet_schema().columns().iter().map(|leaf| leaf.physical_type());
+        if leaves.clone().all(|leaf| leaf != PhysicalType::INT96) {
+            return Ok(plain);
+        }
+        let fields: Vec<_> =
+            plain.schema().fields().iter().map(|field| with_int96_as_micros(field, &mut leaves)).collect();
+        let options = ArrowReaderOptions::new().with_schema(Arc::new(Schema::new(fields)));
         Ok(ArrowReaderMetadata::try_new(Arc::clone(&self.metadata), options)?)
     }
+}
+
+/// As nanoseconds, which is the default, INT96 would wrap around outside the years 1678 to 2261.
+fn with_int96_as_micros(field: &FieldRef, leaves: &mut dyn Iterator<Item = PhysicalType>) -> FieldRef {
+    let data_type = match field.data_type() {
+        DataType::List(element) => DataType::List(with_int96_as_micros(element, leaves)),
+        DataType::Map(entries, is_sorted) => DataType::Map(with_int96_as_micros(entries, leaves), *is_sorted),
+        DataType::Struct(fields) => {
+            DataType::Struct(fields.iter().map(|it| with_int96_as_micros(it, leaves)).collect())
+        }
+        _ if leaves.next() == Some(PhysicalType::INT96) => SparkType::Timestamp.to_arrow(),
+        other => other.clone(),
+    };
+    Arc::new(Field::clone(field).with_data_type(data_type))
 }
 
 /// Runs the decoder, which panics on some damaged files.

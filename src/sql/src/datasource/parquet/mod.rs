@@ -4,6 +4,7 @@ mod convert;
 mod file;
 mod read;
 mod schema;
+mod statistics;
 mod write;
 
 use firesteel_conf::SparkConf;
@@ -12,7 +13,9 @@ use serde::{Deserialize, Serialize};
 use self::file::ParquetFile;
 use self::write::WriteOptions;
 use super::format::unsupported_type;
-use super::{Access, Batches, FileFormat, FileSlice, FileStatus, FileWriter, Jobs, Options, Output, Scan, SliceTask, keys};
+use super::{
+    Access, Batches, FileFormat, FileSlice, FileStatus, FileWriter, Jobs, Options, Output, Scan, SliceTask, keys,
+};
 use crate::conf::CASE_SENSITIVE;
 use crate::error::{Result, SqlError};
 use crate::types::{SparkType, StructField};

@@ -3,20 +3,19 @@
 use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, Int64Array, new_null_array};
-use datafusion::arrow::datatypes::{Field, Schema, SchemaRef};
+use datafusion::arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use datafusion::arrow::record_batch::{RecordBatch, RecordBatchOptions};
-use datafusion::datasource::physical_plan::parquet::{ParquetAccessPlan, ParquetFileMetrics, RowGroupAccessPlanFilter};
 use datafusion::parquet::arrow::ProjectionMask;
 use datafusion::parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
 };
 use datafusion::parquet::basic::Type as PhysicalType;
 use datafusion::parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
-use datafusion::physical_plan::metrics::ExecutionPlanMetricsSet;
 
 use super::Parquet;
 use super::convert::{Conversion, find};
 use super::file::{FileBytes, ParquetFile, guarded};
+use super::statistics::RowGroupStatistics;
 use crate::datasource::{Batches, FileSlice, Scan};
 use crate::error::Result;
 
@@ -30,12 +29,12 @@ pub(super) fn read(slice: &FileSlice, scan: &Scan, options: &Parquet) -> Result<
 }
 
 /// A wanted column that the file has.
-struct Stored {
+pub(super) struct Stored {
     /// Its position in the file.
-    root: usize,
+    pub(super) root: usize,
     /// Its position among those that are decoded.
     position: usize,
-    conversion: Conversion,
+    pub(super) conversion: Conversion,
 }
 
 struct Rows {
@@ -60,15 +59,17 @@ impl Rows {
         let has_int96 = leaves.columns().iter().any(|leaf| leaf.physical_type() == PhysicalType::INT96);
         let mut columns = Vec::new();
         for wanted in scan.columns.iter().map(|&at| &scan.data_schema[at]) {
-            let conversion = |root: usize| Conversion {
-                column: wanted.clone(),
-                is_case_sensitive: options.is_case_sensitive,
-                has_legacy_dates: legacy,
-                has_legacy_timestamps: if has_int96 { legacy_int96 } else { legacy },
-            }
-            .checked(fields[root].data_type())
-            .map(|conversion| Stored { root, position: 0, conversion });
-            columns.push(find(fields, &wanted.name, options.is_case_sensitive)?.map(conversion).transpose()?);
+            let root = find(fields, &wanted.name, options.is_case_sensitive)?;
+            let stored = |root: usize| {
+                let conversion = Conversion {
+                    column: wanted.clone(),
+                    is_case_sensitive: options.is_case_sensitive,
+                    has_legacy_dates: legacy,
+                    has_legacy_timestamps: if has_int96 { legacy_int96 } else { legacy },
+                };
+                conversion.checked(fields[root].data_type()).map(|conversion| Stored { root, position: 0, conversion })
+            };
+            columns.push(root.filter(|&root| !fields[root].data_type().is_null()).map(stored).transpose()?);
         }
         let mut roots: Vec<_> = columns.iter().flatten().map(|column| column.root).collect();
         roots.sort_unstable();
@@ -76,33 +77,22 @@ impl Rows {
             column.position = roots.partition_point(|&root| root < column.root);
         }
 
-        let mut plan = ParquetAccessPlan::new_all(file.metadata.num_row_groups());
-        let (mut first_rows, mut rows) = (Vec::new(), 0i64);
+        let statistics = RowGroupStatistics { decoding: &decoding, columns: &columns };
+        // Statistics that cannot be used rule out nothing.
+        let may_match = scan.pruning.as_ref().and_then(|predicate| predicate.prune(&statistics).ok());
+        let (mut groups, mut rows) = (Vec::new(), 0i64);
         for (at, group) in file.metadata.row_groups().iter().enumerate() {
-            first_rows.push(rows);
-            rows = rows.saturating_add(group.num_rows());
             // Every row group must belong to some slice, even if the footer is wrong about where it is.
-            if !slice.bytes.contains(&middle(group).min(slice.file.size - 1)) {
-                plan.skip(at);
+            let is_ours = slice.bytes.contains(&middle(group).min(slice.file.size - 1));
+            if is_ours && may_match.as_ref().is_none_or(|may_match| may_match[at]) {
+                groups.push((at, rows));
             }
-        }
-        if let Some(predicate) = &scan.pruning {
-            // The predicate sees only those columns whose statistics mean to it what their values do.
-            let mut seen: Vec<_> = fields.iter().map(|field| Field::clone(field).with_name("")).collect();
-            for Stored { root, conversion, .. } in columns.iter().flatten() {
-                if conversion.keeps_statistics(fields[*root].data_type()) {
-                    seen[*root].set_name(&conversion.column.name);
-                }
-            }
-            let metrics = ParquetFileMetrics::new(0, "", &ExecutionPlanMetricsSet::new());
-            let mut filter = RowGroupAccessPlanFilter::new(plan);
-            filter.prune_by_statistics_with_metadata(&Schema::new(seen), &file.metadata, predicate, &metrics);
-            plan = filter.build();
+            rows = rows.saturating_add(group.num_rows());
         }
 
         let mut schema = Arc::clone(&scan.schema);
         if scan.with_row_index {
-            let row_index = Arc::new(Field::new("row_index", datafusion::arrow::datatypes::DataType::Int64, false));
+            let row_index = Arc::new(Field::new("row_index", DataType::Int64, false));
             schema = Arc::new(Schema::new(schema.fields().iter().cloned().chain([row_index]).collect::<Vec<_>>()));
         }
         Ok(Self {
@@ -112,7 +102,7 @@ impl Rows {
             columns,
             schema,
             batch_rows: scan.batch_rows,
-            groups: plan.row_group_index_iter().map(|at| (at, first_rows[at])).collect::<Vec<_>>().into_iter(),
+            groups: groups.into_iter(),
             reader: None,
             next_row: 0,
         })
@@ -136,7 +126,10 @@ impl Rows {
         let ranges = chunks.clone().map(|(_, chunk)| start(chunk)..start(chunk).saturating_add(length(chunk)));
         let bytes = chunks.fold(0i64, |bytes, (_, chunk)| bytes.saturating_add(chunk.uncompressed_size()));
         let fitting = group.num_rows() / (bytes / BATCH_BYTES).max(1);
-        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(self.bytes.with(ranges.collect())?, self.decoding.clone());
+        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(
+            self.bytes.with(ranges.collect())?,
+            self.decoding.clone(),
+        );
         let builder = builder.with_batch_size(self.batch_rows.min(fitting.max(1) as usize));
         Ok(builder.with_projection(self.mask.clone()).with_row_groups(vec![at]).build()?)
     }

@@ -36,6 +36,8 @@ fn spark_type(column: &Field, stored: &DataType, options: &Parquet) -> Result<Sp
     };
     Ok(match stored {
         DataType::BinaryView | DataType::Binary if options.binary_as_string => SparkType::String,
+        // Spark goes by how the column is stored, and writers store one of only nulls so.
+        DataType::Null => SparkType::Integer,
         DataType::Timestamp(TimeUnit::Nanosecond, _) | DataType::Interval(_) => return Err(illegal()),
         DataType::Timestamp(_, None) if !options.infers_ntz => SparkType::Timestamp,
         DataType::Time32(_) | DataType::Time64(_) => {
@@ -54,7 +56,11 @@ fn spark_type(column: &Field, stored: &DataType, options: &Parquet) -> Result<Sp
 }
 
 /// The columns of `merged`, and then those that only `other` has.
-pub(super) fn merge(mut merged: Vec<StructField>, other: &[StructField], is_case_sensitive: bool) -> Result<Vec<StructField>> {
+pub(super) fn merge(
+    mut merged: Vec<StructField>,
+    other: &[StructField],
+    is_case_sensitive: bool,
+) -> Result<Vec<StructField>> {
     let key = |name: &str| if is_case_sensitive { name.to_owned() } else { name.to_lowercase() };
     let positions: foldhash::HashMap<_, _> = merged.iter().map(|field| key(&field.name)).zip(0..).collect();
     for field in other {
@@ -75,11 +81,14 @@ fn merge_types(left: &SparkType, field: &StructField, right: &SparkType, is_case
         (Array(left), Array(right)) => Array(nested(left, right)?),
         (Map(left_key, left), Map(right_key, right)) => Map(nested(left_key, right_key)?, nested(left, right)?),
         (Struct(left), Struct(right)) => Struct(merge(left.to_vec(), right, is_case_sensitive)?.into()),
-        (&Decimal(left, scale), &Decimal(right, other_scale)) if scale == other_scale => Decimal(left.max(right), scale),
+        (&Decimal(left, scale), &Decimal(right, other_scale)) if scale == other_scale => {
+            Decimal(left.max(right), scale)
+        }
         (&YearMonthInterval(a, b), &YearMonthInterval(c, d)) => YearMonthInterval(a.min(c), b.max(d)),
         (&DayTimeInterval(a, b), &DayTimeInterval(c, d)) => DayTimeInterval(a.min(c), b.max(d)),
         _ => {
-            let message = format!("Failed merging schemas: `{}` is {left} in one file and {right} in another.", field.name);
+            let message =
+                format!("Failed merging schemas: `{}` is {left} in one file and {right} in another.", field.name);
             return Err(SqlError::new("CANNOT_MERGE_SCHEMAS", message));
         }
     })

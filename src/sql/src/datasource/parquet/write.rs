@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use datafusion::arrow::array::{Array, ArrayData, ArrayRef, make_array};
-use datafusion::common::hash_utils::{RandomState, create_hashes};
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef, IntervalUnit, Schema, SchemaRef};
 use datafusion::arrow::record_batch::RecordBatch;
+use datafusion::common::hash_utils::{RandomState, create_hashes};
 use datafusion::parquet::arrow::ArrowWriter;
 use datafusion::parquet::arrow::arrow_writer::ArrowWriterOptions;
 use datafusion::parquet::basic::{BrotliLevel, Compression, GzipLevel, ZstdLevel};
@@ -47,7 +47,8 @@ fn codec(name: &str) -> Result<(Compression, &'static str)> {
         "zstd" => (Compression::ZSTD(ZstdLevel::try_new(3)?), ".zstd"),
         "lzo" => return Err(SqlError::unsupported("the codec lzo")),
         _ => {
-            let message = format!("The codec {name} is not available. Use none, snappy, gzip, brotli, lz4, lz4_raw or zstd.");
+            let message =
+                format!("The codec {name} is not available. Use none, snappy, gzip, brotli, lz4, lz4_raw or zstd.");
             return Err(SqlError::new("CODEC_NOT_AVAILABLE.WITH_AVAILABLE_CODECS_SUGGESTION", message));
         }
     })
@@ -66,16 +67,23 @@ pub(super) struct WriteOptions {
 impl WriteOptions {
     pub(super) fn new(options: &mut Options, conf: &SparkConf) -> Result<Self> {
         let codec = options.take_any(&["compression", "parquet.compression"]);
-        let mut hadoop = |key: &str| options.take(key).or_else(|| Some(conf.get_raw(&format!("spark.hadoop.{key}"))?.to_owned()));
+        let mut hadoop =
+            |key: &str| options.take(key).or_else(|| Some(conf.get_raw(&format!("spark.hadoop.{key}"))?.to_owned()));
         let mut size = |key| {
-            let parse = |text: String| text.parse().ok().filter(|&bytes| bytes > 0).ok_or_else(|| invalid(key, &text, "it is no size in bytes"));
+            let parse = |text: String| {
+                text.parse()
+                    .ok()
+                    .filter(|&bytes| bytes > 0)
+                    .ok_or_else(|| invalid(key, &text, "it is no size in bytes"))
+            };
             hadoop(key).map(parse).transpose()
         };
         Ok(Self {
             codec: codec.unwrap_or(conf.get(&keys::PARQUET_COMPRESSION)?).trim().to_ascii_lowercase(),
             row_group_bytes: size("parquet.block.size")?.unwrap_or(ROW_GROUP_BYTES),
             page_bytes: size("parquet.page.size")?,
-            uses_dictionaries: hadoop("parquet.enable.dictionary").is_none_or(|text| !text.eq_ignore_ascii_case("false")),
+            uses_dictionaries: hadoop("parquet.enable.dictionary")
+                .is_none_or(|text| !text.eq_ignore_ascii_case("false")),
             unsupported: first_other(conf, &FIXED),
         })
     }
@@ -166,7 +174,8 @@ impl Writer {
             }
             for (field, column) in self.schema.fields().iter().zip(first_rows) {
                 if !field.data_type().is_nested() && is_mostly_distinct(column) {
-                    properties = properties.set_column_dictionary_enabled(ColumnPath::from(field.name().as_str()), false);
+                    properties =
+                        properties.set_column_dictionary_enabled(ColumnPath::from(field.name().as_str()), false);
                 }
             }
             let options = ArrowWriterOptions::new()

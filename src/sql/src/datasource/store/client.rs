@@ -12,7 +12,7 @@ use object_store::client::{
     HttpClient, HttpConnector, HttpError, HttpErrorKind, HttpRequest, HttpResponse, HttpService, ReqwestConnector,
 };
 use object_store::gcp::GoogleCloudStorageBuilder;
-use object_store::{ClientOptions, ObjectStore, RetryConfig};
+use object_store::{ClientConfigKey, ClientOptions, ObjectStore, RetryConfig};
 use parking_lot::Mutex;
 use regex::Regex;
 use tokio::runtime::Runtime;
@@ -22,8 +22,9 @@ use super::settings::{Bucket, Service};
 
 /// Tasks have no I/O driver of their own, and share connections through this one.
 static RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
-    // It fails only if the process has a provider already.
-    _ = rustls::crypto::ring::default_provider().install_default();
+    #[expect(deprecated, reason = "it is the provider that kube uses, and a process can have only one")]
+    let provider = rustls::crypto::ring::default_provider();
+    _ = provider.install_default();
     tokio::runtime::Builder::new_multi_thread().thread_name("object-store").enable_all().build()
 });
 
@@ -157,7 +158,14 @@ struct WholeReplies;
 
 impl HttpConnector for WholeReplies {
     fn connect(&self, options: &ClientOptions) -> object_store::Result<HttpClient> {
-        Ok(HttpClient::new(WholeReplyClient(ReqwestConnector::default().connect(options)?)))
+        let connect = |options: &ClientOptions| ReqwestConnector::default().connect(options);
+        let allows_http = options.get_config_value(&ClientConfigKey::AllowHttp).is_some_and(|value| value == "true");
+        let client = match connect(options) {
+            // An image with no certificates can still reach a store that has no TLS.
+            Err(_) if allows_http => connect(&options.clone().with_no_system_certificates(true))?,
+            client => client?,
+        };
+        Ok(HttpClient::new(WholeReplyClient(client)))
     }
 }
 

@@ -8,9 +8,6 @@ use std::path::Path;
 use super::{Depth, Entry, FileStatus, Listing, Location, if_found};
 use crate::error::{Result, SqlError};
 
-/// A file system writes out what several threads ask for in one go.
-const SYNC_THREADS: usize = 16;
-
 pub(super) fn path(location: &Location) -> &Path {
     Path::new(if location.path.is_empty() { "/" } else { &location.path })
 }
@@ -117,7 +114,10 @@ pub(super) fn delete_if_empty(location: &Location) -> io::Result<()> {
     match if_found(fs::remove_dir(path(location))) {
         // Some file systems say that it exists, and a mount point is busy.
         Err(error)
-            if matches!(error.kind(), ErrorKind::DirectoryNotEmpty | ErrorKind::AlreadyExists | ErrorKind::ResourceBusy) =>
+            if matches!(
+                error.kind(),
+                ErrorKind::DirectoryNotEmpty | ErrorKind::AlreadyExists | ErrorKind::ResourceBusy
+            ) =>
         {
             Ok(())
         }
@@ -125,19 +125,10 @@ pub(super) fn delete_if_empty(location: &Location) -> io::Result<()> {
     }
 }
 
-fn sync(path: &Path) -> io::Result<()> {
+pub(super) fn sync(path: &Path) -> io::Result<()> {
     match File::open(path)?.sync_all() {
         // Some network file systems have no such call for a folder.
         Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
         other => other,
     }
-}
-
-pub(super) fn sync_all(locations: &[&Location]) -> Result<()> {
-    let sync_each = |share: &[&Location]| share.iter().try_for_each(|it| sync(path(it)).map_err(it.cannot("write")));
-    std::thread::scope(|scope| {
-        let shares = locations.chunks(locations.len().div_ceil(SYNC_THREADS).max(1));
-        let threads: Vec<_> = shares.map(|share| scope.spawn(move || sync_each(share))).collect();
-        threads.into_iter().try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
 }

@@ -23,6 +23,7 @@ pub use self::read::FileStatus;
 pub(super) use self::read::{RandomAccess, StoreFailure, read_ahead};
 use self::settings::Bucket;
 pub(super) use self::settings::HadoopConf;
+use super::parallel::in_parallel;
 use crate::error::{Result, SqlError};
 
 /// A file or a folder, which need not exist. Neither its `Display` nor its `Debug` shows credentials.
@@ -146,7 +147,7 @@ impl Location {
     }
 
     /// As a URL, escaped as Java's `URI` does it. A local one begins with `local_start`.
-    pub(super) fn to_url(&self, local_start: &str) -> String {
+    pub(crate) fn to_url(&self, local_start: &str) -> String {
         #[rustfmt::skip]
         const ESCAPED: &AsciiSet = &CONTROLS
             .add(b' ').add(b'"').add(b'#').add(b'%').add(b'<').add(b'>').add(b'?').add(b'[').add(b'\\').add(b']')
@@ -287,9 +288,9 @@ pub fn rename_all(moves: &[(Location, Location)]) -> Result<Vec<Location>> {
 pub fn delete_all(files: &[Location]) -> Result<()> {
     match files.first() {
         Some(first) if !first.is_local() => remote::delete_all(files).map_err(first.cannot("delete the files beside")),
-        _ => files.iter().try_for_each(|file| {
-            if_found(std::fs::remove_file(&file.path)).map(drop).map_err(file.cannot("delete"))
-        }),
+        _ => files
+            .iter()
+            .try_for_each(|file| if_found(std::fs::remove_file(&file.path)).map(drop).map_err(file.cannot("delete"))),
     }
 }
 
@@ -297,12 +298,21 @@ pub fn delete_all(files: &[Location]) -> Result<()> {
 pub fn sync_all(files: &[Location]) -> Result<()> {
     let files = files.iter().filter(|file| file.is_local());
     let folders: std::collections::BTreeSet<_> = files.clone().filter_map(Location::parent).collect();
-    local::sync_all(&files.chain(&folders).collect::<Vec<_>>())
+    // A file system writes out in one go what several threads ask for.
+    let sync = |location: &&Location| local::sync(local::path(location)).map_err(location.cannot("write"));
+    in_parallel(&files.chain(&folders).collect::<Vec<_>>(), sync).map(drop)
 }
 
 fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory | io::ErrorKind::InvalidFilename
+            ) =>
+        {
+            Ok(None)
+        }
         other => other.map(Some),
     }
 }

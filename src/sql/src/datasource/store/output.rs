@@ -120,9 +120,8 @@ impl Upload {
     fn send_part(&mut self, location: &Location) -> io::Result<()> {
         let multipart = match &mut self.multipart {
             Some(multipart) => multipart,
-            absent => {
-                absent.insert(remote::start(location, |store, key| async move { store.put_multipart(&key).await })?.wait()?)
-            }
+            absent => absent
+                .insert(remote::start(location, |store, key| async move { store.put_multipart(&key).await })?.wait()?),
         };
         if self.sending.len() == PARTS_UNDER_WAY {
             self.sending.pop_front().map(Pending::wait).transpose()?;

@@ -37,7 +37,12 @@ fn located(beside: &Location, key: &Path) -> Location {
 }
 
 fn status(beside: &Location, object: ObjectMeta) -> FileStatus {
-    FileStatus::new(located(beside, &object.location), object.size, object.last_modified.timestamp_micros(), object.e_tag)
+    FileStatus::new(
+        located(beside, &object.location),
+        object.size,
+        object.last_modified.timestamp_micros(),
+        object.e_tag,
+    )
 }
 
 pub(super) fn stat(location: &Location) -> io::Result<Option<Entry>> {
@@ -83,9 +88,12 @@ pub(super) fn walk(root: &Location, depth: Depth) -> io::Result<Listing> {
     }
     // The marker of a folder comes back as an empty file of the folder's name.
     if listing.files.iter().any(|file| file.size == 0) {
-        let ancestors = listing.files.iter().map(|file| &file.location).chain(&listing.folders).flat_map(|location| {
-            location.path.match_indices('/').map(|(end, _)| &location.path[..end])
-        });
+        let ancestors = listing
+            .files
+            .iter()
+            .map(|file| &file.location)
+            .chain(&listing.folders)
+            .flat_map(|location| location.path.match_indices('/').map(|(end, _)| &location.path[..end]));
         let folders: foldhash::HashSet<_> = ancestors.collect();
         let is_file = |file: &FileStatus| file.size > 0 || !folders.contains(file.location.path.as_str());
         let mut is_file = listing.files.iter().map(is_file).collect::<Vec<_>>().into_iter();

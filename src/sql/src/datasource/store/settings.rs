@@ -31,7 +31,9 @@ impl HadoopConf {
 
     /// The value of the first of `keys` that has one.
     fn first(&self, keys: &[String]) -> Option<&str> {
-        keys.iter().find_map(|key| self.0.get(&key.to_ascii_lowercase()).filter(|value| !value.is_empty())).map(|it| &**it)
+        keys.iter()
+            .find_map(|key| self.0.get(&key.to_ascii_lowercase()).filter(|value| !value.is_empty()))
+            .map(|it| &**it)
     }
 }
 
@@ -69,7 +71,8 @@ impl Bucket {
             "abfs" | "abfss" | "wasb" | "wasbs" => Service::Azure,
             _ => return Err(jvm_only(format_args!("paths that begin with {scheme}://"))),
         };
-        let is_name = |name: &str| !name.is_empty() && name.chars().all(|ch| ch.is_ascii_alphanumeric() || "-._$".contains(ch));
+        let is_name =
+            |name: &str| !name.is_empty() && name.chars().all(|ch| ch.is_ascii_alphanumeric() || "-._$".contains(ch));
         let mut bucket = Self { service, authority: authority.to_owned(), scheme, settings: Vec::new(), retries: None };
         match (service, authority.split_once('@')) {
             (Service::S3, _) if is_name(authority) => bucket.configure_s3(conf)?,
@@ -117,7 +120,8 @@ impl Bucket {
         let bucket = self.authority.clone();
         let get = |name: &str| conf.first(&[format!("fs.s3a.bucket.{bucket}.{name}"), format!("fs.s3a.{name}")]);
         let flag = |name: &str| get(name).map(|value| boolean(&format!("fs.s3a.{name}"), value)).transpose();
-        for name in ["acl.default", "security.credential.provider.path", "accesspoint.arn", "delegation.token.binding"] {
+        for name in ["acl.default", "security.credential.provider.path", "accesspoint.arn", "delegation.token.binding"]
+        {
             if get(name).is_some() {
                 return Err(jvm_only(format_args!("the setting fs.s3a.{name}")));
             }
@@ -128,8 +132,9 @@ impl Bucket {
         let is_path_style = flag("path.style.access")? == Some(true) || bucket.contains('.');
         let mut region = get("endpoint.region").map(str::to_owned);
         if let Some(endpoint) = endpoint {
-            static REGION: LazyLock<Regex> =
-                LazyLock::new(|| Regex::new(r"([a-z]{2}(?:-[a-z]+)+-\d)\.(?:vpce\.)?amazonaws\.com").expect("it is valid"));
+            static REGION: LazyLock<Regex> = LazyLock::new(|| {
+                Regex::new(r"([a-z]{2}(?:-[a-z]+)+-\d)\.(?:vpce\.)?amazonaws\.com").expect("it is valid")
+            });
             region = region.or_else(|| Some(REGION.captures(endpoint)?[1].to_owned()));
             let mut url = endpoint_url("fs.s3a.endpoint", endpoint, flag("connection.ssl.enabled")? != Some(false))?;
             let host = url.domain().filter(|_| !is_path_style).map(|domain| format!("{bucket}.{domain}"));
@@ -163,7 +168,8 @@ impl Bucket {
         if let Some(is_enabled) = flag("multiobjectdelete.enable")? {
             self.set("aws_disable_bulk_delete", !is_enabled);
         }
-        let count = |text: &str| text.parse().map_err(|_| SqlError::other("fs.s3a.retry.limit must be a whole number."));
+        let count =
+            |text: &str| text.parse().map_err(|_| SqlError::other("fs.s3a.retry.limit must be a whole number."));
         self.retries = get("retry.limit").map(count).transpose()?;
         Ok(())
     }
@@ -273,7 +279,8 @@ impl Bucket {
         };
         // Half of one identity must not be joined to half of another.
         let has_own = self.settings.iter().any(|(key, _)| credentials.contains(&&**key));
-        let mut settings: Vec<_> = environment(prefix).filter(|(key, _)| !has_own || !credentials.contains(&&**key)).collect();
+        let mut settings: Vec<_> =
+            environment(prefix).filter(|(key, _)| !has_own || !credentials.contains(&&**key)).collect();
         if settings.iter().any(|(key, url)| key.contains("endpoint") && url.starts_with("http://")) {
             settings.push(("allow_http".to_owned(), true.to_string()));
         }
@@ -303,19 +310,30 @@ pub(super) fn secrets(settings: &[(String, String)]) -> Vec<String> {
     let is_secret = |key: &str| {
         ["key", "secret", "token", "proxy_url"].iter().any(|word| key.contains(word)) && !key.ends_with("_file")
     };
-    let mut secrets: Vec<_> = settings.iter().filter(|(key, _)| is_secret(key)).map(|(_, value)| value.clone()).collect();
+    let mut secrets: Vec<_> =
+        settings.iter().filter(|(key, _)| is_secret(key)).map(|(_, value)| value.clone()).collect();
     // One may hold another.
     secrets.sort_unstable_by_key(|secret| std::cmp::Reverse(secret.len()));
     secrets
 }
 
 fn endpoint_url(key: &str, text: &str, is_secure: bool) -> Result<Url> {
-    let scheme = if text.contains("://") { "" } else if is_secure { "https://" } else { "http://" };
+    let scheme = if text.contains("://") {
+        ""
+    } else if is_secure {
+        "https://"
+    } else {
+        "http://"
+    };
     let is_plain = |url: &Url| url.username().is_empty() && url.password().is_none() && url.query().is_none();
     let url = Url::parse(&format!("{scheme}{text}")).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.filter(is_plain).ok_or_else(|| SqlError::other(format!("{key} must be a host or an HTTP URL, with no credentials.")))
+    url.filter(is_plain)
+        .ok_or_else(|| SqlError::other(format!("{key} must be a host or an HTTP URL, with no credentials.")))
 }
 
 fn boolean(key: &str, value: &str) -> Result<bool> {
-    value.to_ascii_lowercase().parse().map_err(|_| SqlError::other(format!("{key} must be true or false, not '{value}'.")))
+    value
+        .to_ascii_lowercase()
+        .parse()
+        .map_err(|_| SqlError::other(format!("{key} must be true or false, not '{value}'.")))
 }

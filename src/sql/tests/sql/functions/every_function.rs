@@ -113,7 +113,7 @@ fn functions_treat_columns_and_constants_alike_and_never_panic() {
         }
     }
     // These take no arguments, or need a constant.
-    let expected = "current_date current_timestamp date_part datepart e extract localtimestamp named_struct pi size";
+    let expected = "current_date current_timestamp date_part datepart e extract input_file_name localtimestamp named_struct pi size";
     assert_eq!(never_resolved.into_iter().collect::<Vec<_>>().join(" "), expected);
 }
 

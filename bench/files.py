@@ -1,0 +1,241 @@
+"""Reading and writing each format: Apache Spark, Sail and Firesteel, on the same files and with the same cores."""
+
+import json
+import os
+import resource
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bench.report import Checklist, progress, table
+from e2e.harness.paths import CACHE, ROOT, binary
+from e2e.harness.s3 import await_ready
+
+MEGABYTES, SMALL_FILES, ROWS_PER_SMALL_FILE = 1000, 10_000, 100
+# A peer that takes longer over one case is stopped.
+LIMIT_SECONDS = 40
+CORES = len(os.sched_getaffinity(0))
+SPARK_CONF = {
+    "spark.master": f"local[{CORES}]",
+    "spark.driver.memory": "8g",
+    "spark.driver.host": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.log.level": "OFF",
+    # Each of these saves it time: no checksum files, one rename for each file, and no job just to list files.
+    "spark.hadoop.fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
+    "spark.hadoop.mapreduce.fileoutputcommitter.algorithm.version": "2",
+    "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000000",
+}
+
+WORDS = "furiously final packages sleep above the quick pending deposits and ironic requests wake along bold accounts"
+# Each column's type, its value, and a total that has to read all of its values.
+COLUMNS = {
+    "id": ("bigint", "id", "sum(id)"),
+    "quantity": ("int", "int(a % 50)", "sum(quantity)"),
+    "price": ("decimal(12,2)", "CAST(b % 10000000 * 0.01 AS decimal(12,2))", "sum(price)"),
+    "ratio": ("double", "a % 1000003 / 64", "sum(CAST(ratio * 64 AS bigint))"),
+    "day": ("date", "date_add(date'2020-01-01', int(b % 2000))", "max(day)"),
+    "status": ("string", f"trim(substr('{WORDS}', int(a % 7) + 1, 6))", "max(status)"),
+    "note": ("string", f"concat(b, substr('{WORDS}', int(b % 60) + 1, int(a % 40)), a)", "sum(length(note))"),
+}
+LINE = {"value": ("string", f"concat_ws(' ', {', '.join(it[1] for it in COLUMNS.values())})", "sum(length(value))")}
+ROW_BYTES = {"parquet": 44, "csv": 86, "json": 153, "text": 86}
+
+Request = dict[str, Any]
+Peer = Callable[[Request], tuple[float | None, list[str]]]
+
+
+@contextmanager
+def client(conf: dict[str, str]) -> Iterator[Peer]:
+    """One PySpark session, which serves all cases."""
+    command = [sys.executable, str(ROOT / "bench/spark/timed_files.py"), json.dumps(conf)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+
+        def ask(request: Request) -> tuple[float | None, list[str]]:
+            assert process.stdin
+            assert process.stdout
+            print(json.dumps(request | {"limit": LIMIT_SECONDS}, default=str), file=process.stdin, flush=True)
+            seconds, row = json.loads(process.stdout.readline())
+            return seconds, row
+
+        yield ask
+
+
+@contextmanager
+def sail(folder: Path) -> Iterator[Peer]:
+    """Sail's server, with a client."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = free.getsockname()
+    command, log = ["sail", "spark", "server", f"--port={address[1]}"], folder / "sail.log"
+    env = os.environ | {"RUST_LOG": "error"}
+    with log.open("wb") as output, subprocess.Popen(command, stdout=output, stderr=output, env=env) as server:
+        try:
+            await_ready(server, log, lambda: socket.create_connection(address).close())
+            with client({"spark.remote": f"sc://127.0.0.1:{address[1]}"}) as peer:
+                yield peer
+        finally:
+            server.kill()
+
+
+@dataclass
+class Run:
+    """One process of Firesteel. Its time includes its start, which the peers' times do not."""
+
+    seconds: float
+    megabytes: float
+    row: list[str]
+
+
+def firesteel(profile: str, sql: str) -> Run:
+    """Runs `sql`, which has at most one query."""
+    command = [str(binary("firesteel", profile)), "sql", f"--master=local[{CORES}]", "--format=csv", "-e", sql]
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        lines = process.stdout.read().splitlines()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"firesteel failed on {sql}")
+    return Run(time.perf_counter() - start, usage.ru_maxrss / 1024, lines[-1].split(",") if lines else [])
+
+
+@dataclass
+class Outcome:
+    """The seconds of each peer, and Firesteel's run."""
+
+    peers: list[float | None]
+    ours: Run
+
+
+@dataclass
+class Case:
+    """Some rows, which are written from Parquet in a format and then read from it."""
+
+    profile: str
+    format: str
+    rows: int
+    is_small_files: bool
+    folder: Path
+
+    def __post_init__(self) -> None:
+        self.columns = LINE if self.format == "text" else COLUMNS
+        self.schema = ", ".join(f"{name} {data_type}" for name, (data_type, _, _) in self.columns.items())
+        self.totals = ["count(*)", *(total for _, _, total in self.columns.values())]
+        self.source = self.folder / "source"
+        values = [f"{value} AS {name}" for name, (_, value, _) in self.columns.items()]
+        values += [f"int(id DIV {ROWS_PER_SMALL_FILE}) AS part"] if self.is_small_files else []
+        scattered = (
+            "id * 48271 % 2147483647 * (id + 7) % 2147483629 AS a, id * id % 2147483647 * 69621 % 999999937 AS b"
+        )
+        rows = f"SELECT {', '.join(values)} FROM (SELECT id, {scattered} FROM range({self.rows}))"
+        create = f"CREATE TABLE t USING parquet LOCATION '{self.source}' AS {rows}"
+        self.expected = firesteel(self.profile, f"{create}; SELECT {', '.join(self.totals)} FROM ({rows})").row
+
+    def check(self, row: list[str], what: str) -> None:
+        """Fails unless `row` has the totals of the rows that were generated."""
+        if row != self.expected:
+            raise RuntimeError(f"{what} of {self.format} has the totals {row}, not {self.expected}")
+
+    def read_back(self, path: Path, options: str = "") -> Run:
+        """Firesteel's reading of `path`, checked."""
+        view = f"CREATE TEMPORARY VIEW t ({self.schema}) USING {self.format} OPTIONS (path '{path}' {options})"
+        run = firesteel(self.profile, f"{view}; SELECT {', '.join(self.totals)} FROM t")
+        self.check(run.row, f"Firesteel's reading of {path.name}")
+        return run
+
+    def write(self, peers: dict[str, Peer]) -> Outcome:
+        """Each engine writes the rows, and Firesteel's files are kept."""
+        options = {"parquet": {"compression": "snappy"}, "csv": {"header": "false"}}.get(self.format, {})
+        request = {"source": self.source, "format": self.format, "options": options, "partitioned": self.is_small_files}
+        times = []
+        for name, peer in peers.items():
+            os.sync()
+            seconds, _ = peer(request | {"path": self.folder / name})
+            if seconds:
+                self.read_back(self.folder / name, ", recursiveFileLookup 'true'")
+            shutil.rmtree(self.folder / name, ignore_errors=True)
+            times.append(seconds)
+        os.sync()
+        layout = f"{'PARTITIONED BY (part)' if self.is_small_files else ''} LOCATION '{self.folder / 'table'}'"
+        create = f"CREATE TABLE t USING {self.format} {layout} AS SELECT * FROM parquet.`{self.source}`"
+        return Outcome(times, firesteel(self.profile, create))
+
+    def read(self, peers: dict[str, Peer]) -> Outcome:
+        """Each engine reads all columns of the files that Firesteel wrote, from one folder and from the page cache."""
+        path = self.folder / "input"
+        path.mkdir()
+        for number, file in enumerate(sorted((self.folder / "table").rglob("part-*"))):
+            file.rename(path / f"{number:05}{''.join(file.suffixes)}")
+        os.sync()
+        # Parquet and text say what their columns are. The others are given them, so that no engine reads twice.
+        schema = self.schema if self.format in ("csv", "json") else None
+        times = []
+        for name, peer in peers.items():
+            seconds, row = peer({"path": path, "format": self.format, "schema": schema, "totals": self.totals})
+            if seconds:
+                self.check(row, f"{name}'s reading")
+            times.append(seconds)
+        return Outcome(times, self.read_back(path))
+
+
+class FilesReport(Checklist):
+    """It is met if Firesteel is the fastest in every case, and its memory does not follow the size of the input."""
+
+    def add_outcome(self, label: str, outcome: Outcome, smaller: Outcome | None) -> None:
+        """Adds a row. `smaller` is the same case with a tenth of the data."""
+        speedup = min(seconds or LIMIT_SECONDS for seconds in outcome.peers) / outcome.ours.seconds
+        is_flat = not smaller or outcome.ours.megabytes < 2 * smaller.ours.megabytes
+        times = [f"{seconds:.2f} s" if seconds else f"> {LIMIT_SECONDS} s" for seconds in outcome.peers]
+        verdicts = [
+            f"{speedup:.1f}x" + " MISSES" * (speedup <= 1),
+            f"{outcome.ours.megabytes:.0f} MB" + " GROWS" * (not is_flat),
+        ]
+        self.rows.append([label, *times, f"{outcome.ours.seconds:.2f} s", *verdicts])
+        self.met &= speedup > 1 and is_flat
+
+    def markdown(self) -> str:
+        """The table, under its title and verdict."""
+        verdict = "the fastest in every case, in steady memory" if self.met else "MISSES a target"
+        return table(
+            f"{self.title}: {verdict}", ["", "Spark", "Sail", "Firesteel", "Speed-up", "Peak memory"], self.rows
+        )
+
+
+def measure(profile: str, scale: float = 1) -> FilesReport:
+    """Times all cases, with `scale` times as much data and as many files."""
+    # Sail keeps a file open for each partition.
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    report = FilesReport(f"Files, on {CORES} cores")
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=CACHE)))
+        peers = {"Spark": stack.enter_context(client(SPARK_CONF)), "Sail": stack.enter_context(sail(folder))}
+
+        def run(format: str, label: str, rows: float, *, is_small_files: bool = False) -> dict[str, Outcome]:
+            progress(f"{format}, {label}")
+            with tempfile.TemporaryDirectory(dir=folder) as own:
+                case = Case(profile, format, int(rows), is_small_files, Path(own))
+                return {"write": case.write(peers), "read": case.read(peers)}
+
+        megabytes, files = MEGABYTES * scale, max(int(SMALL_FILES * scale), 1)
+        labels = [f"{megabytes / 10:g} MB", f"{megabytes:g} MB", f"{files:,} files"]
+        for format, row_bytes in ROW_BYTES.items():
+            rows = megabytes * 1e6 / row_bytes
+            # A JVM is faster once it has compiled its hot code.
+            run(format, "warming up", rows / 20)
+            small, large = run(format, labels[0], rows / 10), run(format, labels[1], rows)
+            many = run(format, labels[2], files * ROWS_PER_SMALL_FILE, is_small_files=True)
+            for action in ("read", "write"):
+                for label, outcomes in zip(labels, (small, large, many), strict=True):
+                    smaller = small[action] if outcomes is large else None
+                    report.add_outcome(f"{action} {format}, {label}", outcomes[action], smaller)
+    return report
