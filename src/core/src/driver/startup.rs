@@ -22,6 +22,10 @@ use crate::status::AppStatusStore;
 use crate::web::{WebContext, WebServer};
 use crate::{BoxError, ListenerEvent, StartError, conf, threads};
 
+/// Spark's settings that name classes. A Rust application gives the builder its extensions.
+const JVM_EXTENSIONS: [&str; 4] =
+    ["spark.plugins", "spark.extraListeners", "spark.shuffle.manager", "spark.metrics.conf"];
+
 /// A driver that has started.
 pub(super) struct Driver {
     pub(super) conf: SparkConf,
@@ -175,6 +179,9 @@ pub(super) fn start(builder: SparkContextBuilder) -> Result<(Driver, Parts), Sta
 fn validate(conf: &mut SparkConf) -> Result<(String, Option<LocalMaster>), BoxError> {
     let master = conf.get(&keys::MASTER)?.trim().to_owned();
     conf::validate(conf)?;
+    for key in JVM_EXTENSIONS.into_iter().filter(|key| conf.contains(key)) {
+        tracing::warn!(key, "this setting is for the JVM, and has no effect on the native engine");
+    }
     let local = LocalMaster::parse(&master)?;
     if let Some(LocalMaster::Cluster { memory_mib, .. }) = local {
         let key = keys::EXECUTOR_MEMORY.key();

@@ -212,15 +212,17 @@ impl Slots {
 
     fn run(&self, Launch { task, stage, partition }: Launch) {
         let (id, began) = (TaskId(task.task_attempt_id()), Instant::now());
+        let running = RunningTask::new(&task.env().memory_manager);
         self.plugins.task_started(&task);
-        let outcome = threads::catch_panic(|| Ok((compute(&task, stage, &partition)?, task.take_accumulator_updates()?)));
+        let outcome =
+            threads::catch_panic(|| Ok((compute(&task, stage, &partition)?, task.take_accumulator_updates()?)));
         let outcome = task
             .verdict(outcome.unwrap_or_else(|message| Err(TaskError::failed(format!("the task panicked: {message}")))));
         self.plugins.task_ended(&task, outcome.as_ref().err());
         let metrics = TaskMetrics { run_time: began.elapsed(), records_read: task.records_read() };
-        // Its memory is given back before its slot is.
+        // Its memory is given back first, or a task that waits for it would find nobody to wait for and give up.
         self.state.lock().tasks.remove(&id);
-        drop(task);
+        drop((task, running));
         self.counters.run_micros.add(metrics.run_time.as_micros() as u64);
         let counter = match outcome {
             Ok(_) => &self.counters.succeeded,
@@ -238,6 +240,5 @@ fn compute(task: &TaskContext, stage: Option<Arc<Stage>>, partition: &[u8]) -> R
     }
     let stage = stage.ok_or_else(|| TaskError::failed("the task came without its stage"))?;
     let runner = stage.runner.get_or_init(|| task.env().closure_serializer.deserialize(&stage.binary)).clone()?;
-    let _running = RunningTask::new(&task.env().memory_manager);
     runner.run(partition, task)
 }

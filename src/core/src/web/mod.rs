@@ -2,17 +2,22 @@
 
 mod prometheus;
 
+use std::collections::VecDeque;
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
+use std::net::{IpAddr, Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::os::fd::AsFd;
 use std::sync::Arc;
 
 use axum::Router;
+use axum::serve::ListenerExt;
 use firesteel_conf::SparkConf;
 use tokio::runtime;
 
 use crate::status::AppStatusStore;
 use crate::threads::RuntimeThread;
 use crate::{BoxError, MetricsSystem, conf};
+
+const MAX_CONNECTIONS: usize = 64;
 
 /// What the driver's routes may read.
 #[derive(Clone)]
@@ -47,7 +52,8 @@ impl WebServer {
         let forwarded = (!ip.is_loopback()).then(|| TcpListener::bind((Ipv4Addr::LOCALHOST, address.port())).ok());
         let thread = RuntimeThread::spawn("web", &mut runtime::Builder::new_current_thread())?;
         for listener in [listener].into_iter().chain(forwarded.flatten()) {
-            thread.handle().spawn(axum::serve(thread.adopt(listener)?, router.clone()).into_future());
+            let listener = thread.adopt(listener)?.tap_io(close_oldest());
+            thread.handle().spawn(axum::serve(listener, router.clone()).into_future());
         }
         tracing::info!(%address, "serving metrics over HTTP");
         Ok(Some(Self { address, thread }))
@@ -55,6 +61,18 @@ impl WebServer {
 
     pub(crate) fn stop(&self) {
         self.thread.stop();
+    }
+}
+
+/// Clients that connect and never leave must not use up the descriptors that the application needs.
+fn close_oldest() -> impl FnMut(&mut tokio::net::TcpStream) {
+    let mut newest = VecDeque::new();
+    move |stream| {
+        newest.extend(stream.as_fd().try_clone_to_owned().map(TcpStream::from));
+        if newest.len() > MAX_CONNECTIONS {
+            // This fails only if the connection has ended.
+            newest.pop_front().and_then(|oldest| oldest.shutdown(Shutdown::Both).ok());
+        }
     }
 }
 

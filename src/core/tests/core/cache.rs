@@ -1,10 +1,15 @@
 //! Persisted datasets: levels, eviction, replicas and cleaning.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::{fs, thread};
 
 use firesteel_conf::SparkConf;
-use firesteel_core::{Cache, SparkContext, StorageLevel, TaskContext, TaskError};
+use firesteel_core::{
+    Cache, Chunks, Dependency, Determinism, Partitioner, Rdd, ShuffleWriter, SparkContext, StorageLevel, TaskContext,
+    TaskError,
+};
+use firesteel_scheduler::Lineage;
 use serde::{Deserialize, Serialize};
 
 use crate::support::*;
@@ -274,4 +279,67 @@ fn random_jobs_on_a_small_budget_give_their_rows_and_leave_nothing() {
         eventually("all is freed", || held.map(|name| metric(&sc, name)) == [0; 4]);
         assert!(metric(&sc, "blocks.discarded") > 0 && metric(&sc, "blocks.bytesSpilled") > 0);
     }
+}
+
+#[test]
+fn partitions_cached_from_input_that_is_rolled_back_are_dropped() {
+    /// Sends a row elsewhere in each attempt.
+    #[derive(Serialize, Deserialize)]
+    struct AtRandom;
+    impl Partitioner<Rows> for AtRandom {
+        fn num_partitions(&self) -> usize {
+            4
+        }
+        fn write(
+            &self,
+            input: Chunks<Rows>,
+            out: &mut ShuffleWriter<Rows>,
+            task: &TaskContext,
+        ) -> Result<(), TaskError> {
+            let mut rng = fastrand::Rng::with_seed(task.task_attempt_id());
+            input.flat_map(Result::unwrap).try_for_each(|row| out.push(rng.usize(..4), vec![row]))
+        }
+    }
+    /// Tells the scheduler of a dataset's cache, or else that it is indeterminate.
+    #[derive(Serialize, Deserialize)]
+    struct Marked<R>(R, Option<Cache>);
+    impl<R: Rdd<Chunk = Rows, Partition = usize>> Rdd for Marked<R> {
+        type Chunk = Rows;
+        type Partition = usize;
+        fn name(&self) -> String {
+            self.0.name()
+        }
+        fn partitions(&self) -> Vec<usize> {
+            self.0.partitions()
+        }
+        fn dependencies(&self) -> Vec<Dependency> {
+            self.0.dependencies()
+        }
+        fn lineage(&self, num_partitions: usize) -> Arc<Lineage> {
+            let mut lineage = Arc::into_inner(self.0.lineage(num_partitions)).unwrap();
+            match &self.1 {
+                Some(cache) => lineage.cache = Some(cache.id()),
+                None => lineage.determinism = Determinism::Indeterminate,
+            }
+            Arc::new(lineage)
+        }
+        fn compute(&self, partition: usize, task: &TaskContext) -> Computed {
+            self.0.compute(partition, task)
+        }
+    }
+    let sc = start(&conf("local-cluster[2,1,64]"));
+    let spread = sc.shuffle(Marked(tasks(2, Numbers(100)), None), AtRandom).unwrap();
+    let dataset = Dataset::new(&sc, StorageLevel::MEMORY_ONLY, 4, 0);
+    let sorted = || {
+        let cached =
+            Marked(tasks(4, dataset.with(Read(spread.handle()))).reading(&spread), Some(dataset.cache.clone()));
+        let mut all = rows(&sc, &read(&sc.shuffle(cached, Modulo(1)).unwrap()));
+        all.sort();
+        all
+    };
+    assert!(sorted().into_iter().eq(0..200));
+    signal("KILL", pids(&sc)[&1]);
+    eventually("the driver knows", || dataset.copies().contains(&0));
+    assert!(dataset.copies().contains(&1));
+    assert!(sorted().into_iter().eq(0..200));
 }

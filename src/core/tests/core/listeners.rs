@@ -62,3 +62,13 @@ fn the_status_store_keeps_only_the_latest() {
     );
     assert_eq!(sc.status().executors()[0].tasks.succeeded, 55);
 }
+
+#[test]
+fn the_status_store_misses_nothing_of_a_flood_of_tasks() {
+    for master in MASTERS {
+        let sc = start(&conf(master).with("spark.scheduler.listenerbus.eventqueue.capacity", 1));
+        assert!(rows(&sc, &tasks(5000, Numbers(1))).into_iter().eq(0..5000));
+        assert_eq!(sc.status().stages()[0].tasks.succeeded, 5000);
+        assert!(sc.status().jobs()[0].span.ended.is_some());
+    }
+}

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::manual::Manual;
-use crate::support::conf;
+use crate::support::{conf, eventually};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -58,6 +58,13 @@ fn a_block_is_served_only_to_a_holder_of_the_secret() {
     let driver = manual.driver();
     let page = fetch(driver.secret(), &request).unwrap();
     assert_eq!((page.chunks.len(), page.rest), (1, None));
+    // An executor asks for the same proof, and only then says what it holds.
+    let _executor = manual.launch("1");
+    eventually("it registers", || !sc.status().executors().is_empty());
+    let address = sc.status().executors()[0].address;
+    let from_executor = |secret| bind(secret).connect(address).ask(&request).wait(PATIENCE, || false).unwrap_err();
+    assert!(matches!(from_executor("guess"), RpcError::Unauthenticated));
+    assert!(from_executor(driver.secret()).to_string().ends_with("is not stored here"));
     let beyond = FetchBlock { position: Some(Position { partitions: 0..2, skip: 0 }), ..request.clone() };
     assert!(matches!(fetch(driver.secret(), &beyond), Err(RpcError::Refused(_))));
 }

@@ -82,3 +82,12 @@ fn a_port_that_is_taken_is_passed_over() {
     let [first, second] = [(); 2].map(|()| SparkContext::new(&conf).unwrap());
     assert_ne!(first.web_address(), second.web_address());
 }
+
+#[test]
+fn clients_that_never_leave_are_dropped_and_shut_nobody_out() {
+    let sc = SparkContext::new(&conf("local")).unwrap();
+    let address = sc.web_address().unwrap();
+    let idle: Vec<_> = (0..100).map(|_| TcpStream::connect(address).unwrap()).collect();
+    assert!(fetch(address, "/metrics").is_ok());
+    assert!(idle[..37].iter().all(|mut stream| stream.read(&mut [0]).unwrap() == 0));
+}
