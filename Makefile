@@ -46,12 +46,16 @@ test-long: release ## Check TPC-H at scale factor 1, and compare with Apache Spa
 	e2e/install python spark
 	cargo test $(WORKSPACE) --test operator --no-run
 	FIRESTEEL_TEST_LONG=1 e2e/apiserver cargo test $(WORKSPACE) --test operator cluster::crashes
+	FIRESTEEL_TEST_LONG=1 cargo test $(WORKSPACE) --release --test kubernetes application::
 	PROFILE=release e2e/with-cluster pytest e2e/long
 	PROFILE=release e2e/apiserver pytest e2e/differential
 	python src/sql/tests/cases/record.py --check
+	python -m src.sql.tests.formats.record --check
+	rm -f $(CACHE)/formats.jsonl && python -m src.sql.tests.formats.record --fuzz 2 --output $(CACHE)/formats.jsonl
+	FORMAT_CASES=$(CACHE)/formats.jsonl cargo test $(WORKSPACE) --test sql formats::recorded
 
 bench: release ## Time Firesteel beside Apache Spark, and the operator under load
-	e2e/install python spark
+	e2e/install python spark valgrind
 	python -m bench
 
 release: ## Build the release binaries

@@ -35,8 +35,8 @@ pub struct MapOutputStatistics {
 #[derive(Debug, Default)]
 pub struct MapOutputRegistry {
     shuffles: HashMap<ShuffleId, ShuffleOutputs>,
-    /// The map indices of what each executor holds, so that its loss looks at no other output. None is empty.
-    held: HashMap<ExecutorId, BTreeMap<ShuffleId, BTreeMap<TaskId, usize>>>,
+    /// What each executor holds, as writers and map indices, so that its loss looks at no other output. None is empty.
+    held: HashMap<ExecutorId, BTreeMap<ShuffleId, Vec<(TaskId, usize)>>>,
     epoch: u64,
 }
 
@@ -151,7 +151,7 @@ impl MapOutputRegistry {
             .or_default()
             .entry(shuffle)
             .or_default()
-            .insert(status.task, map_index);
+            .push((status.task, map_index));
         *map = Some(Arc::new(status));
         outputs.missing -= 1;
         Some(if std::mem::replace(&mut outputs.was_computed[map_index], true) {
@@ -163,8 +163,9 @@ impl MapOutputRegistry {
 
     /// Moves what `task` wrote, and begins a new epoch. Returns false if it is not registered on `from`.
     pub(crate) fn migrate(&mut self, shuffle: ShuffleId, task: TaskId, from: &ExecutorId, to: &ExecutorId) -> bool {
-        let Some(map_index) = self.release(from, shuffle, task) else { return false };
-        self.held.entry(to.clone()).or_default().entry(shuffle).or_default().insert(task, map_index);
+        let take = |held: &mut Vec<(TaskId, usize)>| held.extract_if(.., |(writer, _)| *writer == task).next();
+        let Some((_, map_index)) = self.change_held(from, shuffle, take).flatten() else { return false };
+        self.held.entry(to.clone()).or_default().entry(shuffle).or_default().push((task, map_index));
         if let Some(status) = self.shuffles.get_mut(&shuffle).and_then(|outputs| outputs.maps[map_index].as_mut()) {
             Arc::make_mut(status).executor = to.clone();
         }
@@ -183,7 +184,7 @@ impl MapOutputRegistry {
             let Some(outputs) = self.shuffles.get_mut(&shuffle) else { continue };
             outputs.missing += lost.len();
             outputs.lost_with = Some(executor.clone());
-            lost.into_values().for_each(|map_index| outputs.maps[map_index] = None);
+            lost.into_iter().for_each(|(_, map_index)| outputs.maps[map_index] = None);
         }
         self.epoch += 1;
     }
@@ -199,22 +200,27 @@ impl MapOutputRegistry {
         outputs.missing = outputs.maps.len();
         let removed: Vec<_> = outputs.maps.iter_mut().filter_map(Option::take).collect();
         for status in &removed {
-            self.release(&status.executor, shuffle, status.task);
+            self.change_held(&status.executor, shuffle, Vec::clear);
         }
         !removed.is_empty()
     }
 
-    /// Takes one output out of `held`, and returns its map index.
-    fn release(&mut self, executor: &ExecutorId, shuffle: ShuffleId, task: TaskId) -> Option<usize> {
+    /// Changes what an executor holds of a shuffle, if it holds any, and leaves no empty entry.
+    fn change_held<T>(
+        &mut self,
+        executor: &ExecutorId,
+        shuffle: ShuffleId,
+        change: impl FnOnce(&mut Vec<(TaskId, usize)>) -> T,
+    ) -> Option<T> {
         let shuffles = self.held.get_mut(executor)?;
         let maps = shuffles.get_mut(&shuffle)?;
-        let map_index = maps.remove(&task);
+        let result = change(maps);
         if maps.is_empty() {
             shuffles.remove(&shuffle);
         }
         if shuffles.is_empty() {
             self.held.remove(executor);
         }
-        map_index
+        Some(result)
     }
 }

@@ -10,7 +10,8 @@ use crate::{ExecutorId, HostId, TaskId, TaskLocation};
 pub(super) struct Executor {
     pub(super) id: ExecutorId,
     pub(super) host: Option<HostId>,
-    pub(super) running: BTreeSet<TaskId>,
+    /// Oldest first.
+    pub(super) running: Vec<TaskId>,
     pub(super) connected: bool,
     /// It is being decommissioned or killed.
     pub(super) leaving: bool,
@@ -131,7 +132,7 @@ impl Executors {
         if let Some(host) = &host {
             self.hosts.entry(host.clone()).or_default().executors.insert(id.clone());
         }
-        let running = BTreeSet::new();
+        let running = Vec::new();
         let executor =
             Executor { id: id.clone(), host, running, connected: false, leaving: false, excluded, slots, turn: None };
         self.all.insert(id.clone(), executor);

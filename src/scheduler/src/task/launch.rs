@@ -56,7 +56,7 @@ impl TaskScheduler {
             };
             self.next_task += 1;
             self.running.insert(id, stage);
-            self.executors.update(&task.executor, |executor| executor.running.insert(id));
+            self.executors.update(&task.executor, |executor| executor.running.push(id));
             if let Some(entry) = self.sets.get_mut(&stage).filter(|_| !self.executors.has_free_slot()) {
                 entry.0.pending.stop_timer();
             }

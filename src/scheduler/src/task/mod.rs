@@ -158,7 +158,9 @@ impl TaskScheduler {
         for attempt in self.attempts_of(stage) {
             self.update(attempt, |set, _| {
                 set.is_zombie = true;
-                set.running.values_mut().for_each(|attempt| kill(attempt, reason, effects));
+                let mut running: Vec<_> = set.running.values_mut().collect();
+                running.sort_unstable_by_key(|attempt| attempt.task.id);
+                running.into_iter().for_each(|attempt| kill(attempt, reason, effects));
             });
         }
     }
@@ -207,7 +209,7 @@ impl TaskScheduler {
             }
             other => other,
         };
-        self.executors.update(&attempt.task.executor, |executor| executor.running.remove(&task));
+        self.executors.update(&attempt.task.executor, |executor| executor.running.retain(|&other| other != task));
         let failure = outcome.as_ref().err().cloned();
         effects.actions.push(Action::TaskEnded { task: attempt.task.clone(), failure: failure.clone() });
         effects.reports.push_back(Report::TaskEnded(attempt.task.clone(), outcome));

@@ -1,7 +1,7 @@
 //! The tasks of one attempt at a stage.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -83,7 +83,7 @@ pub(super) struct TaskSetManager {
     pub(super) priority: JobId,
     pub(super) pool: Arc<str>,
     pub(super) pending: PendingTasks,
-    pub(super) running: BTreeMap<TaskId, Attempt>,
+    pub(super) running: HashMap<TaskId, Attempt>,
     pub(super) history: FailureHistory,
     pub(super) stuck: Option<Stuck>,
     /// It can use none of the slots that are free in this round.
@@ -99,8 +99,8 @@ pub(super) struct TaskSetManager {
     /// The tasks that have failed and have not been launched again.
     retries: BTreeSet<usize>,
     last_failure: Option<TaskFailure>,
-    /// The map output that each executor holds: who wrote it, and for which position.
-    outputs: HashMap<ExecutorId, BTreeMap<TaskId, (usize, TaskDescription)>>,
+    /// The map output that each executor holds: for which position, and who wrote it.
+    outputs: HashMap<ExecutorId, Vec<(usize, TaskDescription)>>,
     speculator: Option<Speculator>,
 }
 
@@ -111,7 +111,7 @@ impl TaskSetManager {
             priority: set.priority,
             pool,
             pending: PendingTasks::new(num_tasks, set.preferences, settings.locality_waits, executors),
-            running: BTreeMap::new(),
+            running: HashMap::default(),
             history: FailureHistory::new(settings.exclusion),
             stuck: None,
             has_declined: false,
@@ -254,7 +254,7 @@ impl TaskSetManager {
         self.pending.remove(index);
         self.retries.remove(&index);
         if matches!(self.kind, StageKind::ShuffleMap(_)) {
-            self.outputs.entry(task.executor.clone()).or_default().insert(task.id, (index, task.clone()));
+            self.outputs.entry(task.executor.clone()).or_default().push((index, task.clone()));
         }
         self.unfinished -= 1;
         self.is_zombie = self.unfinished == 0;
@@ -314,16 +314,18 @@ impl TaskSetManager {
     pub(super) fn outputs_lost(&mut self, executor: &ExecutorId, executors: &Executors) -> Vec<TaskDescription> {
         let lost = self.outputs.remove(executor).filter(|_| !self.is_zombie).unwrap_or_default();
         self.unfinished += lost.len();
-        for &(index, _) in lost.values().rev() {
+        for &(index, _) in lost.iter().rev() {
             self.tasks[index].is_done = false;
             self.requeue(index, executors);
         }
-        lost.into_values().map(|(_, task)| task).collect()
+        lost.into_iter().map(|(_, task)| task).collect()
     }
 
     pub(super) fn output_migrated(&mut self, task: TaskId, from: &ExecutorId, to: &ExecutorId) {
-        if let Some(output) = self.outputs.get_mut(from).and_then(|outputs| outputs.remove(&task)) {
-            self.outputs.entry(to.clone()).or_default().insert(task, output);
+        let moved =
+            self.outputs.get_mut(from).and_then(|outputs| outputs.extract_if(.., |(_, it)| it.id == task).next());
+        if let Some(output) = moved {
+            self.outputs.entry(to.clone()).or_default().push(output);
         }
     }
 

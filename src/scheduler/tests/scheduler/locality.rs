@@ -146,6 +146,14 @@ fn scenario_21_no_time_is_spent_waiting_for_a_decommissioned_executor() {
 }
 
 #[test]
+fn a_task_whose_executor_has_gone_does_not_wait_with_the_others() {
+    let mut driver = Driver::new(&[1, 1, 1]);
+    let job = run(&mut driver, source("abab"));
+    driver.decommission("b");
+    assert_eq!((partitions(&driver.result_tasks(job)), places(&driver, job).as_str()), (vec![0, 1, 3], "abc"));
+}
+
+#[test]
 fn the_cache_comes_before_a_datasets_own_locations_and_those_before_its_ancestors() {
     let mut driver = Driver::new(&[9, 9, 9, 9]);
     let mut middle = source("bb-");

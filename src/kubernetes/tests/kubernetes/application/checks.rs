@@ -25,6 +25,8 @@ pub enum Rule {
     NoSlotLeaks,
     /// No job is given rows from two attempts at one indeterminate task.
     NoResultMixesAttempts,
+    /// No output is registered on an executor that has gone.
+    LostOutputIsForgotten,
     /// Unless it would have to mix such rows.
     DeletionsFailNoJob,
     /// At rest, each pod is an executor of the driver, and there are enough. None outlives the driver.
@@ -53,6 +55,7 @@ pub struct Checks {
     live_attempts: BTreeMap<StageId, u32>,
     /// Those that may be given tasks.
     executors: BTreeSet<ExecutorId>,
+    gone: BTreeSet<ExecutorId>,
     excluded: BTreeSet<TaskLocation>,
     /// The latest task to succeed.
     succeeded: Option<TaskDescription>,
@@ -87,6 +90,7 @@ impl Checks {
                 self.executors.remove(executor);
             }
             Event::ExecutorDisconnected { executor } | Event::ExecutorLost { executor, .. } => {
+                self.gone.insert(executor.clone());
                 self.executors.remove(executor);
             }
             _ => {}
@@ -139,6 +143,8 @@ impl Checks {
         let adds_up =
             demand.running == self.running.len() && if self.excluded.is_empty() { free == open } else { free <= open };
         self.require(Rule::NoSlotLeaks, adds_up, || format!("{free} slots are free, not {open}, with {demand:?}"));
+        let ghost = self.gone.iter().find(|executor| driver.outputs.shuffles_on(executor).next().is_some()).cloned();
+        self.require(Rule::LostOutputIsForgotten, ghost.is_none(), || format!("{ghost:?} still holds some"));
         // With no exclusion, only locality keeps a task from a free slot, and only for a time.
         let is_idle = self.only_deletions && free > 0 && demand.pending > demand.speculative && deadline.is_none();
         self.require(Rule::NoSlotLeaks, !is_idle, || format!("{free} slots stand idle beside {demand:?}"));
