@@ -30,8 +30,6 @@ pub(crate) struct Csv {
     delimiter: String,
     quote: u8,
     escape: u8,
-    /// What escapes `escape`.
-    escape_escape: u8,
     comment: Option<char>,
     header: bool,
     /// The two options for white space. By default they are off for reading and on for writing.
@@ -60,7 +58,7 @@ impl Csv {
         options.take("inputBufferSize");
         let quote = take_ascii(options, "quote")?.unwrap_or(b'"');
         let escape = take_ascii(options, "escape")?.unwrap_or(b'\\');
-        let escape_escape = take_ascii(options, "charToEscapeQuoteEscaping")?.filter(|byte| *byte != 0);
+        take_default(options, "charToEscapeQuoteEscaping", &char::from(escape).to_string())?;
         let multi_line = options.take_bool("multiLine")?.unwrap_or(false);
         let words = [("nanValue", "NaN"), ("positiveInf", "Inf"), ("negativeInf", "-Inf")];
         let csv = Self {
@@ -71,7 +69,6 @@ impl Csv {
             delimiter: options.take_any(&["sep", "delimiter"]).map_or(Ok(",".into()), |text| delimiter(&text))?,
             quote,
             escape,
-            escape_escape: escape_escape.unwrap_or(if escape == quote { 0 } else { escape }),
             comment: take_char(options, "comment")?.filter(|comment| *comment != '\0'),
             header: options.take_bool("header")?.unwrap_or(false),
             trim_leading: options.take_bool("ignoreLeadingWhiteSpace")?,
@@ -101,6 +98,11 @@ impl Csv {
             }
             _ => Ok(csv),
         }
+    }
+
+    /// Whether the delimiter has several characters. Spark then parses by other code, with other faults.
+    fn has_long_delimiter(&self) -> bool {
+        self.delimiter.chars().nth(1).is_some()
     }
 }
 

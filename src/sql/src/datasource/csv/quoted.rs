@@ -16,7 +16,9 @@ impl Tokenizer {
             let first_line_end = record.line_end.clone();
             self.reach(record, close + 1);
             let is_empty = close == open + 1;
-            if self.ends_value(record, close + 1) && !(is_empty && close + 1 == limit) {
+            // With no escape, Spark takes `""` for a quote unless it sees the value end in the very next character.
+            let is_seen_to_end = || close + 1 < limit && bytes[close + 1] != b'\r' && !self.csv.has_long_delimiter();
+            if self.ends_value(record, close + 1) && (!is_empty || is_seen_to_end()) {
                 if is_empty {
                     self.push_changed(self.changed.len())
                 } else {
@@ -35,8 +37,8 @@ impl Tokenizer {
     /// Appends to `changed` a value that has escapes, or something after its closing quote, or no closing quote.
     fn unescape(&mut self, record: &mut Record, open: usize, limit: usize) -> usize {
         let (text, start) = (record.text, self.changed.len());
-        let (quote, escape, escape_escape) = (self.csv.quote, self.csv.escape, self.csv.escape_escape);
-        let specials = [quote, escape, escape_escape].map(|special| if special == 0 { quote } else { special });
+        let (quote, escape) = (self.csv.quote, self.csv.escape);
+        let specials = [quote, quote, if escape == 0 { quote } else { escape }];
         // The quote or escape just before `at` whose meaning is still open, or zero.
         let mut pending = 0;
         // An escape right after a closing quote makes Spark lose the next delimiter, and stay within the quotes.
@@ -48,16 +50,16 @@ impl Tokenizer {
         while at < limit {
             self.reach(record, at);
             let next = text.as_bytes()[at];
-            if delimiters_to_lose > 0 && self.ends_value(record, at) {
+            let ends_value = || {
+                if self.csv.has_long_delimiter() { at == record.line_end.start } else { self.ends_value(record, at) }
+            };
+            if delimiters_to_lose > 0 && ends_value() {
                 at = if at == record.line_end.start { record.line_end.end } else { at + self.csv.delimiter.len() };
                 (pending, delimiters_to_lose) = (0, delimiters_to_lose - 1);
             } else if next == quote || (next == escape && escape != 0) {
-                let is_escaped = (next == escape && pending == escape_escape && pending != 0)
-                    || (next == quote && pending == escape);
-                if is_escaped {
-                    self.changed.push(next.into());
-                } else if pending == escape || pending == quote {
-                    self.changed.push(pending.into());
+                let is_escaped = pending == escape;
+                if is_escaped || pending == quote {
+                    self.changed.push(if is_escaped { next } else { quote }.into());
                 }
                 let follows_closing_quote = !is_escaped && pending == quote && next == escape;
                 if follows_closing_quote {
@@ -99,18 +101,17 @@ impl Tokenizer {
         if self.ends_value(record, end) {
             return end;
         }
-        let stray = end;
+        let (stray, is_long) = (end, self.csv.has_long_delimiter());
+        // After white space, Spark forgets a delimiter of several characters.
+        end = if is_long && stray > at { record.line_end.start } else { stray };
         while !self.ends_value(record, end) {
             end += 1;
         }
         self.changed.insert(start, quote);
         self.changed.push_str(&text[at - 1..end]);
         // At the end of its input, Spark repeats a quote in this one place.
-        if end == limit
-            && stray > at
-            && !text[stray..].starts_with(quote)
-            && text[stray..end].chars().nth(1) == Some(quote)
-        {
+        let mut rest = text[stray..end].chars();
+        if end == limit && stray > at && rest.next() != Some(quote) && rest.next() == Some(quote) {
             self.changed.push(quote);
         }
         if self.csv.trim_trailing == Some(true) {

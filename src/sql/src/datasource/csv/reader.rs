@@ -141,7 +141,10 @@ impl Decoder for CsvReader {
         rows.values.end_structs(records.len());
         for (row, (record, failed)) in records.iter().enumerate() {
             if failed.is_some() || (!self.is_pruned && record.count != self.fields.len()) {
-                rows.damaged(first_row + row, record.as_str(), || self.cause(record, *failed))?;
+                // A quote that is never closed takes in the file's last line end.
+                let text = record.as_str();
+                let text = text.strip_suffix('\n').map_or(text, |text| text.strip_suffix('\r').unwrap_or(text));
+                rows.damaged(first_row + row, text, || self.cause(record, *failed))?;
             }
         }
         Ok(at)

@@ -168,18 +168,18 @@ impl Tokenizer {
         let (bytes, quote, delimiter_len) = (record.text.as_bytes(), self.csv.quote, self.csv.delimiter.len());
         let (trim_leading, trim_trailing) = (self.csv.trim_leading == Some(true), self.csv.trim_trailing == Some(true));
         let mut at = record.start;
-        // After another line separator, a line break is only there for the eye.
-        while bytes[at] == b'\n' && at + 1 < record.line_end.start {
-            at += 1;
-        }
+        // The last value that was not empty, if it had quotes.
+        let mut last_quoted = None;
         let mut delimiters = Matches::new(bytes, self.csv.delimiter.as_bytes()[0], at);
         loop {
+            let untrimmed = at;
             while trim_leading && !self.ends_value(record, at) && bytes[at] <= b' ' && bytes[at] != quote {
                 at += 1;
             }
             let mut end;
             if at < record.line_end.start && bytes[at] == quote && quote != 0 {
                 end = self.quoted(record, at);
+                last_quoted = Some(at..end);
                 delimiters.skip_to(bytes.len().min(end + delimiter_len));
             } else {
                 end = delimiters.next(record.line_end.start);
@@ -189,7 +189,20 @@ impl Tokenizer {
                     }
                     delimiters.skip_to(bytes.len().min(end + delimiter_len));
                 }
-                if trim_trailing { self.push_trimmed(record, at, end) } else { self.push(at, end) }
+                if at < end {
+                    last_quoted = None;
+                }
+                if let Some(quoted) =
+                    last_quoted.clone().filter(|_| at == self.limit(record) && (delimiter_len > 1 || untrimmed < at))
+                {
+                    self.push_after_quoted(&record.text[quoted], untrimmed < at);
+                } else if delimiter_len > 1 && end == self.limit(record) && self.csv.has_long_delimiter() {
+                    self.push_last(record, at, end);
+                } else if trim_trailing {
+                    self.push_trimmed(record, at, end);
+                } else {
+                    self.push(at, end);
+                }
             }
             record.count += 1;
             if end == record.line_end.start || record.count == most {
@@ -230,6 +243,32 @@ impl Tokenizer {
         } else {
             self.push(start, start + kept);
         }
+    }
+
+    /// An empty value that ends the input is NULL. But Spark takes it for an empty string if it went through the
+    /// `quoted` value before it a character at a time, and did not just see a delimiter.
+    fn push_after_quoted(&mut self, quoted: &str, follows_space: bool) {
+        let (quote, escape) = (char::from(self.csv.quote), char::from(self.csv.escape));
+        let is_simple = quoted.strip_suffix(quote).is_some_and(|open| {
+            open.matches(quote).count() == 1 && !open.ends_with(escape) && !open.contains(&format!("{escape}{escape}"))
+        });
+        if self.csv.has_long_delimiter() || (follows_space && !is_simple) {
+            self.push_changed(self.changed.len());
+        } else {
+            self.push(0, 0);
+        }
+    }
+
+    /// With a delimiter of several characters, Spark does not trim the value that ends its input, and repeats a
+    /// quote that ends it.
+    fn push_last(&mut self, record: &Record, start: usize, end: usize) {
+        let (text, quote, first) = (&record.text[start..end], char::from(self.csv.quote), self.changed.len());
+        if quote == '\0' || !text.ends_with(quote) {
+            return self.push(start, end);
+        }
+        self.changed.push_str(text);
+        self.changed.push(quote);
+        self.push_changed(first);
     }
 
     /// Appends the value that is in `changed` from `start` on.

@@ -93,7 +93,7 @@ impl CsvWriter {
     }
 
     fn write(&self, out: &mut String, text: &str, is_first: bool) {
-        let Csv { quote, escape, escape_escape, .. } = self.csv;
+        let Csv { quote, escape, .. } = self.csv;
         let (trimmed, separator) = (self.trim(text), self.csv.framing.written_separator());
         // White space at the end calls for quotes even if it is then dropped.
         let judged = if self.csv.trim_leading == Some(false) { text } else { text.trim_start_matches(|c| c <= ' ') };
@@ -108,16 +108,14 @@ impl CsvWriter {
         }
         out.push(quote.into());
         let mut start = 0;
-        for at in memchr::memchr3_iter(quote, escape, b'\n', trimmed.as_bytes()) {
+        for at in memchr::memchr3_iter(quote, if escape == 0 { quote } else { escape }, b'\n', trimmed.as_bytes()) {
             out.push_str(&trimmed[start..at]);
             start = at;
-            match trimmed.as_bytes()[at] {
-                special if special == quote => out.push(escape.into()),
-                b'\n' => {
-                    out.push_str(separator);
-                    start += 1;
-                }
-                _ => out.extend((escape_escape != 0).then_some(char::from(escape_escape))),
+            if trimmed.as_bytes()[at] != b'\n' {
+                out.push(escape.into());
+            } else if separator.chars().count() == 2 {
+                out.push_str(separator);
+                start += 1;
             }
         }
         out.push_str(&trimmed[start..]);

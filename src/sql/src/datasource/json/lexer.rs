@@ -13,6 +13,8 @@ const MAX_DEPTH: usize = 1000;
 /// The departures from JSON that are allowed.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Syntax {
+    /// Whether an encoding was named. Spark then uses another tokenizer, which differs after errors.
+    pub(super) is_decoded: bool,
     pub(super) comments: bool,
     pub(super) unquoted_names: bool,
     pub(super) single_quotes: bool,

@@ -29,14 +29,14 @@ pub(crate) struct Json {
     damage: Damage,
     syntax: Syntax,
     multi_line: bool,
-    has_encoding: bool,
     primitives_as_string: bool,
     prefers_decimal: bool,
     infer_timestamp: bool,
     drop_field_if_all_null: bool,
     sampling_ratio: f64,
     ignore_null_fields: bool,
-    ascii_only: bool,
+    /// Later characters are written as escapes.
+    last_plain: char,
 }
 
 impl Json {
@@ -52,6 +52,7 @@ impl Json {
             times,
             damage,
             syntax: Syntax {
+                is_decoded: has_encoding,
                 comments: flag("allowComments", false)?,
                 unquoted_names: flag("allowUnquotedFieldNames", false)?,
                 single_quotes: flag("allowSingleQuotes", true)?,
@@ -61,14 +62,13 @@ impl Json {
                 control_characters: flag("allowUnquotedControlChars", false)?,
             },
             multi_line: flag("multiLine", false)?,
-            has_encoding,
             primitives_as_string: flag("primitivesAsString", false)?,
             prefers_decimal: flag("prefersDecimal", false)?,
             infer_timestamp: flag("inferTimestamp", false)?,
             drop_field_if_all_null: flag("dropFieldIfAllNull", false)?,
             sampling_ratio,
             ignore_null_fields: flag("ignoreNullFields", conf.get(&JSON_IGNORE_NULL_FIELDS)?)?,
-            ascii_only: flag("writeNonAsciiCharacterAsCodePoint", false)?,
+            last_plain: if flag("writeNonAsciiCharacterAsCodePoint", false)? { '\x7f' } else { char::MAX },
         })
     }
 
@@ -133,7 +133,7 @@ impl FileFormat for Json {
     fn read(&self, slice: &FileSlice, scan: &Scan) -> Result<Batches> {
         let (rows, (source, documents)) = (Rows::new(scan, Some(&self.damage))?, self.open(slice)?);
         // Spark can copy a value's text only if it can go back to it in the file.
-        let keeps_text = !self.has_encoding && !(self.multi_line && source.is_compressed());
+        let keeps_text = !self.syntax.is_decoded && !(self.multi_line && source.is_compressed());
         let parser = reader::Parser::new(self, rows.values.data_type(), keeps_text)?;
         Ok(textual::batches(source, reader::JsonReader { documents, parser }, rows))
     }

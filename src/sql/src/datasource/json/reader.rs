@@ -256,6 +256,9 @@ fn number(lexer: &Lexer, column: &mut Column) -> Option<()> {
     let text = || lexer.since(lexer.start).as_str();
     let integer = || lexer.number.and_then(Plain::to_i64).or_else(|| text().parse().ok());
     match *column.data_type() {
+        // Only a number with a fraction or an exponent can be a negative zero.
+        SparkType::Double if lexer.token == Token::Integer && integer() == Some(0) => column.push(0f64),
+        SparkType::Float if lexer.token == Token::Integer && integer() == Some(0) => column.push(0f32),
         SparkType::Long => column.push(integer()?),
         SparkType::Integer => column.push(i32::try_from(integer()?).ok()?),
         SparkType::Short => column.push(i16::try_from(integer()?).ok()?),
@@ -295,10 +298,10 @@ fn rewrite(lexer: &mut Lexer, scratch: &mut String) -> Result<String, Problem> {
         match lexer.token {
             Token::None => return Err(Problem::Truncated),
             Token::Name => {
-                write_string(&mut out, lexer.resolve(lexer.name, scratch).as_str(), false);
+                write_string(&mut out, lexer.resolve(lexer.name, scratch).as_str(), '\u{ffff}');
                 out.push(':');
             }
-            Token::String => write_string(&mut out, lexer.resolve(lexer.string, scratch).as_str(), false),
+            Token::String => write_string(&mut out, lexer.resolve(lexer.string, scratch).as_str(), '\u{ffff}'),
             Token::Integer => {
                 let (negative, digits) = parse::sign(lexer.since(lexer.start).as_str());
                 match digits.trim_start_matches('0') {

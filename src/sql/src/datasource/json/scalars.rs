@@ -65,7 +65,8 @@ impl<'a> Lexer<'a> {
 
     #[cold]
     fn bad_word(&mut self) -> Problem {
-        while self.take().is_ok_and(is_in_word) {}
+        self.at += self.bytes[self.at..].iter().take_while(|byte| is_in_word(**byte)).count();
+        self.at += usize::from(self.at < self.bytes.len() && !self.syntax.is_decoded);
         Problem::Unexpected
     }
 
@@ -100,7 +101,7 @@ impl<'a> Lexer<'a> {
         }
         (self.at, self.number) = (end, Some(number));
         if number.scale == Some(0) {
-            self.take().and(Err(Problem::Number))
+            Err(self.missing_digit())
         } else if number.whole_digits + number.scale.unwrap_or(0) > MAX_DIGITS {
             Err(Problem::Number)
         } else if matches!(self.bytes.get(end), Some(b'e' | b'E')) {
@@ -113,11 +114,20 @@ impl<'a> Lexer<'a> {
     fn scan_exponent(&mut self) -> Result<Token, Problem> {
         self.number = None;
         self.at += if matches!(self.bytes.get(self.at + 1), Some(b'+' | b'-')) { 2 } else { 1 };
-        if !self.take()?.is_ascii_digit() {
-            return Err(Problem::Number);
+        if !self.bytes.get(self.at).is_some_and(u8::is_ascii_digit) {
+            return Err(self.missing_digit());
         }
         self.at += self.bytes[self.at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
         Ok(Token::Float)
+    }
+
+    #[cold]
+    fn missing_digit(&mut self) -> Problem {
+        match self.take() {
+            Ok(_) if self.syntax.is_decoded => self.at = self.start + 1,
+            _ => {}
+        }
+        Problem::Number
     }
 
     /// Reads a name whose first byte has been taken.

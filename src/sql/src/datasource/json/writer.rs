@@ -35,7 +35,7 @@ impl JsonWriter {
         let mut members = Vec::new();
         for (array, field) in columns.iter().zip(fields) {
             let mut key = String::from(',');
-            write_string(&mut key, &field.name, self.json.ascii_only);
+            write_string(&mut key, &field.name, self.json.last_plain);
             members.push((key + ":", nullable(array), self.value(array, &field.data_type)?));
         }
         let ignores_nulls = self.json.ignore_null_fields;
@@ -56,12 +56,12 @@ impl JsonWriter {
 
     /// The writer of values that are not NULL.
     fn value<'a>(&self, array: &'a dyn Array, data_type: &SparkType) -> Result<Writer<'a>> {
-        let ascii_only = self.json.ascii_only;
+        let last_plain = self.json.last_plain;
         Ok(match data_type {
             SparkType::String => {
                 let strings = array.as_string_view();
                 Box::new(move |out, row| {
-                    write_string(out, strings.value(row), ascii_only);
+                    write_string(out, strings.value(row), last_plain);
                     Ok(())
                 })
             }
@@ -99,7 +99,7 @@ impl JsonWriter {
                     }),
                     _ if data_type.is_numeric() || *data_type == SparkType::Boolean => text,
                     _ if self.json.times.writes_iso(data_type) => quoted(text),
-                    _ => escaped(text, ascii_only),
+                    _ => escaped(text, last_plain),
                 }
             }
         })
@@ -144,12 +144,12 @@ fn quoted(write: Writer) -> Writer {
     })
 }
 
-fn escaped(write: Writer, ascii_only: bool) -> Writer {
+fn escaped(write: Writer, last_plain: char) -> Writer {
     Box::new(move |out, row| {
         let start = out.len();
         write(out, row)?;
         let text = out.split_off(start);
-        write_string(out, &text, ascii_only);
+        write_string(out, &text, last_plain);
         Ok(())
     })
 }
@@ -168,8 +168,9 @@ fn listed<'a>([open, close]: [char; 2], offsets: &'a [i32], write: Writer<'a>) -
     })
 }
 
+/// Characters after `last_plain` are written as escapes.
 #[inline]
-pub(super) fn write_string(out: &mut String, text: &str, ascii_only: bool) {
+pub(super) fn write_string(out: &mut String, text: &str, last_plain: char) {
     out.push('"');
     // With the text in `out`, and room after it, even a short one can be searched a block at a time.
     let start = out.len();
@@ -177,15 +178,15 @@ pub(super) fn write_string(out: &mut String, text: &str, ascii_only: bool) {
     out.push_str("\"               ");
     let end = start + text.len();
     let plain = find(out.as_bytes(), start, end, |block| is_special(block, b'"'));
-    if plain == end && (!ascii_only || text.is_ascii()) {
+    if plain == end && (last_plain == char::MAX || text.is_ascii()) {
         return out.truncate(end + 1);
     }
     out.truncate(start);
-    write_escaped(out, text, ascii_only);
+    write_escaped(out, text, last_plain);
     out.push('"');
 }
 
-fn write_escaped(out: &mut String, text: &str, ascii_only: bool) {
+fn write_escaped(out: &mut String, text: &str, last_plain: char) {
     for character in text.chars() {
         match character {
             '"' | '\\' => out.extend(['\\', character]),
@@ -194,7 +195,7 @@ fn write_escaped(out: &mut String, text: &str, ascii_only: bool) {
             '\n' => out.push_str("\\n"),
             '\r' => out.push_str("\\r"),
             '\t' => out.push_str("\\t"),
-            _ if character < ' ' || (ascii_only && !character.is_ascii()) => {
+            _ if character < ' ' || character > last_plain => {
                 for unit in character.encode_utf16(&mut [0; 2]) {
                     let _ = write!(out, "\\u{unit:04X}");
                 }

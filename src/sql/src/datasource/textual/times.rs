@@ -14,7 +14,7 @@ use crate::types::text::{self, Style, Writer};
 use crate::types::{SparkType, TimeZone, calendar, parse};
 
 const DATE_PATTERN: &str = "yyyy-MM-dd";
-const TIMESTAMP_PATTERN: &str = "yyyy-MM-dd'T'HH:mm:ss[.SSS][XXX]";
+const TIMESTAMP_PATTERN: &str = "yyyy-MM-dd'T'HH:mm:ss[.SSS][XXXXX]";
 const TIMESTAMP_NTZ_PATTERN: &str = "yyyy-MM-dd'T'HH:mm:ss[.SSS]";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -216,8 +216,9 @@ impl Parser<'_> {
         }
         let hour = self.get(Field::Hour).or(in_half).unwrap_or(half.unwrap_or(0) * 12);
         let parts = [Field::Minute, Field::Second, Field::Nanosecond].map(|field| self.get(field));
-        // Java holds AM and PM against a 24-hour clock only when it has every field of a time.
-        if parts.iter().all(Option::is_some) && half.is_some_and(|half| half != hour / 12) {
+        // Java holds AM and PM against a 24-hour clock only if no field of the time is skipped.
+        let is_whole = parts.is_sorted_by_key(Option::is_none) && self.get(Field::Hour).is_some();
+        if is_whole && half.is_some_and(|half| half != hour / 12) {
             return None;
         }
         let [minute, second, nanos] = parts.map(Option::unwrap_or_default);
