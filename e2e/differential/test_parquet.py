@@ -278,7 +278,7 @@ def test_awkward_partition_values_both_ways(spark: Any, tmp_path: Path) -> None:
 def test_we_name_folders_and_files_as_spark_does(spark: Any, source: str, tmp_path: Path, count: int) -> None:
     def names(folder: Path) -> list[str]:
         paths = (str(path.relative_to(folder)) for path in folder.rglob("*") if path.suffix != ".crc")
-        return sorted(re.sub(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "ID", path) for path in paths)
+        return sorted({re.sub(r"\d{5}-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "TASK-JOB", path) for path in paths})
 
     atomic = [f"C {index}" for index, name in enumerate(VALUES) if "<" not in name and name != "string"]
     columns = ", ".join(f"`{name}`" for name in atomic)

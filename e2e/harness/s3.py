@@ -131,6 +131,23 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(b"" if self.command == "HEAD" else body)
 
+    def ask_server(self, body: bytes, address: str = "127.0.0.1") -> tuple[http.client.HTTPResponse, bytes]:
+        """Repeats the request to the S3 server, and gives its answer and the answer's content."""
+        with closing(http.client.HTTPConnection(address, PORT)) as upstream:
+            upstream.request(self.command, self.path, body, dict(self.headers))
+            answer = upstream.getresponse()
+            return answer, answer.read()
+
+    def pass_on(self, answer: http.client.HTTPResponse, content: bytes, length: int) -> None:
+        """Sends the server's answer, with the first `length` bytes of its content."""
+        headers = {name.lower(): value for name, value in answer.getheaders() if name != "Transfer-Encoding"}
+        self.send_response_only(answer.status)
+        for name, value in ({"content-length": str(len(content))} | headers).items():
+            self.send_header(name, value)
+        with suppress(ConnectionError):  # the client may have what it wanted
+            self.end_headers()
+            self.wfile.write(content[:length])
+
 
 @contextmanager
 def serving(server: ThreadingHTTPServer) -> Iterator[int]:
@@ -172,19 +189,9 @@ def faulty_proxy(rate: float, address: str = "127.0.0.1") -> Iterator[tuple[str,
             self.close_connection = bool(fault)
             if fault == "request dropped":
                 return
-            with closing(http.client.HTTPConnection(address, PORT)) as upstream:
-                upstream.request(self.command, self.path, body, dict(self.headers))
-                answer = upstream.getresponse()
-                content = answer.read()
-            if fault == "reply dropped":
-                return
-            headers = {name.lower(): value for name, value in answer.getheaders() if name != "Transfer-Encoding"}
-            self.send_response_only(answer.status)
-            for name, value in ({"content-length": str(len(content))} | headers).items():
-                self.send_header(name, value)
-            with suppress(ConnectionError):  # the client may have what it wanted
-                self.end_headers()
-                self.wfile.write(content[: len(content) // 2] if fault else content)
+            answer, content = self.ask_server(body, address)
+            if fault != "reply dropped":
+                self.pass_on(answer, content, len(content) // 2 if fault else len(content))
 
         do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = forward
 

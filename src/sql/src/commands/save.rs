@@ -25,10 +25,10 @@ impl Command<'_> {
         let path = source.path.as_ref().ok_or_else(|| SqlError::other("A write needs a path, and none was given."))?;
         let (root, query) = (&source.location(path)?, self.analyze(&query)?);
         let partition_by = self.partition_positions(&query.columns(), &partition_by)?;
-        let destination = write::destination(root, self.conf)?;
+        let mut destination = write::destination(root, self.conf)?;
         match mode {
             SaveMode::Ignore if destination.exists() => return Ok(()),
-            SaveMode::ErrorIfExists if destination.exists() => {
+            SaveMode::ErrorIfExists if destination.exists() || !destination.claim_if_empty()? => {
                 let message = format!("Path {root} already exists. Set the mode to \"overwrite\" to replace it.");
                 return Err(SqlError::new("PATH_ALREADY_EXISTS", message));
             }

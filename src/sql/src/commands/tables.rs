@@ -58,12 +58,12 @@ impl Command<'_> {
         };
 
         if table.is_managed || query.is_some() {
-            let (root, destination) = (&table.location, write::destination(&table.location, self.conf)?);
+            let (root, mut destination) = (&table.location, write::destination(&table.location, self.conf)?);
             let may_hold_files = match table.is_managed {
                 true => replaced.as_ref().is_some_and(|old| old.is_managed && is_same(&old.location, root)),
                 false => matches!(mode, SaveMode::Append | SaveMode::Overwrite),
             };
-            if !may_hold_files && (!destination.is_empty()? || (table.is_managed && self.is_taken(root))) {
+            if !may_hold_files && (!destination.claim_if_empty()? || (table.is_managed && self.is_taken(root))) {
                 let message =
                     format!("Cannot create {id}: its location {root} is in use. Remove it, or choose another.");
                 return Err(SqlError::new("LOCATION_ALREADY_EXISTS", message));
@@ -85,7 +85,9 @@ impl Command<'_> {
         let entry = Entry { columns, comment: create.comment, properties: create.properties, body: Body::Table(table) };
         self.catalog.put(&id, entry, true);
         match replaced {
-            Some(old) if old.is_managed && !is_same(&old.location, &location) => self.remove_files(&old.location),
+            Some(old) if old.is_managed && !catalog::contains(&old.location, &location) => {
+                self.remove_files(&old.location)
+            }
             _ => Ok(()),
         }
     }

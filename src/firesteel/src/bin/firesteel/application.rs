@@ -1,12 +1,14 @@
 //! A SQL script as a Spark application.
 
-use std::io::{BufWriter, Read};
+use std::fs::File;
+use std::io::{self, BufWriter, Read};
 use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Context;
 use firesteel::SparkConf;
 use firesteel::sql::SparkSession;
+use firesteel::sql::datasource::{Entry, Location};
 use firesteel::sql::limits::MAX_SCRIPT_BYTES;
 use firesteel::sql::parser::parse_script;
 use firesteel::sql::plan::Statement;
@@ -15,15 +17,28 @@ use firesteel_core::SparkContext;
 use crate::output::{Format, Printer};
 use crate::signals::Signals;
 
+/// Opens a file of the application: a path, or a URL in an object store. Also gives a name that holds no credentials.
+pub fn open_file(path: &Path, conf: &SparkConf) -> anyhow::Result<(String, io::Result<Box<dyn Read + Send>>)> {
+    let Some(url) = path.to_str().filter(|path| path.contains("://")) else {
+        return Ok((path.display().to_string(), File::open(path).map(|file| Box::new(file) as _)));
+    };
+    let location = Location::parse(url, conf)?;
+    match location.stat()? {
+        Some(Entry::File(file)) => Ok((location.to_string(), file.stream(0))),
+        Some(Entry::Folder) | None => Ok((location.to_string(), Err(io::Error::other("there is no such file")))),
+    }
+}
+
 /// Reads no more than a script may hold, so that a data file given by mistake is refused at once.
-pub fn read_script(path: &Path) -> anyhow::Result<String> {
+pub fn read_script(path: &Path, conf: &SparkConf) -> anyhow::Result<String> {
+    let (name, file) = open_file(path, conf)?;
     let read = || {
         let mut bytes = Vec::new();
-        std::fs::File::open(path)?.take(MAX_SCRIPT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        file?.take(MAX_SCRIPT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
         anyhow::ensure!(bytes.len() <= MAX_SCRIPT_BYTES, "it is larger than {} MiB", MAX_SCRIPT_BYTES >> 20);
         String::from_utf8(bytes).context("it is not UTF-8 text")
     };
-    read().with_context(|| format!("cannot read the script {}", path.display()))
+    read().with_context(|| format!("cannot read the script {name}"))
 }
 
 /// Runs the statements of `script` in turn and prints their results, up to the first that fails.

@@ -37,7 +37,7 @@ impl Sql {
         self.settings.apply(&mut conf, "firesteel sql")?;
         let format = self.format.map_or_else(|| conf.get(&FORMAT), Ok)?;
         let script = match &self.file {
-            Some(file) => application::read_script(file)?,
+            Some(file) => application::read_script(file, &conf)?,
             None => self.text.unwrap_or_default(),
         };
         application::run_script(&conf, &script, format)

@@ -55,7 +55,7 @@ pub struct Submit {
     #[command(flatten)]
     unsupported: UnsupportedFlag,
 
-    /// The SQL script to run (a path, or a local:// or file:// URL), and its arguments
+    /// The SQL script to run (a path, or a URL such as local:///job.sql or s3a://bucket/job.sql), and its arguments
     #[arg(value_name = "FILE", required = true, trailing_var_arg = true)]
     application: Vec<String>,
 }
@@ -74,7 +74,7 @@ impl Submit {
             conf.get(&keys::DEPLOY_MODE)? == "client",
             "--deploy-mode cluster is not supported: to run the driver in a pod, apply a SparkApplication"
         );
-        application::run_script(&conf, &application::read_script(script)?, conf.get(&FORMAT)?)
+        application::run_script(&conf, &application::read_script(script, &conf)?, conf.get(&FORMAT)?)
     }
 
     /// As in Spark, a setting's own flag beats `--conf`, which beats the properties file.
@@ -97,9 +97,6 @@ impl Submit {
 
 fn script_path(main_file: &str) -> anyhow::Result<&Path> {
     let local = ["local://", "file://", "local:", "file:"].iter().find_map(|scheme| main_file.strip_prefix(scheme));
-    if let (None, Some((scheme, _))) = (local, main_file.split_once("://")) {
-        bail!("the native engine cannot fetch an application file from {scheme}:// yet: mount it, and give its path");
-    }
     let path = Path::new(local.unwrap_or(main_file));
     let language = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("jar") => "Java or Scala",

@@ -163,6 +163,10 @@ impl<'a> Files<'a> {
 
     fn open(&mut self, folder: &str) -> Result<&mut OpenFile> {
         if !self.open.contains_key(folder) {
+            // One batch can make thousands of files.
+            if self.context.is_killed() {
+                return Err(SqlError::other("The task was killed."));
+            }
             let WriteTask { format, staging, job_id, data_schema, .. } = self.task;
             let (max, longest) = match staging.is_local() {
                 true => (MAX_NAME_BYTES, folder.split('/').map(str::len).max().unwrap_or(0)),

@@ -344,6 +344,18 @@ fn a_folder_that_only_a_dead_driver_made_does_not_count_as_existing() {
 }
 
 #[test]
+fn of_two_jobs_that_both_found_a_folder_empty_only_the_first_commits() {
+    let table = Table::new();
+    fs::remove_dir_all(table.path()).unwrap();
+    let mut destination = Destination::recover(&table.root, &Direct, SETTINGS).unwrap();
+    assert!(destination.claim_if_empty().unwrap());
+    let second = destination.begin().unwrap();
+    OTHER.run(&table, &Direct).unwrap();
+    assert_eq!(second.commit(&[], &[]).unwrap_err().class(), Some("PATH_ALREADY_EXISTS"));
+    table.check_clean(&paths(OTHER.new));
+}
+
+#[test]
 fn a_damaged_journal_is_named_and_nothing_is_removed_on_its_word() {
     for journal in ["{", r#"{"new": ["p=1/../p=2/old-c"], "old": [], "had_success": true, "marks_success": true}"#] {
         let table = Table::new();

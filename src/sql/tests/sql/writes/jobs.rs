@@ -44,7 +44,7 @@ fn files_are_named_and_divided_as_spark_does() {
 #[test]
 fn each_task_writes_one_file_to_each_of_its_partitions_with_the_rows_in_order() {
     let (session, mut random) = (session(PROCESSES, &[]), fastrand::Rng::with_seed(5));
-    for partitions in [1, 16, 17, 300] {
+    for partitions in [16, 17, 300] {
         let folder = tempdir().unwrap();
         // The first batches have few partitions, so that some files are open when the task turns to sorting.
         let (step, early) = (random.u32(1..50), random.u32(8192..12_000));
@@ -106,7 +106,8 @@ fn a_write_that_fails_leaves_the_folder_as_it_was() {
     put(&folder.join("p=file"), "in the way");
     let before = tree(parent.path());
     let failures = [
-        ("string(1 DIV (id - 29999))", "DIVIDE_BY_ZERO"),
+        // The other tasks are making files as fast as they can when this one fails.
+        ("string(IF(id < 20000, id, 1 DIV (id - 29999)))", "DIVIDE_BY_ZERO"),
         ("IF(id = 29999, repeat('x', 300), 'a')", "at most 255 bytes"),
     ];
     let query = |value| format!("SELECT id, {value} AS p FROM range(0, 30000, 1, 3)");

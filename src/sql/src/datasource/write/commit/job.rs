@@ -114,10 +114,9 @@ impl Job {
     /// Removes the files of the side that lost. Gives `None` if there is no journal: the job never began to publish,
     /// or it has been finished.
     ///
-    /// The order is what makes it safe for several drivers to do this at once, even if the job's own is one of them.
+    /// Another driver must first remove the staging folder, so that nothing more can be published. Then it is safe for
+    /// several to do this at once, even if the job's own is one of them.
     pub fn finish(&self, store: &dyn Store, outcome: impl FnOnce() -> Result<Outcome>) -> Result<Option<Outcome>> {
-        // From here on nothing more can be published.
-        store.delete_tree(&self.staging())?;
         if !self.has_journal()? {
             return Ok(None);
         }

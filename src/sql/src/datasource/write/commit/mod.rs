@@ -56,12 +56,13 @@ pub struct Destination<'a> {
     store: &'a dyn Store,
     settings: Settings,
     exists: bool,
+    must_stay_empty: bool,
 }
 
 impl<'a> Destination<'a> {
     /// Finishes the jobs of dead drivers in `root`, and leaves those of living ones alone.
     pub fn recover(root: &Location, store: &'a dyn Store, settings: Settings) -> Result<Self> {
-        let mut destination = Self { root: root.clone(), store, settings, exists: false };
+        let mut destination = Self { root: root.clone(), store, settings, exists: false, must_stay_empty: false };
         match root.stat()? {
             None => return Ok(destination),
             Some(Entry::File(_)) => return Ok(Self { exists: true, ..destination }),
@@ -71,6 +72,7 @@ impl<'a> Destination<'a> {
         if had_jobs {
             for job in Job::all_in(root)? {
                 if lease::has_lapsed(&job.lease(), job.has_journal()?, settings.lease_timeout)? {
+                    store.delete_tree(&job.staging())?;
                     let outcome = job.finish(store, || job.decide(store, Outcome::Aborted))?;
                     tracing::warn!(folder = %root, job = job.id(), ?outcome, "finished the write of a dead driver");
                     job.forget(store)?;
@@ -78,7 +80,7 @@ impl<'a> Destination<'a> {
             }
         }
         // A folder that only an unfinished job has made must not stop that job from being run again.
-        destination.exists = !had_jobs || !destination.is_empty()?;
+        destination.exists = !had_jobs || !is_empty(root)?;
         Ok(destination)
     }
 
@@ -87,24 +89,21 @@ impl<'a> Destination<'a> {
         self.exists
     }
 
-    /// Whether the folder holds nothing but the state of jobs.
-    pub fn is_empty(&self) -> Result<bool> {
-        if matches!(self.root.stat()?, Some(Entry::File(_))) {
-            return Ok(false);
-        }
-        let listing = self.root.list()?;
-        Ok(listing.files.is_empty() && listing.folders.iter().all(|folder| folder.name() == JOBS))
+    /// Tells whether the folder is empty. If so, the job fails unless it is still empty when the job commits.
+    pub fn claim_if_empty(&mut self) -> Result<bool> {
+        self.must_stay_empty = is_empty(&self.root)?;
+        Ok(self.must_stay_empty)
     }
 
     /// Starts a job.
     pub fn begin(self) -> Result<Commit<'a>> {
-        let Self { root, store, settings, .. } = self;
+        let Self { root, store, settings, must_stay_empty, .. } = self;
         if matches!(root.stat()?, Some(Entry::File(_))) {
             return Err(SqlError::other(format!("Cannot write to {root}: it is a file, not a folder.")));
         }
         let is_missing = |folder: &Location| folder.local_path().is_some_and(|path| !path.exists());
         let created = std::iter::successors(Some(root.clone()), Location::parent).take_while(is_missing).collect();
-        let mut commit = Commit { job: Job::new(root), store, settings, lease: None, created };
+        let mut commit = Commit { job: Job::new(root), store, settings, must_stay_empty, lease: None, created };
         commit.lease = Some(Lease::take(commit.job.lease(), settings.lease_timeout)?);
         store.create_folder(&commit.job.staging())?;
         Ok(commit)
@@ -116,6 +115,7 @@ pub struct Commit<'a> {
     job: Job,
     store: &'a dyn Store,
     settings: Settings,
+    must_stay_empty: bool,
     lease: Option<Lease>,
     /// The folders that did not exist before, innermost first.
     created: Vec<Location>,
@@ -138,6 +138,7 @@ impl Commit<'_> {
         let (lease, job, store) = (self.lease.take(), &self.job, self.store);
         let root = job.root();
         let decided = job.decide(store, Outcome::Committed);
+        self.make_room();
         // A request that failed may yet have arrived. Only the store can say which outcome came first.
         let finished = job.finish(store, || decided.clone().or_else(|_| job.decide(store, Outcome::Aborted)));
         drop(lease);
@@ -159,9 +160,18 @@ impl Commit<'_> {
         Err(SqlError::other(format!("Another job took this driver for dead, and ended its write to {root}.")))
     }
 
+    /// Frees the space of unpublished files, which a full disk needs for the last steps. A task that is being killed
+    /// can be in the way, and must not hold them up.
+    fn make_room(&self) {
+        let _ = self.store.delete_tree(&self.staging());
+    }
+
     /// All that comes before the commit point.
     fn publish(&self, files: &[StagedFile], replaced: &[Location]) -> Result<()> {
         let (root, staging) = (self.job.root(), self.staging());
+        if self.must_stay_empty && !is_empty(root)? {
+            return Err(SqlError::new("PATH_ALREADY_EXISTS", format!("Another job has written to {root} meanwhile.")));
+        }
         let journal = Journal {
             new: files.iter().map(|file| file.path.clone()).collect(),
             old: self.files_in(replaced)?,
@@ -207,6 +217,7 @@ impl Commit<'_> {
 impl Drop for Commit<'_> {
     fn drop(&mut self) {
         if let Some(lease) = self.lease.take() {
+            self.make_room();
             // Nobody else commits this job, so there is no need to record the outcome, nor for space to do it in.
             let finished = self.job.finish(self.store, || Ok(Outcome::Aborted));
             drop(lease);
@@ -218,6 +229,15 @@ impl Drop for Commit<'_> {
             let _ = self.store.delete_if_empty(folder);
         }
     }
+}
+
+/// Whether `root` holds nothing but the state of jobs.
+fn is_empty(root: &Location) -> Result<bool> {
+    if matches!(root.stat()?, Some(Entry::File(_))) {
+        return Ok(false);
+    }
+    let listing = root.list()?;
+    Ok(listing.files.is_empty() && listing.folders.iter().all(|folder| folder.name() == JOBS))
 }
 
 /// What `list` finds in `root`, as if each job there were either finished or not begun.

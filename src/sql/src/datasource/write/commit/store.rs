@@ -53,7 +53,11 @@ impl Store for Direct {
     }
 
     fn delete_tree(&self, folder: &Location) -> Result<()> {
-        folder.delete_tree()
+        // A task that has not yet heard that it was killed may be adding files.
+        std::iter::repeat_with(|| folder.delete_tree())
+            .take(10)
+            .find(|it| it.is_ok() || !folder.is_local())
+            .unwrap_or_else(|| folder.delete_tree())
     }
 
     fn delete_if_empty(&self, folder: &Location) -> Result<()> {
