@@ -18,7 +18,8 @@ def lake_for_pods(objects: Path, state: Path) -> Iterator[Callable[[str], None]]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=ROOT) as server:
 
         def download(folder: str) -> None:
-            assert server.stdin is not None and server.stdout is not None
+            assert server.stdin is not None
+            assert server.stdout is not None
             print(folder, file=server.stdin, flush=True)
             assert server.stdout.readline() == "done\n"
 
