@@ -166,7 +166,8 @@ fn tasks_leave_an_executor_that_fails_them_and_one_that_fails_all_is_replaced() 
             if executor <= self.0 { Err(TaskError::failed("the disk is bad")) } else { one_chunk(vec![executor]) }
         }
     }
-    let sc = start(&conf(CLUSTER).with("spark.excludeOnFailure.enabled", true).with("spark.locality.wait", "20ms"));
+    let conf = conf(CLUSTER).with("spark.excludeOnFailure.enabled", true).with("spark.locality.wait", "20ms");
+    let sc = start(&conf.with("spark.excludeOnFailure.application.maxFailedTasksPerExecutor", 1));
     assert_eq!(rows(&sc, &Placed { inner: tasks(6, Allergic(1)), cache: None, executors: vec![1; 6] }), [2; 6]);
     assert_eq!(rows(&sc, &on(&[1, 1, 1])), [2; 3], "it is excluded from the application");
 
