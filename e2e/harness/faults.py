@@ -100,7 +100,16 @@ def cut_off(pod: Object) -> Iterator[None]:
 
     def change_rules(action: str) -> None:
         for direction in ["--source", "--destination"]:
-            on_node(pod["spec"]["nodeName"], "iptables", action, "FORWARD", direction, pod["status"]["podIP"], "-jDROP")
+            on_node(
+                pod["spec"]["nodeName"],
+                "iptables",
+                action,
+                "FORWARD",
+                direction,
+                pod["status"]["podIP"],
+                "--jump",
+                "DROP",
+            )
 
     change_rules("--insert")
     try:

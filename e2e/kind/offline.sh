@@ -5,7 +5,7 @@
 export NODE_IMAGE=localhost/kind-node:offline KIND_EXPERIMENTAL_PROVIDER=podman
 export CONTAINERS_CONF=$STATE/containers.conf AARDVARK_NO_PROXY=1
 GATEWAY=10.89.0.1 # where nodes and pods reach a server that was started with `e2e/cluster exec`
-BASE_IMAGE=localhost/base:offline
+BASE_IMAGE=localhost/base:offline PYTHON_BASE_IMAGE=localhost/python-base:offline
 
 running() { [ -s "$STATE/pid" ] && [ -e "/proc/$(cat "$STATE/pid")/root/run/firesteel-sandbox" ]; }
 stopped() { ! running; }
@@ -31,6 +31,7 @@ start_provider() {
     log "assembling the node image"
     inside "$ROOT/e2e/kind/node-image" $NODE_IMAGE "$STATE/node-image"
     import_rootfs base $BASE_IMAGE
+    import_rootfs python $PYTHON_BASE_IMAGE
 }
 
 stop_provider() {
@@ -64,6 +65,8 @@ load_target() {
     strip -o "$folder/$2" "$binary"
     build_and_load "$3" --target "$1" --build-context "$1-binary=$folder" \
         --build-context certificates=docker-image://$BASE_IMAGE \
+        --build-context python-packages="$CACHE/rootfs/python-packages" \
+        --build-arg PYTHON_BASE_IMAGE=$PYTHON_BASE_IMAGE --build-arg SITE_PACKAGES=/usr/lib/python3/dist-packages \
         --build-arg OPERATOR_BASE_IMAGE=$BASE_IMAGE --build-arg ENGINE_BASE_IMAGE=$BASE_IMAGE "$ROOT"
     mv "$folder/started" "$loaded"
     rm -r "$folder"
