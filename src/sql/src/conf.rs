@@ -6,6 +6,7 @@ use firesteel_conf::{ConfError, ConfigEntry, SparkConf};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use crate::error::SqlError;
 use crate::types::TimeZone;
 
 pub static ANSI_ENABLED: ConfigEntry<bool> = ConfigEntry::boolean("spark.sql.ansi.enabled")
@@ -46,6 +47,19 @@ impl SqlConf {
     pub fn same_name(&self, left: &str, right: &str) -> bool {
         let lower = |name| str::chars(name).flat_map(char::to_lowercase);
         left == right || (!self.case_sensitive && lower(left).eq(lower(right)))
+    }
+
+    /// The form of `name` that all the same names share.
+    pub(crate) fn name_key(&self, name: &str) -> String {
+        if self.case_sensitive { name.to_owned() } else { name.to_lowercase() }
+    }
+
+    /// Fails if two columns have the same name.
+    pub(crate) fn check_distinct<'a>(&self, names: impl IntoIterator<Item = &'a String>) -> Result<(), SqlError> {
+        let mut seen = std::collections::HashSet::new();
+        let Some(name) = names.into_iter().find(|name| !seen.insert(self.name_key(name))) else { return Ok(()) };
+        let message = format!("The column `{name}` already exists. Choose another name or rename the existing column.");
+        Err(SqlError::new("COLUMN_ALREADY_EXISTS", message))
     }
 }
 

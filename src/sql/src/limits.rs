@@ -23,18 +23,20 @@ pub(crate) fn exceeded(message: String) -> SqlError {
     SqlError::new("STATEMENT_TOO_COMPLEX", message)
 }
 
-pub(crate) fn too_deep() -> SqlError {
+/// The error for nesting past [`MAX_DEPTH`] or [`MAX_TYPE_DEPTH`].
+pub fn too_deep() -> SqlError {
     exceeded(format!(
         "Expressions, joins, subqueries and views may nest at most {MAX_DEPTH} deep, and types {MAX_TYPE_DEPTH}."
     ))
 }
 
-pub(crate) fn too_many_operators() -> SqlError {
+/// The error for a query past [`MAX_OPERATORS`].
+pub fn too_many_operators() -> SqlError {
     exceeded(format!("A query may have at most {MAX_OPERATORS} operators, counting each use of a view or of WITH."))
 }
 
 /// Runs `work` on a stack that holds any recursion over a plan within the limits, and `extra` bytes more.
 /// Only the pages that are touched cost memory.
 pub(crate) fn with_deep_stack<T>(extra: usize, work: impl FnOnce() -> T) -> T {
-    stacker::grow((256 << 20) + extra, work)
+    stacker::maybe_grow((192 << 20) + extra, (256 << 20) + extra, work)
 }

@@ -5,7 +5,7 @@ use datafusion::common::tree_node::Transformed;
 use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, LogicalPlanBuilder, when};
 
 use super::expr::{is_aggregate, is_window};
-use super::scope::{Attribute, Precedence, Scope};
+use super::scope::{Attribute, Scope};
 use super::select::ordinal;
 use super::{Analyzer, build};
 use crate::error::{Result, SqlError};
@@ -35,7 +35,7 @@ impl Analyzer<'_> {
                     return Err(SqlError::new("GROUP_BY_POS_AGGREGATE", message));
                 }
                 Some(item) => item.clone(),
-                None => self.expr(expr, Scope { input, items, precedence: Precedence::Input })?,
+                None => self.expr(expr, Scope { items, ..Scope::of(input) })?,
             };
             keys.push(grouping_key(key)?);
         }

@@ -5,6 +5,7 @@ use datafusion::logical_expr::utils::{conjunction, disjunction};
 use datafusion::logical_expr::{Expr as DfExpr, lit};
 
 use super::scope::{Attribute, LATERAL_ALIAS, Precedence, Scope};
+use super::select::own_name;
 use super::subquery::{compared_with_constant, note_negation};
 use super::{Analyzer, build};
 use crate::error::{Result, SqlError};
@@ -43,9 +44,31 @@ impl Analyzer<'_> {
         let resolved = match expr {
             Expr::Literal(constant) => return self.literal(constant),
             Expr::Column(name) => return self.column(name, scope),
-            Expr::Star { .. } => return Err(SqlError::new("INVALID_USAGE_OF_STAR_OR_REGEX", "Invalid usage of '*'.")),
+            Expr::FrameColumn { frame, name } => return self.frame_column(*frame, name, scope),
+            Expr::Star { .. } | Expr::FrameStar(_) | Expr::ColumnsMatching(_) => {
+                return Err(SqlError::new("INVALID_USAGE_OF_STAR_OR_REGEX", "Invalid usage of '*'."));
+            }
+            Expr::Alias { expr, name, metadata } => {
+                let Attribute { name: inner, mut value, .. } = self.expr(expr, scope)?;
+                value.details.metadata = metadata.clone().or(value.details.metadata);
+                return Ok(Attribute::new(format!("{inner} AS {name}"), value));
+            }
             _ if let Some(key) = self.shadowed_key(expr, scope) => key,
             Expr::Function(call) => self.function(call, scope)?,
+            Expr::Extract { parent, key } => {
+                let (parent, key) = (self.expr(parent, scope)?, self.expr(key, scope)?);
+                self.extract(parent, key)?
+            }
+            Expr::UpdateField { parent: inner, path, value } => {
+                let parent = self.expr(inner, scope)?;
+                let value = value.as_ref().map(|value| self.expr(value, scope)).transpose()?;
+                let change = value.as_ref().map_or("dropfield()".to_owned(), |it| format!("WithField({})", it.name));
+                let name = match (&**inner, parent.name.strip_suffix(')')) {
+                    (Expr::UpdateField { .. }, Some(earlier)) => format!("{earlier}, {change})"),
+                    _ => format!("update_fields({}, {change})", parent.name),
+                };
+                Attribute::new(name, self.update_field(&parent, path, value.as_ref())?)
+            }
             Expr::Cast { expr, to, is_try } => {
                 let Attribute { name, value, .. } = self.expr(expr, scope)?;
                 let (keyword, value) = match is_try {
@@ -99,6 +122,8 @@ impl Analyzer<'_> {
         for expr in exprs {
             match expr {
                 Expr::Star { qualifier, except } => resolved.extend(self.star(qualifier, except, scope.input)?),
+                Expr::FrameStar(frame) => resolved.extend(self.frame_star(*frame, scope.input)?),
+                Expr::ColumnsMatching(pattern) => resolved.extend(self.columns_matching(pattern, scope.input)?),
                 expr => resolved.push(self.expr(expr, scope)?),
             }
         }
@@ -150,6 +175,7 @@ impl Analyzer<'_> {
     fn literal(&self, constant: &Literal) -> Result<Attribute> {
         let value = match constant {
             Literal::Null => TypedExpr::null(),
+            Literal::Value(value) => (**value).clone(),
             Literal::Boolean(value) => TypedExpr::boolean(*value),
             Literal::Number(text) => literal::number(text)?,
             Literal::String(text) => TypedExpr::string(text),
@@ -169,7 +195,7 @@ impl Analyzer<'_> {
         let column_name = call_name(name, &args, false)?;
         Ok(Attribute::new(
             column_name,
-            functions::call(name, args.into_iter().map(|it| it.value).collect(), &self.conf)?,
+            functions::call(name, self.pad_compared(name, args.into_iter().map(|it| it.value).collect())?, &self.conf)?,
         ))
     }
 
@@ -202,6 +228,9 @@ impl Analyzer<'_> {
         match call.name.as_str() {
             "in" => return self.in_list(&call.args, scope),
             "struct" if call.is_plain() => return self.create_struct(&call.args, scope),
+            "current_database" | "current_schema" | "current_catalog" if call.args.is_empty() && call.is_plain() => {
+                return Ok(self.current_name(call.name == "current_catalog"));
+            }
             "isunknown" | "isnotunknown" => {
                 let args = self.exprs(&call.args, scope)?;
                 // NOT takes the types that IS UNKNOWN takes, and keeps NULL.
@@ -238,7 +267,8 @@ impl Analyzer<'_> {
             args.next().ok_or_else(|| SqlError::new("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`in` needs a value."))?;
         let (names, list): (Vec<_>, _) = args.map(|item| (item.name, item.value)).unzip();
         let name = format!("({} IN ({}))", value.name, names.join(", "));
-        Ok(Attribute::new(name, functions::in_list(value.value, list, &self.conf)?))
+        let mut list = self.pad_compared("in", [vec![value.value], list].concat())?;
+        Ok(Attribute::new(name, functions::in_list(list.remove(0), list, &self.conf)?))
     }
 
     /// `struct(a, 1)`, whose fields are named after columns, or else by position.
@@ -246,8 +276,14 @@ impl Analyzer<'_> {
         let (mut names, mut pairs) = (Vec::new(), Vec::new());
         for arg in args {
             for field in self.exprs(std::slice::from_ref(arg), scope)? {
-                let is_named = matches!(arg, Expr::Column(_) | Expr::Star { .. });
-                let name = if is_named { field.name.clone() } else { format!("col{}", names.len() + 1) };
+                let name = match (arg, own_name(arg)) {
+                    (_, Some(name)) => name.to_owned(),
+                    (Expr::Extract { key, .. }, _) if let Expr::Literal(Literal::String(name)) = &**key => name.clone(),
+                    (Expr::Column(_) | Expr::Star { .. } | Expr::FrameStar(_) | Expr::ColumnsMatching(_), _) => {
+                        field.name.clone()
+                    }
+                    _ => format!("col{}", names.len() + 1),
+                };
                 pairs.extend([TypedExpr::string(&name), field.value]);
                 names.push(field.name);
             }

@@ -4,6 +4,7 @@ use datafusion::logical_expr::utils::split_conjunction_owned;
 use datafusion::logical_expr::{Expr as DfExpr, JoinType};
 
 use super::expr::Clause;
+use super::origin::join_columns;
 use super::scope::{Attribute, Scope};
 use super::subquery::{needs_join, used_columns};
 use super::{Analyzer, Relation, build};
@@ -12,11 +13,11 @@ use crate::plan::{JoinCriteria, JoinKind, Plan};
 
 impl Analyzer<'_> {
     pub(super) fn join(&mut self, left: &Plan, right: &Plan, kind: JoinKind, on: &JoinCriteria) -> Result<Relation> {
-        let (left, right) = (self.relation(left)?, self.relation(right)?);
+        let (plans, left, right) = ((left, right), self.relation(left)?, self.relation(right)?);
         let condition = match on {
             JoinCriteria::None => None,
             JoinCriteria::On(condition) => {
-                let columns = [&left.columns[..], &right.columns[..]].concat();
+                let columns = join_columns([(plans.0, &left), (plans.1, &right)]);
                 Some(self.condition(condition, Scope::of(&columns), Clause::Join)?)
             }
             JoinCriteria::Using(names) => return self.join_using(left, right, kind, names),
@@ -67,6 +68,11 @@ impl Analyzer<'_> {
             JoinKind::Semi => JoinType::LeftSemi,
             JoinKind::Anti => JoinType::LeftAnti,
         };
+        for (side, outer) in [(&mut left, JoinKind::Right), (&mut right, JoinKind::Left)] {
+            if kind == outer || kind == JoinKind::Full {
+                side.columns.iter_mut().for_each(|column| column.value.details.not_null = false);
+            }
+        }
         if !matches!(kind, JoinKind::Semi | JoinKind::Anti) {
             left.columns.append(&mut right.columns);
         }
@@ -94,7 +100,8 @@ impl Analyzer<'_> {
                 JoinKind::Right => pair[1].clone(),
                 JoinKind::Full => {
                     let (name, column) = (pair[0].name.clone(), self.fresh(name));
-                    let key = Attribute::new(name, self.call("coalesce", pair)?.value);
+                    let mut key = Attribute::new(name, self.call("coalesce", pair)?.value);
+                    key.value.details.not_null = false;
                     merged.push(build::named(key.expr(), &column));
                     key.at(column)
                 }

@@ -6,14 +6,20 @@
 
 mod aggregate;
 mod build;
+mod chain;
 mod decorrelate;
 mod expr;
 mod join;
+mod nested;
+mod origin;
+mod padding;
+mod pipeline;
 mod scope;
 mod select;
 mod set_operation;
 mod subquery;
 mod table;
+mod view;
 mod window;
 
 use std::cell::Cell;
@@ -28,12 +34,13 @@ use crate::error::{Result, SqlError};
 use crate::functions::TypedExpr;
 use crate::limits::{self, MAX_DEPTH, MAX_OPERATORS};
 use crate::plan::{Expr, Plan};
-use crate::types::{SparkType, StructField};
+use crate::types::{Details, SparkType, StructField};
 use expr::Clause;
 use scope::{Attribute, Scope};
 use table::CommonTable;
 
-pub(crate) use table::define_view;
+pub(crate) use scope::quoted;
+pub(crate) use view::{constant, view_columns};
 
 /// A query that is ready to run.
 #[derive(Clone, Debug)]
@@ -42,6 +49,20 @@ pub struct Query {
     pub plan: LogicalPlan,
     /// Spark's names and types of the plan's columns.
     pub schema: Vec<StructField>,
+    /// One for each column.
+    pub details: Vec<Details>,
+}
+
+impl Query {
+    /// A query of which no more is known than its columns' names and types.
+    pub(crate) fn new(plan: LogicalPlan, schema: Vec<StructField>) -> Self {
+        Self { plan, details: vec![Details::default(); schema.len()], schema }
+    }
+
+    /// The columns of a table that holds the query's rows.
+    pub(crate) fn columns(&self) -> Vec<crate::plan::Column> {
+        self.schema.iter().zip(&self.details).map(|(field, details)| padding::column(field.clone(), details)).collect()
+    }
 }
 
 /// Resolves `plan` against the views of `catalog`.
@@ -49,9 +70,14 @@ pub fn analyze(plan: &Plan, catalog: &Catalog, conf: &SparkConf) -> Result<Query
     limits::with_deep_stack(0, || {
         let mut analyzer = Analyzer::new(catalog, conf)?;
         let Relation { plan, columns } = analyzer.relation(plan)?.visible();
+        let is_result = plan.schema().fields().len() == columns.len()
+            && columns.iter().zip(build::columns(&plan)).all(|(column, found)| column.value.expr == found);
         let outputs = columns.iter().map(|column| build::named(column.expr(), &analyzer.fresh(&column.name)));
-        let plan = aggregate::fence_keyless(build::project(plan, outputs)?)?;
-        Ok(Query { plan, schema: columns.iter().map(Attribute::field).collect() })
+        Ok(Query {
+            plan: aggregate::fence_keyless(if is_result { plan } else { build::project(plan, outputs)? })?,
+            schema: columns.iter().map(Attribute::field).collect(),
+            details: columns.iter().map(|column| column.value.details.clone()).collect(),
+        })
     })
 }
 
@@ -78,9 +104,10 @@ struct Analyzer<'a> {
     /// The common table expressions in scope, innermost last.
     common_tables: Vec<CommonTable>,
     /// The views being expanded, innermost last.
-    views: Vec<String>,
+    views: Vec<view::OpenView>,
     /// Inside a subquery, the columns of the query around it. As in Spark, it sees no further out.
     outer: Vec<Attribute>,
+    frames: origin::Frames,
     next_id: Cell<usize>,
     depth: usize,
     /// The greatest `depth` so far.
@@ -99,6 +126,7 @@ impl<'a> Analyzer<'a> {
             common_tables: Vec::new(),
             views: Vec::new(),
             outer: Vec::new(),
+            frames: Default::default(),
             next_id: Cell::new(0),
             depth: 0,
             deepest: 0,
@@ -144,6 +172,11 @@ impl<'a> Analyzer<'a> {
             Plan::Values(rows) => self.values(rows),
             Plan::Alias { input, name, columns } => self.alias(input, name.as_deref(), columns),
             Plan::With { tables, body } => self.with(tables, body),
+            Plan::Files(files) => self.scan_files("files", files),
+            Plan::Analyzed(query) => self.analyzed(query),
+            Plan::Chain(chain) => self.chain(chain),
+            Plan::UnionByName { inputs, allow_missing } => self.union_by_name(inputs, *allow_missing),
+            Plan::Referring { references, body } => self.referring(references, body),
             Plan::Filter { input, condition } => {
                 let Relation { plan, columns } = self.relation(input)?;
                 let condition = self.condition(condition, Scope::of(&columns), Clause::Where)?;

@@ -6,37 +6,54 @@ use datafusion::arrow::datatypes::Field;
 use datafusion::common::Column;
 use datafusion::common::utils::datafusion_strsim::levenshtein;
 use datafusion::logical_expr::Expr;
+use regex::RegexBuilder;
 
+use super::origin::Origins;
+use super::pipeline::Names;
 use super::{Analyzer, build};
 use crate::error::{Result, SqlError};
-use crate::functions::{self, TypedExpr};
-use crate::types::{SparkType, StructField};
+use crate::functions::TypedExpr;
+use crate::types::StructField;
 
 /// Functions that may be called without parentheses, unless a column has the name.
 const NILADIC: [&str; 6] =
     ["current_date", "current_time", "current_timestamp", "current_user", "session_user", "user"];
 
+/// Whether `name` may be one of them.
+pub(super) fn is_niladic(name: &[String]) -> bool {
+    matches!(name, [word] if NILADIC.iter().any(|niladic| word.eq_ignore_ascii_case(niladic)))
+}
+
 /// How a generated name marks an alias from the same select list.
 pub(super) const LATERAL_ALIAS: &str = "lateralAliasReference";
+
+pub(super) const METADATA: &str = "_metadata";
 
 /// A value and Spark's name for it: a column of a relation, or an expression with its generated name.
 #[derive(Clone)]
 pub(super) struct Attribute {
-    pub qualifier: Option<String>,
+    /// A table's alias, or its full name. Any end of it will do.
+    pub qualifier: Vec<String>,
     pub name: String,
     pub value: TypedExpr,
     /// Whether only a qualified name reaches it, as it does the keys that `USING` merged.
     pub hidden: bool,
+    pub origins: Origins,
 }
 
 impl Attribute {
     pub fn new(name: impl Into<String>, value: TypedExpr) -> Self {
-        Self { qualifier: None, name: name.into(), value, hidden: false }
+        Self { qualifier: Vec::new(), name: name.into(), value, hidden: false, origins: Origins::default() }
     }
 
     /// The same attribute, now held in `column`.
     pub fn at(self, column: Column) -> Self {
-        Self { value: TypedExpr::new(Expr::Column(column), self.value.data_type), ..self }
+        Self { value: TypedExpr::new(Expr::Column(column), self.value.data_type).with(self.value.details), ..self }
+    }
+
+    /// Whether it describes a row's file. Its name reaches it, and no `*` does.
+    pub fn is_metadata(&self) -> bool {
+        self.hidden && self.name == METADATA
     }
 
     pub fn expr(&self) -> Expr {
@@ -61,6 +78,10 @@ pub(super) struct Scope<'a> {
     /// Items of the select list.
     pub items: &'a [Attribute],
     pub precedence: Precedence<'a>,
+    /// An index of `input`, which the methods of a DataFrame keep.
+    pub names: Option<&'a Names>,
+    /// Whether the columns that those methods have dropped can be named too.
+    pub sees_dropped: bool,
 }
 
 /// Which wins when a name is both an input column and a select item.
@@ -78,12 +99,28 @@ pub(super) enum Precedence<'a> {
 
 impl<'a> Scope<'a> {
     pub fn of(input: &'a [Attribute]) -> Self {
-        Self { input, items: &[], precedence: Precedence::Input }
+        Self { input, items: &[], precedence: Precedence::Input, names: None, sees_dropped: false }
+    }
+
+    pub fn with_dropped(self) -> Self {
+        Self { sees_dropped: true, ..self }
+    }
+
+    /// The input columns that `name` may start with, and perhaps others.
+    pub fn named(&self, name: &[String]) -> Vec<&'a Attribute> {
+        let Some(names) = self.names else { return self.input.iter().collect() };
+        name.iter().take(2).flat_map(|part| names.positions(part)).map(|&at| &self.input[at]).collect()
+    }
+
+    /// The same among the dropped columns, latest first.
+    pub fn dropped(&self, name: &[String]) -> Vec<&'a Attribute> {
+        let names = self.names.filter(|_| self.sees_dropped).into_iter();
+        names.flat_map(|names| name.iter().take(2).flat_map(|part| names.dropped(part).iter().rev())).collect()
     }
 }
 
 /// A multi-part name as error messages show it.
-pub(super) fn quoted<S: AsRef<str>>(parts: impl IntoIterator<Item = S>) -> String {
+pub(crate) fn quoted<S: AsRef<str>>(parts: impl IntoIterator<Item = S>) -> String {
     parts.into_iter().map(|part| format!("`{}`", part.as_ref().replace('`', "``"))).collect::<Vec<_>>().join(".")
 }
 
@@ -104,7 +141,7 @@ pub(super) fn unresolved_column(name: &[String], candidates: &[Attribute]) -> Sq
 impl Analyzer<'_> {
     /// Resolves a column's name. The result is named as it was written, whatever the column's own letter case.
     pub(super) fn column(&mut self, name: &[String], scope: Scope) -> Result<Attribute> {
-        let input = self.find(name, scope.input);
+        let input = self.find(name, scope.named(name));
         let input_wins = match (scope.precedence, &input) {
             (_, Ok(None)) | (Precedence::Items, _) => false,
             (Precedence::Keys(keys), Ok(Some(column))) => keys.iter().any(|key| key.expr == column.value.expr),
@@ -117,10 +154,13 @@ impl Analyzer<'_> {
         if let Some(column) = input? {
             return Ok(column);
         }
-        if let [function] = name
-            && let Some(function) = NILADIC.iter().find(|niladic| function.eq_ignore_ascii_case(niladic))
-        {
-            return self.expr(&crate::plan::Expr::call(function, []), scope);
+        for dropped in scope.dropped(name) {
+            if let Some(column) = self.find(name, [dropped])? {
+                return Ok(column);
+            }
+        }
+        if is_niladic(name) {
+            return self.expr(&crate::plan::Expr::call(&name[0], []), scope);
         }
         match self.find(name, &self.outer)? {
             Some(column) => Ok(column),
@@ -150,16 +190,20 @@ impl Analyzer<'_> {
     }
 
     /// Looks for `[qualifier.]column[.field...]` among `columns`.
-    pub(super) fn find(&self, name: &[String], columns: &[Attribute]) -> Result<Option<Attribute>> {
+    pub(super) fn find<'c>(
+        &self,
+        name: &[String],
+        columns: impl IntoIterator<Item = &'c Attribute> + Clone,
+    ) -> Result<Option<Attribute>> {
         let same = |left: &str, right: &str| self.conf.same_name(left, right);
-        for length in [2, 1] {
+        for length in [4, 3, 2, 1] {
             let Some((column_name, fields)) = name.split_at_checked(length) else { continue };
             let matches = |column: &&Attribute| match column_name {
-                [qualifier, name] => same(&column.name, name) && self.is_in(column, qualifier),
-                [name, ..] => same(&column.name, name) && !column.hidden,
+                [name] => same(&column.name, name) && (!column.hidden || column.is_metadata()),
+                [qualifier @ .., name] => same(&column.name, name) && self.is_in(column, qualifier),
                 [] => false,
             };
-            let found: Vec<_> = columns.iter().filter(matches).collect();
+            let found: Vec<_> = columns.clone().into_iter().filter(matches).collect();
             let Some(&first) = found.first() else { continue };
             if found.iter().any(|other| other.value != first.value) {
                 let candidates = found.iter().map(|column| column.quoted()).collect::<Vec<_>>().join(", ");
@@ -167,48 +211,40 @@ impl Analyzer<'_> {
                 return Err(SqlError::new("AMBIGUOUS_REFERENCE", message));
             }
             let column = Attribute { name: column_name[length - 1].clone(), hidden: false, ..first.clone() };
-            return fields.iter().try_fold(column, |parent, field| self.struct_field(parent, field)).map(Some);
+            return fields.iter().try_fold(column, |parent, field| self.extract_named(parent, field)).map(Some);
         }
         Ok(None)
     }
 
-    fn is_in(&self, column: &Attribute, qualifier: &str) -> bool {
-        column.qualifier.as_ref().is_some_and(|own| self.conf.same_name(own, qualifier))
+    fn is_in(&self, column: &Attribute, qualifier: &[String]) -> bool {
+        let mut own = column.qualifier.iter().rev();
+        qualifier.iter().rev().all(|part| own.next().is_some_and(|own| self.conf.same_name(own, part)))
     }
 
-    fn struct_field(&self, parent: Attribute, name: &str) -> Result<Attribute> {
-        let fields = match &parent.value.data_type {
-            SparkType::Struct(fields) => fields,
-            SparkType::Array(_) | SparkType::Map(..) => return Err(SqlError::unsupported("fields of arrays and maps")),
-            other => {
-                let message = format!("Cannot take `{name}` from {}, whose type is {}.", parent.quoted(), other.sql());
-                return Err(SqlError::new("INVALID_EXTRACT_BASE_FIELD_TYPE", message));
-            }
-        };
-        let found: Vec<_> = (0..fields.len()).filter(|&index| self.conf.same_name(&fields[index].name, name)).collect();
-        let (class, count) = match found[..] {
-            [index] => return Ok(Attribute::new(name, functions::field(parent.value, index)?)),
-            [] => ("FIELD_NOT_FOUND", "no"),
-            _ => ("AMBIGUOUS_REFERENCE_TO_FIELDS", "more than one"),
-        };
-        Err(SqlError::new(class, format!("The struct {} has {count} field `{name}`.", parent.quoted())))
+    /// The columns whose whole names match `pattern`.
+    pub(super) fn columns_matching(&self, pattern: &str, input: &[Attribute]) -> Result<Vec<Attribute>> {
+        let regex = RegexBuilder::new(&format!("^(?:{pattern})$")).case_insensitive(!self.conf.case_sensitive).build();
+        let regex = regex.map_err(|_| SqlError::unsupported(format!("the pattern {pattern} for column names")))?;
+        Ok(input.iter().filter(|column| !column.hidden && regex.is_match(&column.name)).cloned().collect())
     }
 
     /// The columns that `qualifier.* EXCEPT (except)` stands for.
     pub(super) fn star(&self, qualifier: &[String], except: &[String], input: &[Attribute]) -> Result<Vec<Attribute>> {
         let mut columns: Vec<_> = match qualifier {
             [] => input.iter().filter(|column| !column.hidden).collect(),
-            [table] => input.iter().filter(|column| self.is_in(column, table)).collect(),
-            _ => Vec::new(),
+            table => input.iter().filter(|column| self.is_in(column, table)).collect(),
         };
         if columns.is_empty() && !qualifier.is_empty() {
-            if self.find(qualifier, input)?.is_some() || self.outer.iter().any(|it| self.is_in(it, &qualifier[0])) {
-                return Err(SqlError::unsupported("* of a column or of an outer query's table"));
+            if let Some(parent) = self.find(qualifier, input)? {
+                return self.star(&[], except, &self.fields(&parent)?);
+            } else if self.outer.iter().any(|it| self.is_in(it, &qualifier[..1])) {
+                return Err(SqlError::unsupported("* of an outer query's table"));
             }
             let known = input.iter().map(Attribute::quoted).collect::<Vec<_>>().join(", ");
             let message = format!("Cannot resolve {}.* given input columns {known}.", quoted(qualifier));
             return Err(SqlError::new("CANNOT_RESOLVE_STAR_EXPAND", message));
         }
+        columns.retain(|column| !column.is_metadata());
         columns.sort_by_key(|column| !column.hidden);
         let mut columns: Vec<_> = columns.into_iter().map(|it| Attribute { hidden: false, ..it.clone() }).collect();
         for (at, name) in except.iter().enumerate() {
@@ -231,7 +267,7 @@ pub(super) fn as_outer(columns: &[Attribute]) -> Result<Vec<Attribute>> {
             let field = |column: &Column| Arc::new(Field::new(&column.name, data_type.to_arrow(), true));
             Ok(expr.try_as_col().map(|column| Expr::OuterReferenceColumn(field(column), column.clone())))
         })?;
-        Ok(Attribute { value: TypedExpr::new(expr, data_type), ..attribute.clone() })
+        Ok(Attribute { value: TypedExpr::new(expr, data_type).with(attribute.value.details.clone()), ..attribute.clone() })
     };
     columns.iter().map(outer).collect()
 }

@@ -9,7 +9,7 @@ use datafusion::common::Column;
 use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, Sort, SortExpr};
 
 use super::expr::{Clause, is_aggregate, is_window};
-use super::scope::{Attribute, LATERAL_ALIAS, Precedence, Scope, unresolved_column};
+use super::scope::{Attribute, Precedence, Scope, is_niladic, unresolved_column};
 use super::subquery::used_columns;
 use super::{Analyzer, Relation, build};
 use crate::error::{Result, SqlError};
@@ -20,7 +20,10 @@ use crate::types::SparkType;
 impl Analyzer<'_> {
     pub(super) fn select(&mut self, select: &Select, order: &[SortOrder]) -> Result<Relation> {
         let Relation { mut plan, columns: input } = self.relation(&select.input)?;
-        let mut items = self.select_list(&select.items, &input)?;
+        let mut items = self.select_list(&select.items, Scope::of(&input))?;
+        if items.is_empty() && select.group_by.is_none() {
+            return Err(SqlError::unsupported("a select list with no columns"));
+        }
         if let Some(GroupBy::Keys(keys)) = &select.group_by
             && select.items.iter().any(|item| matches!(item.expr, Expr::Star { .. }))
             && keys.iter().any(|key| !matches!(ordinal(key, &items, "GROUP"), Ok(None)))
@@ -35,7 +38,7 @@ impl Analyzer<'_> {
             || select.having.is_some()
             || items.iter().any(|item| build::contains(&item.value.expr, is_aggregate));
         let keys = keys.unwrap_or_default();
-        let scope = Scope { input: &input, items: &items, precedence: Precedence::Keys(&keys) };
+        let scope = Scope { items: &items, precedence: Precedence::Keys(&keys), ..Scope::of(&input) };
         let mut having = select.having.as_ref().map(|it| self.condition(it, scope, Clause::Having)).transpose()?;
         let mut order = self.sort_orders(order, Scope { precedence: Precedence::Items, ..scope }, is_aggregation)?;
 
@@ -99,48 +102,41 @@ impl Analyzer<'_> {
     /// Sorts a relation that is not a `SELECT`, such as a `UNION`.
     pub(super) fn sort(&mut self, input: &Plan, order: &[SortOrder]) -> Result<Relation> {
         let Relation { plan, columns } = self.relation(input)?.visible();
-        let scope = Scope { input: &columns, items: &columns, precedence: Precedence::Items };
+        let scope = Scope { items: &columns, precedence: Precedence::Items, ..Scope::of(&columns) };
         let mut order = self.sort_orders(order, scope, false)?;
         let plan = self.join_subqueries(plan, &mut exprs_of(&mut [], &mut order))?;
         Ok(Relation { plan: sorted(plan, order), columns })
     }
 
-    fn select_list(&mut self, items: &[NamedExpr], input: &[Attribute]) -> Result<Vec<Attribute>> {
+    pub(super) fn select_list(&mut self, items: &[NamedExpr], input: Scope) -> Result<Vec<Attribute>> {
         let (mut resolved, mut aliases) = (Vec::new(), Vec::new());
         for NamedExpr { expr, alias } in items {
-            let scope = Scope { input, items: &aliases, precedence: Precedence::Lateral };
+            let scope = Scope { items: &aliases, precedence: Precedence::Lateral, ..input };
             match (expr, alias) {
                 (expr, Some(alias)) => {
                     // Through its alias, a literal is like any other value of its type.
-                    let TypedExpr { expr, data_type, .. } = self.expr(expr, scope)?.value;
-                    let item = Attribute::new(alias, TypedExpr::new(expr, data_type));
+                    let TypedExpr { expr, data_type, details, .. } = self.expr(expr, scope)?.value;
+                    let item = Attribute::new(alias, TypedExpr::new(expr, data_type).with(details));
                     aliases.push(item.clone());
                     resolved.push(item);
                 }
-                (Expr::Star { .. }, None) if input.is_empty() => {
+                (Expr::Star { .. }, None) if input.input.is_empty() && input.names.is_none() => {
                     return Err(SqlError::unsupported("* in a query with no FROM"));
                 }
-                (Expr::Column(name), None) => {
-                    let column = self.expr(expr, scope)?;
-                    resolved.push(Attribute { name: own_name(name, &column), ..column });
+                (expr, None) if let Some(name) = own_name(expr) => {
+                    resolved.push(Attribute { name: name.to_owned(), ..self.expr(expr, scope)? });
                 }
                 // A cast of a column keeps the column's name.
-                (Expr::Cast { expr: column, .. }, None) if let Expr::Column(name) = &**column => {
-                    resolved.push(Attribute::new(
-                        own_name(name, &self.expr(column, scope)?),
-                        self.expr(expr, scope)?.value,
-                    ));
+                (Expr::Cast { expr: column, .. }, None) if let Some(name) = own_name(column) => {
+                    resolved.push(Attribute::new(name, self.expr(expr, scope)?.value));
                 }
                 (expr, None) => resolved.extend(self.exprs(std::slice::from_ref(expr), scope)?),
             }
         }
-        if resolved.is_empty() {
-            return Err(SqlError::unsupported("a select list with no columns"));
-        }
         Ok(resolved)
     }
 
-    fn sort_orders(&mut self, order: &[SortOrder], scope: Scope, may_aggregate: bool) -> Result<Vec<SortExpr>> {
+    pub(super) fn sort_orders(&mut self, order: &[SortOrder], scope: Scope, may_aggregate: bool) -> Result<Vec<SortExpr>> {
         let mut resolved = Vec::new();
         for SortOrder { expr, ascending, nulls_first } in order {
             let keys = match (expr, ordinal(expr, scope.items, "ORDER")?) {
@@ -171,11 +167,13 @@ impl Analyzer<'_> {
     }
 }
 
-/// What a select item that is only the name `written` is called. Inside an expression, an alias is marked as one.
-fn own_name(written: &[String], column: &Attribute) -> String {
-    match written {
-        [alias] if column.name.starts_with(LATERAL_ALIAS) => alias.clone(),
-        _ => column.name.clone(),
+/// The name that `expr` has by itself, as it was written. Inside another expression it may be called otherwise.
+pub(super) fn own_name(expr: &Expr) -> Option<&str> {
+    match expr {
+        Expr::Column(name) if !is_niladic(name) => name.last().map(String::as_str),
+        Expr::FrameColumn { name, .. } => name.last().map(String::as_str),
+        Expr::Alias { name, .. } => Some(name),
+        _ => None,
     }
 }
 
@@ -183,7 +181,7 @@ fn exprs_of<'a>(items: &'a mut [Attribute], order: &'a mut [SortExpr]) -> Vec<&'
     items.iter_mut().map(|item| &mut item.value.expr).chain(order.iter_mut().map(|key| &mut key.expr)).collect()
 }
 
-fn sorted(input: LogicalPlan, mut order: Vec<SortExpr>) -> LogicalPlan {
+pub(super) fn sorted(input: LogicalPlan, mut order: Vec<SortExpr>) -> LogicalPlan {
     order.retain(|key| !matches!(key.expr, DfExpr::Literal(..)));
     if order.is_empty() { input } else { LogicalPlan::Sort(Sort { expr: order, input: Arc::new(input), fetch: None }) }
 }
@@ -235,7 +233,7 @@ fn attribute_of<'a>(column: &Column, input: &'a [Attribute]) -> Option<&'a Attri
 }
 
 /// The first column of `input` that `exprs` use and `plan` no longer has.
-fn missing<'a, 'e>(
+pub(super) fn missing<'a, 'e>(
     exprs: impl Iterator<Item = &'e DfExpr>,
     plan: &LogicalPlan,
     input: &'a [Attribute],
@@ -246,7 +244,7 @@ fn missing<'a, 'e>(
         .find_map(|it| attribute_of(&it, input))
 }
 
-fn not_grouped(column: &Attribute, has_keys: bool, by_all: bool) -> SqlError {
+pub(super) fn not_grouped(column: &Attribute, has_keys: bool, by_all: bool) -> SqlError {
     let class = match (has_keys, by_all) {
         (true, _) => "MISSING_AGGREGATION",
         (false, true) => "UNRESOLVED_ALL_IN_GROUP_BY",

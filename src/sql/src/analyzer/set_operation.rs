@@ -2,6 +2,7 @@
 
 use datafusion::common::Column;
 use datafusion::logical_expr::{Expr as DfExpr, JoinType, LogicalPlan};
+use indexmap::IndexMap;
 
 use super::scope::Attribute;
 use super::select::check_distinct;
@@ -13,14 +14,81 @@ use crate::types::SparkType;
 
 impl Analyzer<'_> {
     pub(super) fn set_operation(&mut self, operator: SetOperator, all: bool, inputs: &[Plan]) -> Result<Relation> {
-        let inputs: Vec<_> = inputs.iter().map(|input| Ok(self.relation(input)?.visible())).collect::<Result<_>>()?;
+        let inputs = if operator == SetOperator::Union { self.apart(|it| it.inputs(inputs)) } else { self.inputs(inputs) };
+        self.combine(operator, all, inputs?)
+    }
+
+    fn inputs(&mut self, inputs: &[Plan]) -> Result<Vec<Relation>> {
+        inputs.iter().map(|input| Ok(self.relation(input)?.visible())).collect()
+    }
+
+    pub(super) fn union_by_name(&mut self, inputs: &[Plan], allow_missing: bool) -> Result<Relation> {
+        let mut inputs = self.apart(|this| this.inputs(inputs))?;
+        self.align(&mut inputs.iter_mut().map(|input| &mut input.columns).collect::<Vec<_>>(), allow_missing)?;
+        self.combine(SetOperator::Union, true, inputs)
+    }
+
+    /// Puts the columns of all `inputs` in the order of the first's, and so the fields of their structs.
+    fn align(&self, inputs: &mut [&mut Vec<Attribute>], allow_missing: bool) -> Result<()> {
+        let key = |name: &str| if self.conf.case_sensitive { name.to_owned() } else { name.to_lowercase() };
+        let mut names = IndexMap::new();
+        for (index, input) in inputs.iter().enumerate() {
+            if index == 0 || allow_missing {
+                input.iter().for_each(|column| _ = names.entry(key(&column.name)).or_insert_with(|| column.name.clone()));
+            }
+        }
+        for input in inputs.iter_mut() {
+            let mut by_name = IndexMap::new();
+            for column in input.drain(..) {
+                if let Some(twin) = by_name.insert(key(&column.name), column) {
+                    let message = format!("`unionByName` cannot match {}, which is there twice.", twin.quoted());
+                    return Err(SqlError::new("COLUMN_ALREADY_EXISTS", message));
+                }
+            }
+            for (key, name) in &names {
+                let value = match by_name.swap_remove(key) {
+                    Some(column) => column.value,
+                    None if allow_missing => TypedExpr::null(),
+                    None => {
+                        let message = format!("Cannot resolve the column name \"{name}\" in each input of the union.");
+                        return Err(SqlError::new("_LEGACY_ERROR_TEMP_1201", message));
+                    }
+                };
+                input.push(Attribute::new(name, value));
+            }
+            input.extend(by_name.into_values());
+        }
+        for position in 0..names.len() {
+            let has_struct = |column: &&mut Attribute| column.value.data_type.contains(|it| matches!(it, SparkType::Struct(_)));
+            let mut columns: Vec<_> = inputs.iter_mut().map(|input| &mut input[position]).filter(has_struct).collect();
+            let differ = columns.windows(2).any(|pair| pair[0].value.data_type != pair[1].value.data_type);
+            if differ && columns.iter().all(|column| matches!(column.value.data_type, SparkType::Struct(_))) {
+                let mut fields = columns.iter().map(|column| self.fields(column)).collect::<Result<Vec<_>>>()?;
+                self.align(&mut fields.iter_mut().collect::<Vec<_>>(), allow_missing)?;
+                for (column, fields) in columns.iter_mut().zip(fields) {
+                    column.value = self.rebuild_struct(&column.value, fields)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn combine(&self, operator: SetOperator, all: bool, inputs: Vec<Relation>) -> Result<Relation> {
         let types = self.column_types(operator, &inputs)?;
         let compares = !all || operator != SetOperator::Union;
         if compares {
             types.iter().try_for_each(check_distinct)?;
         }
-        let names: Vec<_> = inputs[0].columns.iter().map(|column| column.name.clone()).collect();
-        let fresh = || names.iter().map(|name| self.fresh(name)).collect::<Vec<_>>();
+        let mut columns = inputs[0].columns.clone();
+        for (column, other) in inputs[1..].iter().flat_map(|input| input.columns.iter().enumerate()) {
+            let (details, other) = (&mut columns[column].value.details, &other.value.details);
+            match operator {
+                SetOperator::Union => *details = details.or(other),
+                SetOperator::Intersect => details.not_null |= other.not_null,
+                SetOperator::Except => {}
+            }
+        }
+        let fresh = || columns.iter().map(|column| self.fresh(&column.name)).collect::<Vec<_>>();
         let conform = |input: Relation, outputs: &[Column]| {
             let mut exprs = Vec::new();
             for ((column, data_type), output) in input.columns.into_iter().zip(&types).zip(outputs) {
@@ -38,11 +106,14 @@ impl Analyzer<'_> {
             let first = inputs.next().map(|first| conform(first, &outputs)).transpose()?.unwrap_or_default();
             inputs.try_fold(first, |left, right| self.match_rows(left, conform(right, &fresh())?, kind, all))?
         };
-        let column =
-            |((name, data_type), output)| Attribute::new(name, TypedExpr::new(DfExpr::Column(output), data_type));
+        let column = |((first, data_type), output): ((Attribute, _), _)| {
+            let value = TypedExpr::new(DfExpr::Column(output), data_type).with(first.value.details);
+            let origins = if operator == SetOperator::Union { Default::default() } else { first.origins };
+            Attribute { origins, ..Attribute::new(first.name, value) }
+        };
         Ok(Relation {
             plan: if all { plan } else { build::distinct(plan)? },
-            columns: names.into_iter().zip(types).zip(outputs).map(column).collect(),
+            columns: columns.into_iter().zip(types).zip(outputs).map(column).collect(),
         })
     }
 

@@ -20,7 +20,7 @@ use super::{Analyzer, Relation, build};
 use crate::error::{Result, SqlError};
 use crate::functions::{self, Modifiers, TypedExpr};
 use crate::plan::{Expr, Plan};
-use crate::types::SparkType;
+use crate::types::{Details, SparkType};
 
 /// Whether `expr` is a subquery that a join has to compute.
 pub(super) fn needs_join(expr: &DfExpr) -> bool {
@@ -97,7 +97,7 @@ fn outer_names(subquery: &Subquery, outer: &[Attribute]) -> String {
 impl Analyzer<'_> {
     fn inner_query(&mut self, query: &Plan, scope: Scope) -> Result<Relation> {
         let outer = std::mem::replace(&mut self.outer, as_outer(scope.input)?);
-        let relation = self.relation(query);
+        let relation = self.apart(|this| this.relation(query));
         self.outer = outer;
         Ok(relation?.visible())
     }
@@ -123,7 +123,7 @@ impl Analyzer<'_> {
         } else {
             DfExpr::Exists(Exists::new(inner, false))
         };
-        Ok(Attribute::new(name, TypedExpr::new(expr, SparkType::Boolean)))
+        Ok(Attribute::new(name, TypedExpr::new(expr, SparkType::Boolean).with(Details::new(true))))
     }
 
     /// An uncorrelated scalar subquery that gives `aggregate` over all of `plan`.

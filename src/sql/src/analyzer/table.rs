@@ -1,4 +1,4 @@
-//! The leaves of a plan: views, common table expressions, files, `range` and `VALUES`.
+//! The leaves of a plan: common table expressions, files, `range` and `VALUES`.
 
 use std::sync::Arc;
 
@@ -7,18 +7,15 @@ use datafusion::catalog::TableProvider;
 use datafusion::common::{Column, DFSchema, TableReference};
 use datafusion::datasource::provider_as_source;
 use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, LogicalPlanBuilder, SubqueryAlias, Values};
-use firesteel_conf::SparkConf;
 
 use super::expr::{is_aggregate, is_window};
-use super::scope::{Attribute, Scope, quoted};
-use super::{Analyzer, Relation, build, constant_integer};
-use crate::catalog::{self, Catalog, QueryView, View};
-use crate::datasource::{self, DataSource, FileTable};
+use super::scope::{Attribute, METADATA, Scope};
+use super::{Analyzer, Query, Relation, build, constant_integer};
+use crate::datasource::{self, FileTable};
 use crate::error::{Result, SqlError};
 use crate::functions::{self, TypedExpr};
-use crate::limits;
 use crate::plan::{Expr, Plan};
-use crate::types::SparkType;
+use crate::types::{Details, SparkType};
 
 /// Spark's other table-valued functions.
 #[rustfmt::skip]
@@ -37,44 +34,17 @@ pub(super) struct CommonTable {
     is_used: bool,
 }
 
-/// Checks the query of the view `name`, which is about to be created, and notes the columns that it gives now.
-pub(crate) fn define_view(
-    name: &str,
-    names: Vec<String>,
-    query: Plan,
-    catalog: &Catalog,
-    conf: &SparkConf,
-) -> Result<QueryView> {
-    let mut analyzer = Analyzer::new(catalog, conf)?;
-    analyzer.views.push(name.to_owned());
-    let columns: Vec<_> = limits::with_deep_stack(0, || -> Result<_> {
-        Ok(analyzer.relation(&query)?.visible().columns.iter().map(Attribute::field).collect())
-    })?;
-    let names = if names.is_empty() { columns.iter().map(|column| column.name.clone()).collect() } else { names };
-    if names.len() != columns.len() {
-        let class = if names.len() < columns.len() { "TOO_MANY_DATA_COLUMNS" } else { "NOT_ENOUGH_DATA_COLUMNS" };
-        let message = format!("The view `{name}` names {} columns, but its query has {}.", names.len(), columns.len());
-        return Err(SqlError::new(format!("CREATE_VIEW_COLUMN_ARITY_MISMATCH.{class}"), message));
-    }
-    for (at, column) in names.iter().enumerate() {
-        if names[..at].iter().any(|earlier| analyzer.conf.same_name(earlier, column)) {
-            let message = format!("The view `{name}` would have two columns named `{column}`.");
-            return Err(SqlError::new("COLUMN_ALREADY_EXISTS", message));
-        }
-    }
-    Ok(QueryView { query, columns, names, conf: analyzer.conf })
-}
-
 /// `relation` with `name` as its columns' qualifier.
-fn qualified(relation: Relation, name: Option<&str>) -> Relation {
-    let mut relation = relation.visible();
-    relation.columns.iter_mut().for_each(|column| column.qualifier = name.map(str::to_owned));
+pub(super) fn qualified(mut relation: Relation, name: Option<&str>) -> Relation {
+    relation.columns.retain(|column| !column.hidden || column.is_metadata());
+    relation.columns.iter_mut().for_each(|column| column.qualifier = Vec::from_iter(name.map(str::to_owned)));
     relation
 }
 
 impl Analyzer<'_> {
     pub(super) fn alias(&mut self, input: &Plan, name: Option<&str>, names: &[String]) -> Result<Relation> {
-        let mut relation = qualified(self.relation(input)?, name);
+        let relation = self.relation(input)?;
+        let mut relation = qualified(if names.is_empty() { relation } else { relation.visible() }, name);
         if !names.is_empty() && names.len() != relation.columns.len() {
             let class = match input {
                 Plan::Values(_) => "INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH",
@@ -113,29 +83,11 @@ impl Analyzer<'_> {
     }
 
     pub(super) fn table(&mut self, name: &[String]) -> Result<Relation> {
-        match name {
-            [name] => {
-                if let Some(index) = self.common_tables.iter().rposition(|it| self.conf.same_name(&it.name, name)) {
-                    return self.common_table(index);
-                }
-                match self.catalog.view(name, &self.conf) {
-                    Some(View::Query(view)) => return self.view(name, view),
-                    Some(View::Table(table)) => return Ok(qualified(self.scan_files(name, table)?, Some(name))),
-                    None => {}
-                }
-            }
-            [format, path] if datasource::is_format(format) => {
-                let source = DataSource::new(format, &[], self.spark_conf)?;
-                return self.scan_files(format, &source.open(std::slice::from_ref(path), None, None)?);
-            }
-            [catalog, _, _, ..] if !catalog.eq_ignore_ascii_case("spark_catalog") => {
-                let message =
-                    format!("There is no catalog `{catalog}`, and {} has too many parts without one.", quoted(name));
-                return Err(SqlError::new("REQUIRES_SINGLE_PART_NAMESPACE", message));
-            }
-            _ => {}
+        let is_named = |table: &CommonTable| matches!(name, [name] if self.conf.same_name(&table.name, name));
+        match self.common_tables.iter().rposition(is_named) {
+            Some(index) => self.common_table(index),
+            None => self.named_table(name),
         }
-        Err(catalog::not_found(&quoted(name)))
     }
 
     fn common_table(&mut self, index: usize) -> Result<Relation> {
@@ -147,8 +99,28 @@ impl Analyzer<'_> {
         self.volatile_calls += usize::from(table.is_volatile);
         let (Relation { plan, columns }, operators, height) = (table.relation.clone(), table.operators, table.height);
         self.count_operators(operators, height)?;
-        // A qualifier of its own keeps this use's columns apart from those of the others.
-        let qualifier = TableReference::bare(self.fresh(&self.common_tables[index].name).name);
+        self.reuse(&self.common_tables[index].name, Relation { plan, columns })
+    }
+
+    pub(super) fn analyzed(&mut self, query: &Query) -> Result<Relation> {
+        let (mut operators, mut height, mut pending) = (0, 0, vec![(&query.plan, 1)]);
+        while let Some((node, depth)) = pending.pop() {
+            // Projections and aliases are mostly the analyzer's own, and are not counted in a query either.
+            operators += usize::from(!matches!(node, LogicalPlan::Projection(_) | LogicalPlan::SubqueryAlias(_)));
+            height = depth.max(height);
+            pending.extend(node.inputs().into_iter().map(|input| (input, depth + 1)));
+        }
+        self.count_operators(operators, height)?;
+        let columns = build::columns(&query.plan).into_iter().zip(&query.schema).zip(&query.details);
+        let columns = columns.map(|((column, field), details)| {
+            Attribute::new(&field.name, TypedExpr::new(column, field.data_type.clone()).with(details.clone()))
+        });
+        self.reuse("query", Relation { plan: query.plan.clone(), columns: columns.collect() })
+    }
+
+    /// One more use of `relation`. A qualifier of its own keeps its columns apart from those of the others.
+    fn reuse(&self, name: &str, Relation { plan, columns }: Relation) -> Result<Relation> {
+        let qualifier = TableReference::bare(self.fresh(name).name);
         let (mut outputs, mut renamed) = (Vec::new(), Vec::new());
         for column in columns {
             let output = self.fresh(&column.name);
@@ -159,55 +131,13 @@ impl Analyzer<'_> {
         Ok(Relation { plan: LogicalPlan::SubqueryAlias(plan), columns: renamed })
     }
 
-    /// Resolves a view's query anew, so that it sees today's definitions of the views that it uses.
-    fn view(&mut self, name: &str, view: &QueryView) -> Result<Relation> {
-        if self.views.iter().any(|open| self.conf.same_name(open, name)) {
-            let message = format!("The view `{name}` would use itself: {} -> {name}.", self.views.join(" -> "));
-            return Err(SqlError::new("RECURSIVE_VIEW", message));
-        }
-        self.views.push(name.to_owned());
-        let conf = std::mem::replace(&mut self.conf, view.conf.clone());
-        let (common_tables, outer) = (std::mem::take(&mut self.common_tables), std::mem::take(&mut self.outer));
-        let Relation { plan, columns: found } = self.relation(&view.query)?.visible();
-        let (mut columns, mut casts) = (Vec::new(), Vec::new());
-        for (at, (defined, column_name)) in view.columns.iter().zip(&view.names).enumerate() {
-            let same = |other: &str| self.conf.same_name(other, &defined.name);
-            let copy = view.columns[..at].iter().filter(|earlier| same(&earlier.name)).count();
-            let column = found.iter().filter(|column| same(&column.name)).nth(copy).ok_or_else(|| {
-                let message = format!("The query of the view `{name}` no longer has the column `{}`.", defined.name);
-                SqlError::new("INCOMPATIBLE_VIEW_SCHEMA_CHANGE", message)
-            })?;
-            let mut column = Attribute::new(column_name, column.value.clone());
-            if column.value.data_type != defined.data_type {
-                column.value = self.widen(column.value, &defined.data_type, name)?;
-                let output = self.fresh(column_name);
-                casts.push(build::named(column.expr(), &output));
-                column = column.at(output);
-            }
-            columns.push(column);
-        }
-        (self.conf, self.common_tables, self.outer) = (conf, common_tables, outer);
-        self.views.pop();
-        Ok(qualified(Relation { plan: build::extend(plan, casts)?, columns }, Some(name)))
-    }
-
-    /// Casts a view's column to the type that it had when the view was created, if that loses nothing.
-    fn widen(&self, value: TypedExpr, to: &SparkType, view: &str) -> Result<TypedExpr> {
-        let common = functions::common_type(&[value.data_type.clone(), to.clone()], &self.conf);
-        if *to == SparkType::String || (value.data_type != SparkType::String && common.as_ref() == Some(to)) {
-            return functions::cast(value, to, &self.conf);
-        }
-        let message = format!("A column of the view `{view}` was {}, and is now {}.", to.sql(), value.data_type.sql());
-        Err(SqlError::new("CANNOT_UP_CAST_DATATYPE", message))
-    }
-
     fn scan(&self, name: &str, table: Arc<dyn TableProvider>) -> Result<Relation> {
         let qualifier = TableReference::bare(self.fresh(name).name);
         let mut columns = Vec::new();
         for field in table.schema().fields() {
             let column = DfExpr::Column(Column::new(Some(qualifier.clone()), field.name()));
-            columns
-                .push(Attribute::new(field.name(), TypedExpr::new(column, SparkType::from_arrow(field.data_type())?)));
+            let value = TypedExpr::new(column, SparkType::from_arrow(field.data_type())?);
+            columns.push(Attribute::new(field.name(), value.with(Details::new(!field.is_nullable()))));
         }
         Ok(Relation { plan: LogicalPlanBuilder::scan(qualifier, provider_as_source(table), None)?.build()?, columns })
     }
@@ -215,7 +145,9 @@ impl Analyzer<'_> {
     /// Files know their columns' types better than Arrow does, and have hidden columns.
     pub(super) fn scan_files(&self, name: &str, table: &FileTable) -> Result<Relation> {
         let mut relation = self.scan(name, table.provider())?;
+        let metadata = relation.columns.pop().filter(|_| !table.schema().iter().any(|it| it.name == METADATA));
         relation.columns.truncate(table.schema().len());
+        relation.columns.extend(metadata.map(|column| Attribute { name: METADATA.to_owned(), hidden: true, ..column }));
         for (column, field) in relation.columns.iter_mut().zip(table.schema()) {
             column.value.data_type = field.data_type.clone();
         }
@@ -285,9 +217,8 @@ impl Analyzer<'_> {
                         format!("Cannot evaluate \"{name}\" in VALUES: {cause}"),
                     )
                 })?;
-                column.push(
-                    constant.map(|constant| TypedExpr::literal(constant, value.data_type.clone())).unwrap_or(value),
-                );
+                let literal = |constant| TypedExpr::literal(constant, value.data_type.clone()).with(value.details.clone());
+                column.push(constant.map(literal).unwrap_or(value));
             }
         }
         let (mut fields, mut columns, mut values) = (Vec::new(), Vec::new(), vec![Vec::new(); rows.len()]);
@@ -303,12 +234,14 @@ impl Analyzer<'_> {
                     format!("The types in `{name}` of VALUES do not fit together."),
                 )
             })?;
+            let details = cells.iter().map(|cell| cell.details.clone()).reduce(|all, next| all.or(&next));
             for (cell, row) in cells.into_iter().zip(&mut values) {
                 row.push(functions::coerce(cell, &data_type, &self.conf)?.expr);
             }
             let column = self.fresh(&name);
             fields.push(Field::new(&column.name, data_type.to_arrow(), true));
-            columns.push(Attribute::new(name, TypedExpr::new(DfExpr::Column(column), data_type)));
+            let value = TypedExpr::new(DfExpr::Column(column), data_type);
+            columns.push(Attribute::new(name, value.with(details.unwrap_or_default())));
         }
         let schema = Arc::new(DFSchema::try_from(Schema::new(fields))?);
         Ok(Relation { plan: LogicalPlan::Values(Values { schema, values }), columns })

@@ -66,7 +66,12 @@ impl Analyzer<'_> {
                 self.as_declared(self.scan_files(&id.name, &files)?, &entry.columns)?
             }
         };
-        Ok(qualified(relation, name.last().map(String::as_str)))
+        let mut relation = qualified(relation, name.last().map(String::as_str));
+        let catalog = (!id.is_temporary()).then(|| catalog::CATALOG.to_owned());
+        for column in &mut relation.columns {
+            column.qualifier.splice(0..0, catalog.iter().chain(&id.database).cloned());
+        }
+        Ok(relation)
     }
 
     /// `current_schema()`, or `current_catalog()`.

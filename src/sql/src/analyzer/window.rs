@@ -12,7 +12,7 @@ use super::scope::{Attribute, Scope};
 use super::{Analyzer, build, constant_integer};
 use crate::error::{Result, SqlError};
 use crate::functions::{self, Kind, Modifiers, Over, TypedExpr};
-use crate::plan::{Frame, FrameBound, Function, Window};
+use crate::plan::{Expr, Frame, FrameBound, Function, Literal, Window};
 use crate::types::{SparkType, TimeZone};
 
 const UNBOUNDED: ScalarValue = ScalarValue::UInt64(None);
@@ -97,6 +97,11 @@ impl Analyzer<'_> {
             FrameBound::CurrentRow => return Ok(("CURRENT ROW".to_owned(), WindowFrameBound::CurrentRow)),
             FrameBound::Preceding(offset) => ("PRECEDING", offset, WindowFrameBound::Preceding),
             FrameBound::Following(offset) => ("FOLLOWING", offset, WindowFrameBound::Following),
+            FrameBound::Offset(offset) => {
+                let distance = Some(Expr::Literal(Literal::Number(offset.unsigned_abs().to_string())));
+                let bound = if *offset < 0 { FrameBound::Preceding(distance) } else { FrameBound::Following(distance) };
+                return Ok((format!("{offset} FOLLOWING"), self.bound(&bound, rows, keys, scope)?.1));
+            }
         };
         let Some(offset) = offset else { return Ok((format!("UNBOUNDED {direction}"), make(UNBOUNDED))) };
         let Attribute { name, value, .. } = self.expr(offset, scope)?;

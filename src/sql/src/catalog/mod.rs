@@ -121,8 +121,8 @@ impl Catalog {
     pub(crate) fn database_name(&self, name: &[String], conf: &SqlConf) -> Result<String> {
         match name {
             [] => Ok(self.current_database()),
-            [database] => Ok(key(database, conf)),
-            [catalog, database] if catalog.eq_ignore_ascii_case(CATALOG) => Ok(key(database, conf)),
+            [database] => Ok(conf.name_key(database)),
+            [catalog, database] if catalog.eq_ignore_ascii_case(CATALOG) => Ok(conf.name_key(database)),
             _ => Err(too_many_parts(name)),
         }
     }
@@ -156,7 +156,7 @@ impl Catalog {
     pub(crate) fn identifier_in(&self, name: &[String], database: &str, conf: &SqlConf) -> Result<Identifier> {
         let (last, qualifier) = name.split_last().ok_or_else(|| not_found(name))?;
         let database = if qualifier.is_empty() { database.to_owned() } else { self.database_name(qualifier, conf)? };
-        Ok(Identifier { database: Some(database), name: key(last, conf) })
+        Ok(Identifier { database: Some(database), name: conf.name_key(last) })
     }
 
     pub(crate) fn identifier(&self, name: &[String], conf: &SqlConf) -> Result<Identifier> {
@@ -235,7 +235,7 @@ impl Drop for Reservation<'_> {
 /// What `name` means as that of a session's temporary view, if it can be one.
 pub(crate) fn temporary(name: &[String], conf: &SqlConf) -> Option<Identifier> {
     let [name] = name else { return None };
-    Some(Identifier { database: None, name: key(name, conf) })
+    Some(Identifier { database: None, name: conf.name_key(name) })
 }
 
 /// Whether `name` matches a pattern of `SHOW`: alternatives between `|`, in which `*` stands for anything.
@@ -256,11 +256,6 @@ pub(crate) fn is_same(left: &Location, right: &Location) -> bool {
 /// Whether `inner` is `folder`, or is within it.
 pub(crate) fn contains(folder: &Location, inner: &Location) -> bool {
     inner.relative_to(folder).is_some()
-}
-
-/// What `name` is filed under.
-pub(crate) fn key(name: &str, conf: &SqlConf) -> String {
-    if conf.case_sensitive { name.to_owned() } else { name.to_lowercase() }
 }
 
 pub fn not_found(name: &[String]) -> SqlError {

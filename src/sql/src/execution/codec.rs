@@ -21,6 +21,7 @@ use prost::Message;
 
 use super::Plan;
 use super::input::InputExec;
+use super::steps::StepsExec;
 use crate::functions;
 
 pub(super) fn encode(plan: Plan) -> Result<Bytes> {
@@ -42,12 +43,21 @@ struct InputMessage {
     predicate: Option<protobuf::PhysicalExprNode>,
 }
 
-/// Adds our leaf and our functions to what datafusion-proto knows.
+/// The first byte of one of our operators says which it is.
+const INPUT: u8 = 0;
+const STEPS: u8 = 1;
+
+/// Adds our operators and our functions to what datafusion-proto knows.
 #[derive(Debug)]
 struct Codec;
 
 impl PhysicalExtensionCodec for Codec {
     fn try_encode(&self, node: Plan, out: &mut Vec<u8>, converter: &dyn PhysicalProtoConverterExtension) -> Result<()> {
+        if let Some(steps) = node.downcast_ref::<StepsExec>() {
+            out.push(STEPS);
+            return steps.encode(out, |expr| converter.physical_expr_to_proto(expr, self));
+        }
+        out.push(INPUT);
         let input = node.downcast_ref::<InputExec>();
         let input = input.ok_or_else(|| internal_datafusion_err!("{} cannot be sent to an executor", node.name()))?;
         let message = InputMessage {
@@ -61,14 +71,19 @@ impl PhysicalExtensionCodec for Codec {
     fn try_decode(
         &self,
         bytes: &[u8],
-        _: &[Plan],
+        inputs: &[Plan],
         session: &TaskContext,
         converter: &dyn PhysicalProtoConverterExtension,
     ) -> Result<Plan> {
+        let context = PhysicalPlanDecodeContext::new(session, self);
+        let (kind, bytes) = (bytes[0], &bytes[1..]);
+        if kind == STEPS {
+            let decode = |expr: &_, schema: &_| converter.proto_to_physical_expr(expr, schema, &context);
+            return Ok(Arc::new(StepsExec::decode(bytes, Arc::clone(&inputs[0]), decode)?));
+        }
         let message = InputMessage::decode(bytes).map_err(external)?;
         let source = postcard::from_bytes(&message.source).map_err(external)?;
         let schema = Arc::new(Schema::try_from(&message.schema).map_err(external)?);
-        let context = PhysicalPlanDecodeContext::new(session, self);
         let predicate = message.predicate.map(|expr| converter.proto_to_physical_expr(&expr, &schema, &context));
         let mut input = InputExec::new(source, None, schema, Partitioning::UnknownPartitioning(1));
         input.predicate = predicate.transpose()?;
@@ -92,6 +107,6 @@ impl PhysicalExtensionCodec for Codec {
     }
 }
 
-fn external(error: impl std::error::Error + Send + Sync + 'static) -> DataFusionError {
+pub(super) fn external(error: impl std::error::Error + Send + Sync + 'static) -> DataFusionError {
     DataFusionError::External(Box::new(error))
 }

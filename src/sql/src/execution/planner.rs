@@ -26,6 +26,7 @@ use super::exchange::{columns_of, project};
 use super::input::{InputExec, Origin};
 use super::layout::ArrangeExec;
 use super::sorts::sort_task;
+use super::steps::StepsExec;
 use super::{Plan, keys};
 use crate::datasource::Splitting;
 use crate::error::{Result, SqlError};
@@ -78,7 +79,7 @@ impl<'a> Planner<'a> {
         } else if node.is::<DataSourceExec>() || node.is::<PlaceholderRowExec>() || node.is::<EmptyExec>() {
             // Rows that are written in the query itself.
             Ok(Dataset::new(Arc::clone(node), 1.0))
-        } else if node.is::<ProjectionExec>() || node.is::<UnnestExec>() {
+        } else if node.is::<ProjectionExec>() || node.is::<StepsExec>() || node.is::<UnnestExec>() {
             in_each_task(node, input()?)
         } else if node.is::<FilterExec>() {
             let filtered = in_each_task(node, input()?)?;

@@ -23,7 +23,7 @@ use super::udf::{Binding, Mode};
 use super::{TypedExpr, case, normalize};
 use crate::error::{Result, SqlError};
 use crate::types::SparkType::{self, *};
-use crate::types::decimal;
+use crate::types::{Details, decimal};
 
 pub(super) fn functions() -> Vec<Function> {
     let spread = |names, aggregator| Function::aggregate(names, &[DOUBLE], own_type).aggregator(aggregator);
@@ -39,11 +39,11 @@ pub(super) fn functions() -> Vec<Function> {
         };
     }
     vec![
-        Function::aggregate(&["count"], &[ANY], count).variadic(),
+        Function::aggregate(&["count"], &[ANY], count).variadic().never_null(),
         Function::aggregate(&["count_if"], &[BOOLEAN], |mut call| {
             call.map_arg(0, |call, condition| case(vec![(condition, TypedExpr::boolean(true))], None, call.conf))?;
             count(call)
-        }),
+        }).never_null(),
         Function::aggregate(&["sum"], &[NUMERIC_OR_INTERVAL], sum).aggregator(total::<false>),
         Function::aggregate(&["avg", "mean"], &[NUMERIC_OR_INTERVAL], average).aggregator(total::<true>),
         Function::aggregate(&["try_sum"], &[ANY], |call| call.trying().forward("sum")),
@@ -69,10 +69,10 @@ pub(super) fn functions() -> Vec<Function> {
             .note("Not of intervals."),
         Function::aggregate(&["collect_list", "array_agg"], &[ANY], collect)
             .aggregator(|_| Aggregator::holistic(|binding, values| list_of(values, &binding.types[0]), None))
-            .named("collect_list"),
+            .named("collect_list").nulls_by(without_nulls),
         Function::aggregate(&["collect_set"], &[ANY], collect).aggregator(|_| {
             Aggregator::holistic(|binding, values| list_of(values, &binding.types[0]), Some(without_repeats))
-        }),
+        }).nulls_by(without_nulls),
     ]
 }
 
@@ -186,6 +186,10 @@ fn first_or_last(mut call: Call, udaf: Arc<AggregateUDF>, udwf: Arc<WindowUDF>) 
         Some(over) => Ok(call.windowing(udwf.into(), over, result)),
         None => Ok(call.aggregating(udaf, result)),
     }
+}
+
+fn without_nulls(call: &Call) -> Details {
+    Details::new(true).with_parts([call.args[0].details.derived(true)])
 }
 
 fn collect(call: Call) -> Result<TypedExpr> {

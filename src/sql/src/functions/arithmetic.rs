@@ -11,20 +11,21 @@ use super::signature::{ANY, NUMERIC_OR_INTERVAL, mismatch};
 use super::udf::{Binding, Mode};
 use super::{TypedExpr, datetime_arithmetic as datetime, decimal_arithmetic as decimals};
 use crate::error::{Result, SqlError};
+use crate::types::Details;
 use crate::types::SparkType::{self, *};
 use crate::types::{decimal, tightest_type, wider_type};
 
 pub(super) fn functions() -> Vec<Function> {
-    let binary = |names, resolver, kernel| Function::scalar(names, &[ANY, ANY], resolver).kernel(kernel).can_fail();
+    let binary = |names, resolver, kernel| Function::scalar(names, &[ANY, ANY], resolver).kernel(kernel).can_fail().nulls_by(nulls);
     let attempt = |names, resolver| Function::scalar(names, &[ANY, ANY], resolver);
     vec![
         binary(&["+"], |call| datetime::add(call, sum), add).written_by(datetime::sum_name),
         binary(&["-"], |call| datetime::subtract(call, sum), subtract).written_by(datetime::sum_name),
         binary(&["*"], |call| datetime::scale(call, product), multiply).written_by(datetime::product_name),
         binary(&["/"], |call| datetime::scale(call, quotient), divide).written_by(datetime::product_name),
-        binary(&["div"], integral_quotient, integral_divide).written("({} div {})"),
-        binary(&["%"], rest, |args| remainder(args, false)).written("({} % {})"),
-        binary(&["pmod"], rest, |args| remainder(args, true)),
+        binary(&["div"], integral_quotient, integral_divide).written("({} div {})").nullable(),
+        binary(&["%"], rest, |args| remainder(args, false)).written("({} % {})").nullable(),
+        binary(&["pmod"], rest, |args| remainder(args, true)).nullable(),
         attempt(&["mod"], |call| call.forward("%")),
         attempt(&["try_add"], |call| call.trying().forward("+")),
         attempt(&["try_subtract"], |call| call.trying().forward("-")),
@@ -41,6 +42,12 @@ pub(super) fn functions() -> Vec<Function> {
             .kernel(|args| change_sign(args, true))
             .can_fail(),
     ]
+}
+
+/// A number may be divided by zero, and without ANSI mode a decimal may overflow.
+fn nulls(call: &Call) -> Details {
+    let may_overflow = call.mode == Mode::Legacy && call.arg_type(0).is_decimal();
+    Details::new(call.has_no_null() && call.mode != Mode::Try && call.name() != "/" && !may_overflow)
 }
 
 fn signed(mut call: Call) -> Result<Call> {

@@ -49,8 +49,9 @@ pub(super) fn functions() -> Vec<Function> {
 
 fn combine(mut call: Call, operator: Operator) -> Result<TypedExpr> {
     let result = operand_type(&mut call, SparkType::is_integral, SparkType::Integer)?;
+    let details = call.like_args(&result, call.has_no_null());
     let [left, right] = call.take()?;
-    Ok(TypedExpr::new(binary_expr(left.expr, operator, right.expr), result))
+    Ok(TypedExpr::new(binary_expr(left.expr, operator, right.expr), result).with(details))
 }
 
 /// As in Java, only the low bits of the distance count.

@@ -6,14 +6,14 @@ use datafusion::common::ScalarValue;
 use datafusion::logical_expr::expr::{AggregateFunction, NullTreatment, WindowFunction, WindowFunctionParams};
 use datafusion::logical_expr::{AggregateUDF, Expr, SortExpr, WindowFrame, WindowFunctionDefinition};
 
-use super::function::{Function, Kind, Resolution};
+use super::function::{Function, Kind, Nulls, Resolution};
 use super::signature::{Param, conform, mismatch};
 use super::table::{lookup, lookup_internal};
 use super::udf::{Binding, Mode};
 use super::{TypedExpr, coerce, try_cast};
 use crate::conf::SqlConf;
 use crate::error::{Result, SqlError};
-use crate::types::{SparkType, common_type};
+use crate::types::{Details, SparkType, common_type};
 
 /// What may accompany the arguments of an aggregate or a window function.
 #[derive(Clone, Debug, Default)]
@@ -89,9 +89,36 @@ impl<'a> Call<'a> {
 
     pub fn resolve(mut self) -> Result<TypedExpr> {
         self.args = self.function.signature.apply(self.name(), std::mem::take(&mut self.args), self.conf)?;
-        match &self.function.resolution {
+        let function = self.function;
+        let TypedExpr { expr, data_type, details, .. } = match &function.resolution {
             Resolution::Returns(result) => self.returning(result.clone()),
-            Resolution::With(resolver) => resolver(self).map(|result| TypedExpr::new(result.expr, result.data_type)),
+            Resolution::With(resolver) => resolver(self),
+        }?;
+        let not_null = match function.nulls {
+            Nulls::Always => false,
+            Nulls::Never => true,
+            Nulls::IfAny | Nulls::By(_) => details.not_null,
+        };
+        Ok(TypedExpr::new(expr, data_type).with(details.derived(not_null)))
+    }
+
+    /// Whether no argument may be NULL.
+    pub fn has_no_null(&self) -> bool {
+        self.args.iter().all(|arg| arg.details.not_null)
+    }
+
+    /// Of a `result` that has the parts of those arguments that are of its type.
+    pub fn like_args(&self, result: &SparkType, not_null: bool) -> Details {
+        let alike = self.args.iter().filter(|arg| arg.data_type == *result).map(|arg| arg.details.clone());
+        alike.reduce(|all, next| all.or(&next)).unwrap_or_default().derived(not_null)
+    }
+
+    fn details(&self, result: &SparkType) -> Details {
+        match self.function.nulls {
+            Nulls::IfAny => self.like_args(result, self.has_no_null() && self.mode != Mode::Try),
+            Nulls::Always => self.like_args(result, false),
+            Nulls::Never => self.like_args(result, true),
+            Nulls::By(rule) => rule(self),
         }
     }
 
@@ -173,7 +200,12 @@ impl<'a> Call<'a> {
     }
 
     /// Applies the function's own kernel or aggregator to the arguments. A scalar call on constants is folded.
-    pub fn returning(mut self, result: SparkType) -> Result<TypedExpr> {
+    pub fn returning(self, result: SparkType) -> Result<TypedExpr> {
+        let details = self.details(&result);
+        Ok(self.applied(result)?.with(details))
+    }
+
+    fn applied(mut self, result: SparkType) -> Result<TypedExpr> {
         let binding = self.binding(result.clone());
         if self.function.aggregator.is_some() {
             return Ok(self.aggregating(binding.into_udaf(), result));
@@ -200,14 +232,16 @@ impl<'a> Call<'a> {
         if let Some(over) = self.over.take() {
             return self.windowing(udaf.into(), over, result);
         }
+        let details = self.details(&result);
         let (args, nulls) = (self.take_exprs(), self.null_treatment());
         let Modifiers { distinct, filter, .. } = self.modifiers;
         let function = AggregateFunction::new_udf(udaf, args, distinct, filter.map(Box::new), Vec::new(), nulls);
-        TypedExpr::new(Expr::AggregateFunction(function), result)
+        TypedExpr::new(Expr::AggregateFunction(function), result).with(details)
     }
 
     /// Applies `fun` to the arguments over a window.
     pub fn windowing(mut self, fun: WindowFunctionDefinition, over: Over, result: SparkType) -> TypedExpr {
+        let details = self.details(&result);
         let params = WindowFunctionParams {
             args: self.take_exprs(),
             partition_by: over.partition_by,
@@ -217,7 +251,7 @@ impl<'a> Call<'a> {
             filter: self.modifiers.filter.map(Box::new),
             distinct: false,
         };
-        TypedExpr::new(WindowFunction { fun, params }.into(), result)
+        TypedExpr::new(WindowFunction { fun, params }.into(), result).with(details)
     }
 
     fn null_treatment(&self) -> Option<NullTreatment> {

@@ -9,6 +9,7 @@ use super::udf::Mode;
 use super::{TypedExpr, cast_kernel, literal};
 use crate::conf::SqlConf;
 use crate::error::{Result, SqlError};
+use crate::types::Details;
 use crate::types::SparkType::{self, *};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -57,7 +58,7 @@ pub(super) fn to(mut call: Call, target: &SparkType) -> Result<TypedExpr> {
     let [value] = call.take()?;
     let source = &value.data_type;
     if source == target {
-        return Ok(TypedExpr::new(value.expr, value.data_type));
+        return Ok(TypedExpr::new(value.expr, value.data_type).with(value.details.derived(value.details.not_null)));
     } else if !is_allowed(source, target, call.mode) {
         return Err(not_allowed(source, target, call.mode));
     } else if let Some(Some(text)) = value.value().and_then(|value| value.try_as_str())
@@ -66,11 +67,13 @@ pub(super) fn to(mut call: Call, target: &SparkType) -> Result<TypedExpr> {
     {
         return Ok(special);
     }
+    let is_safe = if call.mode == Mode::Try { widens(source, target) || *target == String } else { !may_give_null(source, target) };
+    let details = Details::new(value.details.not_null && is_safe);
     // DataFusion sees through its own casts when it prunes and pushes down filters.
     if widens(source, target) && value.value().is_none() {
-        return Ok(arrow_cast(value.expr, target.clone()));
+        return Ok(arrow_cast(value.expr, target.clone()).with(details));
     }
-    Call { mode: call.mode, ..Call::of("cast", [value], call.conf)? }.returning(target.clone())
+    Ok(Call { mode: call.mode, ..Call::of("cast", [value], call.conf)? }.returning(target.clone())?.with(details))
 }
 
 fn widens(source: &SparkType, target: &SparkType) -> bool {
@@ -120,7 +123,7 @@ fn may_give_null(source: &SparkType, target: &SparkType) -> bool {
     match (source, target) {
         _ if source == target => false,
         (Null, _) | (_, String | Binary) | (Date, Timestamp) | (Timestamp, Date) => false,
-        (String | Date, _) | (_, Date) => true,
+        (String | Date, _) | (_, Date) | (Timestamp, Byte | Short | Integer) => true,
         (_, Decimal(precision, scale)) => {
             source.as_decimal().is_none_or(|(p, s)| p - s + u8::from(s > *scale) > precision - scale)
         }

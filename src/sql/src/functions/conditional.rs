@@ -17,10 +17,10 @@ use super::signature::{ANY, DOUBLE, unexpected_type};
 use super::{TypedExpr, guard};
 use crate::conf::SqlConf;
 use crate::error::Result;
-use crate::types::SparkType;
+use crate::types::{Details, SparkType};
 
 pub(super) fn functions() -> Vec<Function> {
-    let chooser = |names, kernel| Function::scalar(names, &[ANY, ANY], extreme).variadic().kernel(kernel).sees_nulls();
+    let chooser = |names, kernel| Function::scalar(names, &[ANY, ANY], extreme).variadic().kernel(kernel).sees_nulls().nulls_by(unless_all_null);
     vec![
         Function::scalar(&["if"], &[ANY, ANY, ANY], |mut call| {
             if *call.arg_type(0) == SparkType::Null {
@@ -30,7 +30,7 @@ pub(super) fn functions() -> Vec<Function> {
             case(vec![(condition, yes)], Some(no), call.conf)
         })
         .written("(IF({}, {}, {}))"),
-        Function::scalar(&["coalesce"], &[ANY], coalesce).variadic().kernel(first_not_null).sees_nulls(),
+        Function::scalar(&["coalesce"], &[ANY], coalesce).variadic().kernel(first_not_null).sees_nulls().nulls_by(unless_all_null),
         Function::scalar(&["nvl", "ifnull"], &[ANY, ANY], |call| call.forward("coalesce")),
         Function::scalar(&["nvl2"], &[ANY, ANY, ANY], |mut call| {
             call.map_arg(0, |call, value| call.call("isnotnull", [value]))?;
@@ -69,9 +69,11 @@ pub fn case(branches: Vec<(TypedExpr, TypedExpr)>, otherwise: Option<TypedExpr>,
         ref other => Err(unexpected_type("case", index, "boolean", other)),
     };
     let conditions: Vec<_> = conditions.into_iter().enumerate().map(condition).collect::<Result<_>>()?;
+    let details = values.iter().map(|value| value.details.clone()).reduce(|all, next| all.or(&next)).unwrap_or_default();
+    let details = details.derived(details.not_null && values.len() > conditions.len());
     let mut values = values.into_iter().map(|value| value.expr);
     let branches = conditions.into_iter().zip(values.by_ref()).collect();
-    Ok(TypedExpr::new(case_expr(branches, values.next()), result))
+    Ok(TypedExpr::new(case_expr(branches, values.next()), result).with(details))
 }
 
 /// DataFusion's `CASE`, which evaluates each part only for the rows that reach it.
@@ -86,9 +88,14 @@ fn coalesce(mut call: Call) -> Result<TypedExpr> {
     if !call.args[1..].iter().any(|arg| guard::can_fail(&arg.expr)) {
         return call.returning(result);
     }
+    let details = unless_all_null(&call);
     let last = call.args.pop().map(|last| last.expr);
     let branches = call.args.into_iter().map(|arg| (arg.expr.clone().is_not_null(), arg.expr)).collect();
-    Ok(TypedExpr::new(case_expr(branches, last), result))
+    Ok(TypedExpr::new(case_expr(branches, last), result).with(details))
+}
+
+fn unless_all_null(call: &Call) -> Details {
+    call.like_args(call.arg_type(0), call.args.iter().any(|arg| arg.details.not_null))
 }
 
 fn first_not_null(args: &Args) -> Result<ArrayRef> {

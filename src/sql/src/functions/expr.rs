@@ -9,27 +9,40 @@ use datafusion::logical_expr::{ColumnarValue, Expr, Volatility};
 use datafusion::physical_expr::create_physical_expr;
 
 use crate::error::Result;
-use crate::types::SparkType;
+use crate::types::{Details, SparkType};
 
 /// A DataFusion expression whose Arrow type is exactly `data_type.to_arrow()`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct TypedExpr {
     pub expr: Expr,
     pub data_type: SparkType,
+    /// What a schema would say of it. Two expressions that differ only in this are equal.
+    pub details: Details,
     /// Whether the query has a literal here, and not an expression that was folded to one. Beside a decimal, a
     /// literal integer counts for its own digits only.
     pub(super) is_literal: bool,
 }
 
+impl PartialEq for TypedExpr {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.expr, &self.data_type, self.is_literal) == (&other.expr, &other.data_type, other.is_literal)
+    }
+}
+
 impl TypedExpr {
     /// An expression that is not a literal, such as a column.
     pub fn new(expr: Expr, data_type: SparkType) -> Self {
-        Self { expr, data_type, is_literal: false }
+        Self { expr, data_type, details: Details::default(), is_literal: false }
+    }
+
+    #[must_use]
+    pub fn with(self, details: Details) -> Self {
+        Self { details, ..self }
     }
 
     /// A literal. `value` has the Arrow form of `data_type`.
     pub fn literal(value: ScalarValue, data_type: SparkType) -> Self {
-        Self { expr: Expr::Literal(value, None), data_type, is_literal: true }
+        Self { details: Details::new(!value.is_null()), expr: Expr::Literal(value, None), data_type, is_literal: true }
     }
 
     /// The literal `NULL`.
@@ -64,7 +77,7 @@ impl TypedExpr {
 
     /// A value that was computed while resolving.
     pub(super) fn folded(value: ScalarValue, data_type: SparkType) -> Self {
-        Self::new(Expr::Literal(value, None), data_type)
+        Self { is_literal: false, ..Self::literal(value, data_type) }
     }
 
     /// The NULL of `data_type`.

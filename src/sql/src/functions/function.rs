@@ -8,7 +8,7 @@ use super::udf::Binding;
 use super::{TypedExpr, literal};
 use crate::conf::SqlConf;
 use crate::error::Result;
-use crate::types::SparkType;
+use crate::types::{Details, SparkType};
 
 /// Where a function may be called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +27,18 @@ pub(super) enum Resolution {
     /// The kernel takes the arguments as they are, and gives this type.
     Returns(SparkType),
     With(Resolver),
+}
+
+/// When Spark's schema says that the result of a call may be NULL.
+#[derive(Clone, Copy)]
+pub(super) enum Nulls {
+    /// If an argument may be, or as the calls that it is made of say. The default for a scalar function.
+    IfAny,
+    /// The default for the other kinds.
+    Always,
+    Never,
+    /// From the arguments after their casts. It also says which parts of the result may be NULL.
+    By(fn(&Call) -> Details),
 }
 
 /// How a call is written in a generated column name.
@@ -56,6 +68,7 @@ pub struct Function {
     pub(super) is_internal: bool,
     /// What the manual says of its limits.
     pub(super) note: &'static str,
+    pub(super) nulls: Nulls,
     kind: Kind,
     notation: Notation,
 }
@@ -72,6 +85,7 @@ impl Function {
             can_fail: false,
             is_internal: false,
             note: "",
+            nulls: Nulls::IfAny,
             kind: Kind::Scalar,
             notation: Notation::AsCalled,
         }
@@ -93,11 +107,11 @@ impl Function {
     }
 
     pub(super) fn aggregate(names: &'static [&'static str], params: &'static [Param], resolver: Resolver) -> Self {
-        Self { kind: Kind::Aggregate, ..Self::scalar(names, params, resolver) }
+        Self { kind: Kind::Aggregate, nulls: Nulls::Always, ..Self::scalar(names, params, resolver) }
     }
 
     pub(super) fn window(names: &'static [&'static str], params: &'static [Param], resolver: Resolver) -> Self {
-        Self { kind: Kind::Window, ..Self::scalar(names, params, resolver) }
+        Self { kind: Kind::Window, nulls: Nulls::Always, ..Self::scalar(names, params, resolver) }
     }
 
     pub(super) fn kernel(self, kernel: Kernel) -> Self {
@@ -136,6 +150,21 @@ impl Function {
     /// Says that the kernel may give a value for a NULL argument.
     pub(super) fn sees_nulls(self) -> Self {
         Self { is_strict: false, ..self }
+    }
+
+    /// See [`Nulls::Always`].
+    pub(super) fn nullable(self) -> Self {
+        Self { nulls: Nulls::Always, ..self }
+    }
+
+    /// See [`Nulls::Never`].
+    pub(super) fn never_null(self) -> Self {
+        Self { nulls: Nulls::Never, ..self }
+    }
+
+    /// See [`Nulls::By`].
+    pub(super) fn nulls_by(self, rule: fn(&Call) -> Details) -> Self {
+        Self { nulls: Nulls::By(rule), ..self }
     }
 
     pub(super) fn can_fail(self) -> Self {

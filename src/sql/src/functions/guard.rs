@@ -26,7 +26,8 @@ pub fn guard_failures(plan: LogicalPlan) -> Result<LogicalPlan> {
     Ok(guarded.data)
 }
 
-fn guard(predicate: Expr) -> Transformed<Expr> {
+/// The same for one predicate.
+pub(crate) fn guard(predicate: Expr) -> Transformed<Expr> {
     let conditions = split_conjunction(&predicate);
     let Some(last_to_fail @ 1..) = conditions.iter().rposition(|condition| can_fail(condition)) else {
         return Transformed::no(predicate);

@@ -16,7 +16,7 @@ use super::function::Function;
 use super::signature::{ANY, INT, mismatch, unexpected_type};
 use crate::conf::SqlConf;
 use crate::error::{Result, SqlError};
-use crate::types::{SparkType, StructField, arrow_fields};
+use crate::types::{Details, SparkType, StructField, arrow_fields};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
@@ -27,12 +27,14 @@ pub(super) fn functions() -> Vec<Function> {
         .optional(1)
         .variadic()
         .kernel(make_array)
-        .sees_nulls(),
+        .sees_nulls().nulls_by(|call| {
+ let element = call.args.first().map(|first| call.like_args(&first.data_type, call.has_no_null()));
+ Details::new(true).with_parts([element.unwrap_or(Details::new(true))]) }),
         Function::scalar(&["named_struct"], &[ANY], named_struct)
             .optional(1)
             .variadic()
             .kernel(make_struct)
-            .sees_nulls(),
+            .sees_nulls().nulls_by(|call| Details::new(true).with_parts(call.args.iter().map(|arg| arg.details.clone()))),
         Function::scalar(&["size", "cardinality"], &[ANY], |call| match call.arg_type(0) {
             SparkType::Array(_) | SparkType::Map(..) if call.conf.ansi => call.returning(SparkType::Integer),
             SparkType::Array(_) | SparkType::Map(..) => {
@@ -96,7 +98,9 @@ pub fn field(value: TypedExpr, index: usize) -> Result<TypedExpr> {
         SparkType::Struct(fields) if index < fields.len() => fields[index].data_type.clone(),
         other => return Err(SqlError::other(format!("{other} has no field {index}"))),
     };
-    Call::of("field", [value, TypedExpr::int(index as i32)], &SqlConf::default())?.returning(result)
+    let mut details = value.details.part(index);
+    details.not_null &= value.details.not_null;
+    Ok(Call::of("field", [value, TypedExpr::int(index as i32)], &SqlConf::default())?.returning(result)?.with(details))
 }
 
 fn get_field(args: &Args) -> Result<ArrayRef> {
@@ -105,7 +109,7 @@ fn get_field(args: &Args) -> Result<ArrayRef> {
 }
 
 /// A field, with NULL wherever the struct is NULL. Arrow lets it hold anything there.
-fn visible_field(parent: &StructArray, index: usize) -> Result<ArrayRef> {
+pub(super) fn visible_field(parent: &StructArray, index: usize) -> Result<ArrayRef> {
     match parent.column(index) {
         child if parent.null_count() == 0 || child.data_type().is_null() => Ok(Arc::clone(child)),
         child => Ok(nullif(child, &is_null(parent)?)?),

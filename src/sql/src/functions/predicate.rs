@@ -16,8 +16,8 @@ use super::{TypedExpr, coerce, try_cast};
 use crate::conf::SqlConf;
 use crate::error::{Result, SqlError};
 use crate::types::SparkType::{self, *};
-use crate::types::common_type;
 use crate::types::decimal::{self, DecimalText};
+use crate::types::{Details, common_type};
 
 pub(super) fn functions() -> Vec<Function> {
     let binary = |names, resolver| Function::scalar(names, &[ANY, ANY], resolver);
@@ -35,7 +35,7 @@ pub(super) fn functions() -> Vec<Function> {
         binary(&["<="], |call| compare(call, Operator::LtEq)).written_by(inequality_name),
         binary(&[">"], |call| compare(call, Operator::Gt)).written_by(inequality_name),
         binary(&[">="], |call| compare(call, Operator::GtEq)).written_by(inequality_name),
-        binary(&["<=>"], |call| compare(call, Operator::IsNotDistinctFrom)).written("({} <=> {})"),
+        binary(&["<=>"], |call| compare(call, Operator::IsNotDistinctFrom)).written("({} <=> {})").never_null(),
         binary(&["equal_null"], |call| call.forward("<=>")),
         Function::scalar(&["between"], &[ANY, ANY, ANY], |mut call| {
             let [value, low, high] = call.take()?;
@@ -44,13 +44,14 @@ pub(super) fn functions() -> Vec<Function> {
         binary(&["and"], |call| connect(call, Operator::And)).written("({} AND {})"),
         binary(&["or"], |call| connect(call, Operator::Or)).written("({} OR {})"),
         Function::scalar(&["not", "!"], &[BOOLEAN], |call| test(call, Expr::Not)).written("(NOT {})"),
-        Function::scalar(&["isnull"], &[ANY], |call| test(call, Expr::IsNull)).written("({} IS NULL)"),
-        Function::scalar(&["isnotnull"], &[ANY], |call| test(call, Expr::IsNotNull)).written("({} IS NOT NULL)"),
+        Function::scalar(&["isnull"], &[ANY], |call| test(call, Expr::IsNull)).written("({} IS NULL)").never_null(),
+        Function::scalar(&["isnotnull"], &[ANY], |call| test(call, Expr::IsNotNull)).written("({} IS NOT NULL)").never_null(),
         Function::simple(&["isnan"], &[DOUBLE], Boolean, |args| {
             let value = args.nullable::<f64>(0);
             args.collect(|row| Ok(Some(value(row).is_some_and(f64::is_nan))))
         })
-        .sees_nulls(),
+        .sees_nulls()
+        .never_null(),
         matcher(&["like"], like),
         matcher(&["ilike"], |mut call| {
             (0..2).try_for_each(|index| call.map_arg(index, |call, text| call.call("lower", [text])))?;
@@ -88,25 +89,25 @@ fn round_bound((name, data_type): &mut (std::string::String, SparkType), other: 
     }
 }
 
-fn condition(expr: Expr) -> TypedExpr {
-    TypedExpr::new(expr, Boolean)
+fn condition(expr: Expr, not_null: bool) -> TypedExpr {
+    TypedExpr::new(expr, Boolean).with(Details::new(not_null))
 }
 
 fn test(mut call: Call, make: fn(Box<Expr>) -> Expr) -> Result<TypedExpr> {
     let [operand] = call.take()?;
-    Ok(condition(make(Box::new(operand.expr))))
+    Ok(condition(make(Box::new(operand.expr)), operand.details.not_null))
 }
 
 fn connect(mut call: Call, operator: Operator) -> Result<TypedExpr> {
     operand_type(&mut call, |operand| *operand == Boolean, Boolean)?;
     let [left, right] = call.take()?;
-    Ok(condition(binary_expr(left.expr, operator, right.expr)))
+    Ok(condition(binary_expr(left.expr, operator, right.expr), left.details.not_null && right.details.not_null))
 }
 
 fn compare(call: Call, operator: Operator) -> Result<TypedExpr> {
     let is_equality = matches!(operator, Operator::Eq | Operator::NotEq | Operator::IsNotDistinctFrom);
     let (left, right) = comparison_operands(call, is_equality)?;
-    Ok(condition(binary_expr(left.expr, operator, right.expr)))
+    Ok(condition(binary_expr(left.expr, operator, right.expr), left.details.not_null && right.details.not_null))
 }
 
 /// The two sides of `left = right`, with one type and in the form in which Arrow compares them as Spark does.
@@ -164,7 +165,8 @@ fn exactly_as(constant: &TypedExpr, target: &SparkType, conf: &SqlConf) -> Optio
         return None;
     }
     let converted = try_cast(constant.clone(), target, conf).ok()?;
-    (try_cast(converted.clone(), &constant.data_type, conf).ok()?.value()? == original).then_some(converted)
+    let is_exact = try_cast(converted.clone(), &constant.data_type, conf).ok()?.value()? == original;
+    is_exact.then(|| converted.with(constant.details.clone()))
 }
 
 /// `value IN (list)`.
@@ -180,8 +182,10 @@ pub fn in_list(value: TypedExpr, list: Vec<TypedExpr>, conf: &SqlConf) -> Result
     if common == Null {
         return TypedExpr::null_of(Boolean);
     }
-    let key = |item| Ok(normalize(coerce(item, &common, conf)?).expr);
-    Ok(condition(key(value)?.in_list(list.into_iter().map(key).collect::<Result<_>>()?, false)))
+    let key = |item| Ok(normalize(coerce(item, &common, conf)?));
+    let (value, list) = (key(value)?, list.into_iter().map(key).collect::<Result<Vec<_>>>()?);
+    let not_null = list.iter().chain([&value]).all(|item| item.details.not_null);
+    Ok(condition(value.expr.in_list(list.into_iter().map(|item| item.expr).collect(), false), not_null))
 }
 
 /// Makes `key` fit for comparing, grouping, joining and sorting. To Spark, -0.0 is 0.0 and every NaN is the same,
@@ -215,13 +219,14 @@ pub(super) fn normalize_array(array: ArrayRef, data_type: &SparkType) -> Result<
 }
 
 fn like(mut call: Call) -> Result<TypedExpr> {
+    let not_null = call.has_no_null();
     let escape = if call.args.len() == 3 { call.constant(2)? } else { ScalarValue::from("\\") };
     let escape = escape.try_as_str().flatten().filter(|escape| escape.chars().count() == 1);
     let escape = escape.ok_or_else(|| SqlError::new("INVALID_ESCAPE_CHAR", "The escape must be one character."))?;
     call.args.truncate(2);
     let [text, pattern] = call.take()?;
     let pattern = call.call("like_pattern", [pattern, TypedExpr::string(escape)])?;
-    Ok(condition(Expr::Like(Like::new(false, Box::new(text.expr), Box::new(pattern.expr), None, false))))
+    Ok(condition(Expr::Like(Like::new(false, Box::new(text.expr), Box::new(pattern.expr), None, false)), not_null))
 }
 
 /// Checks `pattern` as Spark does, and rewrites it to escape with a backslash, as Arrow does.

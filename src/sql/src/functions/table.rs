@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::function::{Function, Kind};
 use super::{
-    aggregate, arithmetic, bitwise, cast, conditional, datetime, datetime_arithmetic, math, misc, nested, predicate,
+    aggregate, arithmetic, bitwise, cast, conditional, datetime, datetime_arithmetic, element, math, misc, nested, predicate,
     string, window,
 };
 use crate::error::{Result, SqlError};
@@ -24,7 +24,7 @@ static FAMILIES: LazyLock<Vec<(&str, Vec<Function>)>> = LazyLock::new(|| {
         ("Strings", string::functions()),
         ("Dates and times", datetime::functions()),
         ("Date and time arithmetic", datetime_arithmetic::functions()),
-        ("Arrays and structs", nested::functions()),
+        ("Arrays and structs", nested::functions().into_iter().chain(element::functions()).collect()),
         ("Aggregates", aggregate::functions()),
         ("Window functions", window::functions()),
         ("Miscellaneous", misc::functions()),

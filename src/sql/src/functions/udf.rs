@@ -214,6 +214,11 @@ impl AggregateUDFImpl for Udf {
     }
 }
 
+/// Whether `udf` is one of ours, and depends on nothing but its arguments.
+pub(crate) fn is_pure_kernel(udf: &ScalarUDF) -> bool {
+    udf.inner().downcast_ref::<Udf>().is_some() && udf.signature().volatility == Volatility::Immutable
+}
+
 /// Whether `udf` is one of ours that may raise an error.
 pub(super) fn can_fail(udf: &ScalarUDF) -> bool {
     udf.inner().downcast_ref::<Udf>().is_some_and(|udf| udf.binding.function.can_fail && udf.binding.mode != Mode::Try)

@@ -23,20 +23,21 @@ pub(super) fn functions() -> Vec<Function> {
     let neighbour = |names, resolver| {
         Function::window(names, &[ANY, INT, ANY], resolver)
             .defaults([TypedExpr::int(1), TypedExpr::null()])
+            .nulls_by(|call| call.like_args(call.arg_type(0), call.has_no_null()))
             .note("The default must be a constant.")
     };
     vec![
-        Function::window(&["row_number"], &[], |call| rank(call, row_number_udwf())),
-        Function::window(&["rank"], &[], |call| rank(call, rank_udwf())).named("RANK"),
-        Function::window(&["dense_rank"], &[], |call| rank(call, dense_rank_udwf())).named("DENSE_RANK"),
+        Function::window(&["row_number"], &[], |call| rank(call, row_number_udwf())).never_null(),
+        Function::window(&["rank"], &[], |call| rank(call, rank_udwf())).named("RANK").never_null(),
+        Function::window(&["dense_rank"], &[], |call| rank(call, dense_rank_udwf())).named("DENSE_RANK").never_null(),
         Function::window(&["percent_rank"], &[], |call| apply(call, percent_rank_udwf(), SparkType::Double))
-            .named("PERCENT_RANK"),
-        Function::window(&["cume_dist"], &[], |call| apply(call, cume_dist_udwf(), SparkType::Double)),
+            .named("PERCENT_RANK").never_null(),
+        Function::window(&["cume_dist"], &[], |call| apply(call, cume_dist_udwf(), SparkType::Double)).never_null(),
         Function::window(&["ntile"], &[INT], |mut call| {
             call.args[0] = positive(&call, 0)?;
             rank(call, ntile_udwf())
         })
-        .defaults([TypedExpr::int(1)]),
+        .defaults([TypedExpr::int(1)]).never_null(),
         neighbour(&["lag"], |call| shifted(call, lag_udwf())),
         neighbour(&["lead"], |call| shifted(call, lead_udwf())),
         Function::window(&["nth_value"], &[ANY, INT], |mut call| {

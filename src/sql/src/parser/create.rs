@@ -67,7 +67,7 @@ fn table(parser: &mut Parser, tokens: &[TokenWithSpan], external: bool) -> Resul
     let mut table = CreateTable { if_not_exists: if_not_exists(parser), ..CreateTable::new(name(parser)?) };
     if eat(parser, "LIKE") {
         table.like = Some(name(parser)?);
-    } else if starts_list(&tokens[parser.index()..]) {
+    } else if starts_list(&tokens[parser.index()..]) || is_named_like_a_keyword(&tokens[parser.index()..]) {
         table.columns = list(parser, column)?;
     }
     let (mut options, mut location, mut partitions, mut notes) = (None, None, None, None);
@@ -149,6 +149,12 @@ fn starts_query(tokens: &[TokenWithSpan]) -> bool {
     let inner = &tokens[tokens.iter().take_while(|it| it.token == Token::LParen).count()..];
     let is_column = matches!(inner.get(1).map(|it| &it.token), Some(Token::Comma | Token::RParen));
     !is_column && ["SELECT", "WITH", "VALUES", "FROM", "TABLE"].iter().any(|word| starts_with(inner, word))
+}
+
+/// Whether `tokens` start columns with types, the first of which has a name that a query could start with.
+fn is_named_like_a_keyword(tokens: &[TokenWithSpan]) -> bool {
+    ["( VALUES", "( FROM", "( TABLE"].iter().any(|start| starts_with(tokens, start))
+        && matches!(tokens.get(2).map(|it| &it.token), Some(Token::Word(_)))
 }
 
 /// Whether `tokens` start a list of columns.

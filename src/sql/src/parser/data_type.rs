@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use datafusion::sql::sqlparser::ast::{self, ArrayElemTypeDef, DataType, MapBracketKind, StructBracketKind};
+use datafusion::sql::sqlparser::ast::{self, ArrayElemTypeDef, CommentDef, DataType, MapBracketKind, SqlOption, StructBracketKind};
 use datafusion::sql::sqlparser::parser::{Parser, ParserError};
 use datafusion::sql::sqlparser::tokenizer::Token;
 
@@ -10,13 +10,59 @@ use super::dialect::eat;
 use super::{identifier, multipart_name};
 use crate::error::{Result, SqlError};
 use crate::limits::MAX_TYPE_DEPTH;
-use crate::types::{IntervalField, SparkType, StructField};
+use crate::types::{Details, IntervalField, SparkType, StructField};
 
 /// Parses a type. sqlparser reads the simple ones, and has no form of Spark's `STRUCT<a: INT>`.
 pub(super) fn parse(parser: &mut Parser) -> Result<DataType, ParserError> {
     let mut closed = false;
     let parsed = nested(parser, 0, &mut closed)?;
     if closed { parser.expected_ref("one > less", parser.get_current_token()) } else { Ok(parsed) }
+}
+
+/// Parses `a INT, b STRING` as a struct.
+pub(super) fn parse_columns(parser: &mut Parser) -> Result<DataType, ParserError> {
+    let fields = parser.parse_comma_separated(|parser| {
+        let mut closed = false;
+        let column = field(parser, 0, &mut closed)?;
+        if closed { parser.expected_ref("one > less", parser.get_current_token()) } else { Ok(column) }
+    })?;
+    Ok(DataType::Struct(fields, StructBracketKind::AngleBrackets))
+}
+
+/// `name [:] type [NOT NULL] [COMMENT 'text']`. Its options hold the two clauses: a lone name, and a comment.
+fn field(parser: &mut Parser, depth: usize, closed: &mut bool) -> Result<ast::StructField, ParserError> {
+    let field_name = Some(parser.parse_identifier()?);
+    let _ = parser.consume_token(&Token::Colon);
+    let (field_type, mut options) = (nested(parser, depth, closed)?, Vec::new());
+    if !*closed && eat(parser, "NOT NULL") {
+        options.push(SqlOption::Ident("NOT NULL".into()));
+    }
+    if !*closed && eat(parser, "COMMENT") {
+        options.push(SqlOption::Comment(CommentDef::WithoutEq(parser.parse_literal_string()?)));
+    }
+    Ok(ast::StructField { field_name, field_type, options: Some(options) })
+}
+
+/// What the fields in `data_type` say besides their types.
+pub(super) fn details(data_type: &DataType) -> Details {
+    let field = |field: &ast::StructField| {
+        let mut found = details(&field.field_type);
+        for option in field.options.iter().flatten() {
+            match option {
+                SqlOption::Comment(CommentDef::WithoutEq(text)) => {
+                    found.metadata = Some(serde_json::json!({ "comment": text }).to_string().into());
+                }
+                _ => found.not_null = true,
+            }
+        }
+        found
+    };
+    match data_type {
+        DataType::Array(ArrayElemTypeDef::AngleBracket(element)) => Details::default().with_parts([details(element)]),
+        DataType::Map(key, value, _) => Details::default().with_parts([details(key), details(value)]),
+        DataType::Struct(fields, _) => Details::default().with_parts(fields.iter().map(field)),
+        _ => Details::default(),
+    }
 }
 
 /// `closed` is set when the type ended in `>>`, which also closes the type around it.
@@ -31,9 +77,10 @@ fn nested(parser: &mut Parser, depth: usize, closed: &mut bool) -> Result<DataTy
     parser.advance_token();
     let mut fields = Vec::new();
     while fields.is_empty() || (!*closed && parser.consume_token(&Token::Comma)) {
-        let field_name = (kind == "STRUCT").then(|| parser.parse_identifier()).transpose()?;
-        let _ = field_name.is_some() && parser.consume_token(&Token::Colon);
-        fields.push(ast::StructField { field_name, field_type: nested(parser, depth + 1, closed)?, options: None });
+        fields.push(match kind {
+            "STRUCT" => field(parser, depth + 1, closed)?,
+            _ => ast::StructField { field_name: None, field_type: nested(parser, depth + 1, closed)?, options: None },
+        });
     }
     if !std::mem::take(closed) && !parser.consume_token(&Token::Gt) {
         *closed = parser.consume_token(&Token::ShiftRight);

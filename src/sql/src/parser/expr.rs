@@ -115,12 +115,32 @@ impl Converter {
                     self.exprs(fields)?.into_iter().enumerate().flat_map(named).collect::<Vec<_>>(),
                 ))
             }
-            Ast::CompoundFieldAccess { .. } => Err(SqlError::unsupported("fields and elements of nested values")),
+            Ast::CompoundFieldAccess { root, access_chain } => {
+                self.nested(access_chain.len(), |this| this.access(*root, access_chain))
+            }
             Ast::JsonAccess { .. } => Err(SqlError::unsupported("the path operator (:)")),
             Ast::Collate { .. } => Err(SqlError::unsupported("COLLATE")),
             Ast::AllOp { .. } | Ast::AnyOp { .. } => Err(foreign("a comparison with ALL or ANY")),
             other => Err(foreign(other)),
         }
+    }
+
+    /// `root.field[key]` and the like.
+    fn access(&mut self, root: Ast, chain: Vec<ast::AccessExpr>) -> Result<Expr> {
+        let mut parent = self.expr(root)?;
+        for access in chain {
+            let key = match (access, &mut parent) {
+                (ast::AccessExpr::Dot(Ast::Identifier(field)), Expr::Column(name)) => {
+                    name.push(identifier(field)?);
+                    continue;
+                }
+                (ast::AccessExpr::Dot(Ast::Identifier(field)), _) => Expr::string(identifier(field)?),
+                (ast::AccessExpr::Subscript(ast::Subscript::Index { index }), _) => self.expr(index)?,
+                (other, _) => return Err(foreign(other)),
+            };
+            parent = Expr::Extract { parent: Box::new(parent), key: Box::new(key) };
+        }
+        Ok(parent)
     }
 
     /// Balances a chain of `AND` or of `OR`, as Spark does, so that its length is not limited.
@@ -137,7 +157,7 @@ impl Converter {
         }
         let levels = operands.len().ilog2() as usize;
         let operands = self.nested(levels, |this| this.exprs(operands.into_iter().rev()))?;
-        Ok(balanced(if op == BinaryOperator::And { "and" } else { "or" }, operands))
+        Ok(Expr::balanced(if op == BinaryOperator::And { "and" } else { "or" }, operands))
     }
 
     fn like(&mut self, name: &str, negated: bool, value: Ast, pattern: Ast, escape: Option<Ast>) -> Result<Expr> {
@@ -165,15 +185,6 @@ impl Converter {
         }
         Ok(not_if(negated, Expr::call(name, args)))
     }
-}
-
-/// Joins one or more `operands` with the operator `name`.
-fn balanced(name: &str, mut operands: Vec<Expr>) -> Expr {
-    if operands.len() == 1 {
-        return operands.remove(0);
-    }
-    let right = operands.split_off(operands.len().div_ceil(2));
-    Expr::call(name, [balanced(name, operands), balanced(name, right)])
 }
 
 fn not(expr: Expr) -> Expr {

@@ -4,10 +4,15 @@
 //! literals and keywords, `dialect` Spark's precedence and special forms, and the converters (`query`, `relation`,
 //! `expr`, `function`) take its tree apart field by field, so that no clause is dropped unseen.
 
+mod clauses;
+mod command;
+mod create;
 mod data_type;
 mod dialect;
 mod expr;
+mod fragment;
 mod function;
+mod insert;
 mod query;
 mod relation;
 mod statement;
@@ -20,15 +25,13 @@ use datafusion::sql::sqlparser::parser::ParserError;
 use datafusion::sql::sqlparser::tokenizer::Token;
 
 use crate::error::{Result, SqlError};
-use crate::limits::{self, MAX_DEPTH, MAX_SCRIPT_BYTES};
+use crate::limits::{self, MAX_DEPTH};
 use crate::plan::{Statement, Window};
+pub use fragment::{bind_parameters, parse_column_name, parse_expression, parse_name, parse_schema, parse_type};
 use tokens::Source;
 
 /// Parses statements that are separated by semicolons. Empty ones are skipped.
 pub fn parse_script(text: &str) -> Result<Vec<Statement>> {
-    if text.len() > MAX_SCRIPT_BYTES {
-        return Err(limits::exceeded(format!("A script may be at most {} MiB long.", MAX_SCRIPT_BYTES >> 20)));
-    }
     let source = Source::new(text.strip_prefix('\u{feff}').unwrap_or(text));
     let tokens = source.tokenize()?;
     // sqlparser builds a chain of operators as a tree as deep as the chain is long, and drops it recursively.

@@ -195,7 +195,7 @@ impl Converter {
         })))
     }
 
-    fn select_item(&mut self, item: ast::SelectItem) -> Result<NamedExpr> {
+    pub(super) fn select_item(&mut self, item: ast::SelectItem) -> Result<NamedExpr> {
         let (expr, alias) = match item {
             ast::SelectItem::UnnamedExpr(expr) => (self.expr(expr)?, None),
             ast::SelectItem::ExprWithAlias { expr, alias } => (self.expr(expr)?, Some(identifier(alias)?)),

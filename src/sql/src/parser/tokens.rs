@@ -10,6 +10,7 @@ use datafusion::sql::sqlparser::parser::ParserError;
 use datafusion::sql::sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer, Whitespace};
 
 use crate::error::{Result, SqlError};
+use crate::limits::{self, MAX_SCRIPT_BYTES};
 
 /// The words that sqlparser may take as keywords. It would take others, such as `top` and `start`, for clauses of
 /// other dialects, while to Spark they are names.
@@ -86,6 +87,9 @@ impl<'a> Source<'a> {
 
     /// The tokens, without spaces and comments. Every string is a `SingleQuotedString` that holds its value.
     pub(super) fn tokenize(&self) -> Result<Vec<TokenWithSpan>> {
+        if self.text.len() > MAX_SCRIPT_BYTES {
+            return Err(limits::exceeded(format!("A script may be at most {} MiB long.", MAX_SCRIPT_BYTES >> 20)));
+        }
         let raw = Tokenizer::new(&Lexer, self.text).with_unescape(false).tokenize_with_location();
         let mut tokens: Vec<TokenWithSpan> = Vec::new();
         let raw = raw.map_err(|error| match error.message.contains("multi-line comment") {

@@ -1,4 +1,7 @@
-use super::Plan;
+use std::sync::Arc;
+
+use super::{FrameId, Plan};
+use crate::functions::{self, TypedExpr};
 use crate::types::{IntervalField, SparkType};
 
 /// An unresolved expression.
@@ -11,6 +14,33 @@ pub enum Expr {
     Star {
         qualifier: Vec<String>,
         except: Vec<String>,
+    },
+    /// `df["name"]`
+    FrameColumn {
+        frame: FrameId,
+        name: Vec<String>,
+    },
+    /// `df["*"]`
+    FrameStar(FrameId),
+    /// The columns whose whole names match a regular expression.
+    ColumnsMatching(String),
+    /// `column.alias(name)`, which unlike SQL's `AS` may be inside an expression.
+    Alias {
+        expr: Box<Expr>,
+        name: String,
+        /// A JSON object.
+        metadata: Option<Arc<str>>,
+    },
+    /// `parent[key]`, or `parent.key`.
+    Extract {
+        parent: Box<Expr>,
+        key: Box<Expr>,
+    },
+    /// A struct with the field at `path` set to `value`, or with no value, dropped.
+    UpdateField {
+        parent: Box<Expr>,
+        path: Vec<String>,
+        value: Option<Box<Expr>>,
     },
     /// A call. As in Spark, operators and predicates are functions too: `+`, `and`, `in`, `isnull`, `like`.
     Function(Box<Function>),
@@ -45,12 +75,43 @@ impl Expr {
     pub fn call(name: &str, args: impl Into<Vec<Expr>>) -> Self {
         Self::Function(Box::new(Function::new(name, args.into())))
     }
+
+    /// Joins one or more `operands` with the operator `name`, in a tree as shallow as can be.
+    pub fn balanced(name: &str, mut operands: Vec<Expr>) -> Self {
+        if operands.len() == 1 {
+            return operands.remove(0);
+        }
+        let right = operands.split_off(operands.len().div_ceil(2));
+        Self::call(name, [Self::balanced(name, operands), Self::balanced(name, right)])
+    }
+
+    /// Whether it calls an aggregate function, other than over a window or in a subquery.
+    pub fn has_aggregate(&self) -> bool {
+        match self {
+            Self::Function(call) => {
+                (call.over.is_none() && functions::is_aggregate(&call.name)) || call.args.iter().any(Self::has_aggregate)
+            }
+            Self::Alias { expr, .. } | Self::Cast { expr, .. } | Self::Extract { parent: expr, .. } => expr.has_aggregate(),
+            Self::Case { branches, otherwise, .. } => {
+                let parts = branches.iter().flat_map(|(when, then)| [when, then]);
+                parts.chain(otherwise.as_deref()).any(Self::has_aggregate)
+            }
+            _ => false,
+        }
+    }
+
+    /// A `STRING` literal.
+    pub fn string(text: impl Into<String>) -> Self {
+        Self::Literal(Literal::String(text.into()))
+    }
 }
 
 /// A constant as it was written. Its value may depend on the session's time zone.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Literal {
     Null,
+    /// One that came as a value, and not as text.
+    Value(Box<TypedExpr>),
     Boolean(bool),
     /// Digits, with any sign, point, exponent and type suffix.
     Number(String),
@@ -102,6 +163,12 @@ pub struct NamedExpr {
     pub alias: Option<String>,
 }
 
+impl From<Expr> for NamedExpr {
+    fn from(expr: Expr) -> Self {
+        Self { alias: if let Expr::Alias { name, .. } = &expr { Some(name.clone()) } else { None }, expr }
+    }
+}
+
 /// A sort key.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SortOrder {
@@ -133,4 +200,6 @@ pub enum FrameBound {
     Preceding(Option<Expr>),
     CurrentRow,
     Following(Option<Expr>),
+    /// This far ahead, or if it is negative, behind.
+    Offset(i64),
 }

@@ -2,42 +2,18 @@
 //!
 //! The operators are those of Spark's own unresolved plan, so that any front end can produce them.
 
+mod chain;
 mod expr;
+mod statement;
 
+use std::collections::HashMap;
+
+pub use chain::{Chain, FrameId, Partitioning, References, Shared, Transform};
 pub use expr::{Expr, Frame, FrameBound, Function, Literal, NamedExpr, SortOrder, Window};
-
-/// One statement of a script.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Statement {
-    Query(Plan),
-    CreateTempView {
-        name: String,
-        body: ViewBody,
-        replace: bool,
-    },
-    DropView {
-        name: Vec<String>,
-        if_exists: bool,
-    },
-    /// `SET key=value`, or with no value `SET key`, which shows it.
-    Set {
-        key: String,
-        value: Option<String>,
-    },
-    /// `RESET key`, or with no key `RESET`.
-    Reset {
-        key: Option<String>,
-    },
-}
-
-/// What a temporary view stands for.
-#[derive(Clone, Debug, PartialEq)]
-pub enum ViewBody {
-    /// `[(columns)] AS query`
-    Query { columns: Vec<String>, query: Plan },
-    /// `USING format OPTIONS (...)`
-    DataSource { format: String, options: Vec<(String, String)> },
-}
+pub use statement::{
+    Column, CreateTable, CreateView, Insert, Length, Name, PartitionSpec, Properties, Save, SaveMode, SaveTarget, Show,
+    Statement, ViewBody, ViewKind,
+};
 
 /// A relational operator and its inputs.
 #[derive(Clone, Debug, PartialEq)]
@@ -85,6 +61,21 @@ pub enum Plan {
     },
     With {
         tables: Vec<(String, Plan)>,
+        body: Box<Plan>,
+    },
+    /// Files that have been listed.
+    Files(Shared<crate::datasource::FileTable>),
+    /// A query whose names were resolved earlier, and keep the meaning that they had then.
+    Analyzed(Shared<crate::analyzer::Query>),
+    Chain(Box<Chain>),
+    /// Appends two or more inputs, with their columns matched by name. Those that some lack may be NULL there.
+    UnionByName {
+        inputs: Vec<Plan>,
+        allow_missing: bool,
+    },
+    /// The root of a plan that names columns through their DataFrames. It lists them, so that only those are tracked.
+    Referring {
+        references: HashMap<FrameId, References>,
         body: Box<Plan>,
     },
 }

@@ -3,6 +3,7 @@
 pub(crate) mod calendar;
 mod coercion;
 pub(crate) mod decimal;
+mod details;
 pub(crate) mod interval;
 pub mod json;
 pub(crate) mod parse;
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::coercion::common_type;
 pub(crate) use self::coercion::{tightest_type, wider_type};
+pub use self::details::Details;
 pub use self::interval::IntervalField;
 pub use self::text::to_text;
 pub use self::zone::TimeZone;

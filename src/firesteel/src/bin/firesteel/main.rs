@@ -2,6 +2,7 @@
 
 mod application;
 mod output;
+mod serve;
 mod settings;
 mod signals;
 mod sql;
@@ -28,6 +29,8 @@ enum Command {
     Sql(sql::Sql),
     /// Run an application, with spark-submit's flags. This is what a driver pod runs.
     Submit(Box<submit::Submit>),
+    /// Answer Spark Connect clients, such as PySpark in a notebook.
+    Serve(serve::Serve),
     /// Run an executor. Drivers start these themselves.
     #[command(hide = true)]
     Executor,
@@ -42,6 +45,10 @@ fn main() -> ExitCode {
         Command::Submit(submit) => {
             log_to_stderr(if submit.verbose { LevelFilter::DEBUG } else { LevelFilter::INFO });
             exit_code(submit.run().inspect_err(|error| write_termination_log(&format!("{error:#}"))))
+        }
+        Command::Serve(serve) => {
+            log_to_stderr(if serve.verbose { LevelFilter::DEBUG } else { LevelFilter::INFO });
+            exit_code(serve.run().inspect_err(|error| write_termination_log(&format!("{error:#}"))))
         }
         Command::Executor => run_executor().into(),
     }

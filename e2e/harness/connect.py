@@ -1,0 +1,84 @@
+"""A Spark Connect server of either engine, as a process on this machine."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from e2e.harness.paths import binary
+
+
+@dataclass
+class Server:
+    """A server that answers."""
+
+    port: int
+    process: subprocess.Popen[str]
+
+    @property
+    def url(self) -> str:
+        # The client sends a token without TLS to this name only.
+        return f"sc://localhost:{self.port}"
+
+    def peak_memory(self) -> int:
+        """The most bytes that the driver has had in memory."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) << 10
+
+
+def firesteel() -> Path:
+    """The binary under test: that of $FIRESTEEL, or of the cargo profile $PROFILE."""
+    return Path(os.environ.get("FIRESTEEL") or binary("firesteel", os.environ.get("PROFILE", "dev")))
+
+
+@contextmanager
+def _running(command: list[str], env: dict[str, str], stdout: int) -> Iterator[subprocess.Popen[str]]:
+    env = os.environ | {"PYSPARK_PYTHON": sys.executable, "TZ": "UTC"} | env
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen(command, cwd=folder, env=env, stdout=stdout, text=True) as process,
+    ):
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def serve(master: str, *flags: str, conf: dict[str, str] | None = None) -> Iterator[Server]:
+    """Runs `firesteel serve` on a free port of loopback."""
+    conf = {"spark.ui.enabled": "false", "spark.connect.grpc.binding.address": "127.0.0.1"} | (conf or {})
+    command = [str(firesteel()), "serve", "--port=0", f"--master={master}", *flags]
+    with _running(command + [f"--conf={key}={value}" for key, value in conf.items()], {}, subprocess.PIPE) as process:
+        assert process.stdout is not None
+        url = process.stdout.readline()
+        assert url.startswith("sc://"), "the server did not start"
+        yield Server(int(url.rsplit(":", 1)[1]), process)
+
+
+@contextmanager
+def apache_spark(master: str, conf: dict[str, str] | None = None) -> Iterator[Server]:
+    """Runs the Connect server of the installed PySpark on a free port of loopback."""
+    import pyspark
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    home = Path(pyspark.__file__).parent
+    conf = {"spark.ui.enabled": "false", "spark.log.level": "OFF"} | (conf or {})
+    conf |= {"spark.connect.grpc.binding.address": "127.0.0.1", "spark.connect.grpc.binding.port": str(port)}
+    command = [f"{home}/bin/spark-submit", f"--master={master}", *(f"--conf={k}={v}" for k, v in conf.items())]
+    command += ["--class=org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"]
+    with _running(command, {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1"}, subprocess.DEVNULL) as process:
+        while True:
+            assert process.poll() is None, "Apache Spark did not start"
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.02)
+        yield Server(port, process)

@@ -1,0 +1,63 @@
+"""Joins, set operations and subqueries, and which side a DataFrame's own column comes from."""
+
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+from e2e.pyspark.support import attempt, show
+
+spark = SparkSession.builder.getOrCreate()
+people = spark.createDataFrame([(1, "ann", None), (2, "bob", 1), (3, "cy", 1)], "id int, name string, boss int")
+pets = spark.createDataFrame([(1, "cat"), (1, "dog"), (4, "eel")], "id int, name string")
+numbers = spark.range(3)
+
+for how in ["inner", "left", "right", "outer", "semi", "anti"]:
+    show(how, lambda how=how: people.join(pets, "id", how))
+    show(f"{how} on", lambda how=how: numbers.join(spark.range(2, 4).toDF("n"), F.col("id") == F.col("n"), how))
+    show(f"{how} using", lambda how=how: numbers.join(spark.range(2, 4), "id", how))
+show("cross", lambda: numbers.crossJoin(pets.select("name")).filter("id = 0"))
+show("own columns", lambda: people.join(pets, people.id == pets.id).select(people.name, pets["name"], pets["*"]))
+show("either name", lambda: people.join(pets, people.id == pets.id).select("name"))
+show("hidden keys", lambda: people.join(pets, "id", "outer").select("id", people.id, pets.id))
+show("hidden key filter", lambda: people.join(pets, "id", "left").filter(pets.id.isNull()))
+show("hidden key later", lambda: people.join(pets, "id", "left").withColumn("n", F.lit(1)).select(pets.id))
+show("drop own", lambda: people.join(pets, people.id == pets.id).drop(pets.id, people.name))
+show("drop key", lambda: people.join(pets, "id").drop(pets.id))
+show("drop both", lambda: people.join(pets, people.id == pets.id).drop("name"))
+show("drop ambiguous", lambda: people.join(pets, people.id == pets.id).drop(F.col("name")))
+show("replace both", lambda: people.join(pets, "id").withColumn("name", pets.name))
+show("aliases", lambda: people.alias("a").join(people.alias("b"), F.expr("a.boss = b.id")).select("a.name", "b.name"))
+a, b = people.alias("a"), people.alias("b")
+show("own aliases", lambda: a.join(b, a.boss == b.id).select(a.name, b.name))
+bosses = people.filter("boss IS NULL")
+show("self", lambda: people.join(bosses, people.boss == bosses.id).select(bosses.name))
+show("self ambiguous", lambda: people.join(bosses, people.boss == bosses.id).select(people.name))
+show("self same", lambda: people.join(people, people.boss == people.id))
+counts = people.groupBy("boss").count()
+show("self aggregate", lambda: people.join(counts, people.id == counts.boss).select(people.name, counts["count"]))
+renamed = people.select(people.id.alias("key"))
+show("self renamed", lambda: people.join(renamed, people.boss == renamed.key).select(people.id, renamed.key))
+show("broadcast", lambda: people.join(F.broadcast(pets), "id").hint("merge").hint("unknown", 1))
+show("missing key", lambda: people.join(pets, "boss"))
+
+show("union", lambda: pets.union(people.select("id", "name")).union(numbers.select("id", F.lit("n"))))
+show("union own", lambda: pets.union(pets).select(pets.id))
+show("union widths", lambda: pets.union(people))
+show("by name", lambda: pets.unionByName(people.select("NAME", "id")))
+show("by name missing", lambda: pets.unionByName(people.select("name", "boss")))
+show("by name extra", lambda: pets.unionByName(people))
+show("by name allowed", lambda: numbers.unionByName(people.select("name", "id"), True).unionByName(pets, True))
+left, right = numbers.select(F.struct(F.lit(1).alias("a"), "id").alias("s")), pets.select(F.struct("id").alias("s"))
+show("by name structs", lambda: left.unionByName(right, allowMissingColumns=True))
+show("intersect", lambda: pets.select("id").intersect(numbers))
+show("intersectAll", lambda: pets.select("id").intersectAll(pets.select("id")))
+show("subtract", lambda: numbers.subtract(pets.select("id")))
+show("exceptAll", lambda: pets.select("id").exceptAll(numbers))
+show("distinct", lambda: pets.select("id").distinct())
+attempt("dropDuplicates", lambda: sorted(row.id for row in pets.dropDuplicates(["ID"]).collect()))
+attempt("dropDuplicates schema", lambda: numbers.withColumn("n", F.lit(1)).dropDuplicates(["n"]).schema.json())
+attempt("first of sorted", lambda: pets.coalesce(1).sort(F.desc("name")).dropDuplicates(["id"]).sort("id").collect())
+
+show("scalar", lambda: people.select("id", pets.select(F.max("id")).scalar()))
+show("exists", lambda: people.alias("p").filter(pets.filter(F.col("p.id").outer() == pets.id).exists()))
+show("own outer", lambda: people.filter(~pets.filter(people.id.outer() == pets.id).exists()))
+show("in", lambda: people.filter(people.id.isin(pets.select("id"))))

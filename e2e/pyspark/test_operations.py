@@ -1,0 +1,136 @@
+"""Results on their way to the client, and clients that stop listening."""
+
+import subprocess
+import sys
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+import pyarrow as pa
+import pyarrow.compute as pc
+import pytest
+from pyspark.errors import PySparkException
+from pyspark.sql import functions as F
+from pyspark.sql.connect import proto
+from pyspark.sql.connect.session import SparkSession
+
+from e2e.harness.connect import Server, serve
+
+Connect = Callable[[str], SparkSession]
+ENDLESS = "SELECT sum(id % 7) FROM range(1000000000000000)"
+
+
+@pytest.fixture(scope="module")
+def one_core() -> Iterator[Server]:
+    """A server that can answer a query only once the task of an endless one has been freed."""
+    with serve("local[1]", conf={"spark.connect.execute.manager.detachedTimeout": "200ms"}) as server:
+        yield server
+
+
+def start(spark: SparkSession, query: str) -> tuple[proto.ExecutePlanRequest, grpc.Call]:
+    """Starts a query by hand, so that the test decides what is read and released."""
+    request = spark.client._execute_plan_request_with_metadata(str(uuid.uuid4()))
+    request.plan.root.sql.query = query
+    request.request_options.add().reattach_options.reattachable = True
+    responses = spark.client._stub.ExecutePlan(request)
+    responses.initial_metadata()
+    return request, responses
+
+
+def reattach(spark: SparkSession, request: proto.ExecutePlanRequest, last: str | None) -> grpc.Call:
+    ids = {"session_id": request.session_id, "user_context": request.user_context, "operation_id": request.operation_id}
+    return spark.client._stub.ReattachExecute(proto.ReattachExecuteRequest(**ids, last_response_id=last))
+
+
+def await_busy(other: SparkSession) -> None:
+    """Waits until an endless query holds the core, which shows in a query of `other` getting no turn."""
+    with ThreadPoolExecutor() as pool:
+        while True:
+            probe = pool.submit(other.range(1).collect)
+            time.sleep(0.5)
+            if other.interruptAll() and probe.exception():
+                return
+
+
+def test_an_interrupt_frees_the_tasks_of_its_tag(one_core: Server, connect: Connect) -> None:
+    spark, other = connect(one_core.url), connect(one_core.url)
+
+    def run_tagged() -> None:
+        spark.addTag("slow")
+        spark.sql(ENDLESS).collect()
+
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(run_tagged)
+        await_busy(other)
+        assert (spark.interruptTag("other"), other.interruptTag("slow")) == ([], [])
+        assert len(spark.interruptTag("slow")) == 1
+        with pytest.raises(PySparkException, match="OPERATION_CANCELED"):
+            running.result()
+    assert spark.range(3).count() == 3
+
+
+def test_a_client_that_dies_frees_its_tasks(one_core: Server, connect: Connect) -> None:
+    script = f"""
+from pyspark.sql.connect.session import SparkSession
+endless = SparkSession("{one_core.url}").sql("{ENDLESS}")
+print(flush=True)
+endless.collect()"""
+    spark = connect(one_core.url)
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as client:
+        try:
+            assert client.stdout is not None
+            client.stdout.readline()
+            await_busy(spark)
+        finally:
+            client.kill()
+    assert spark.range(3).count() == 3
+
+
+def test_stopping_a_session_frees_its_tasks(one_core: Server, connect: Connect) -> None:
+    spark, other = connect(one_core.url), connect(one_core.url)
+    _, responses = start(spark, ENDLESS)
+    await_busy(other)
+    spark.client.release_session()
+    assert "OPERATION_CANCELED" in responses.details()
+    assert other.range(3).count() == 3
+
+
+def test_an_abandoned_operation_is_not_run_again(one_core: Server, connect: Connect) -> None:
+    spark, other = connect(one_core.url), connect(one_core.url)
+    request, responses = start(spark, ENDLESS)
+    await_busy(other)
+    responses.cancel()
+    assert other.range(3).count() == 3
+    # The client would answer OPERATION_NOT_FOUND by sending its request again.
+    assert "INVALID_HANDLE.OPERATION_ABANDONED" in reattach(spark, request, None).details()
+
+
+def test_a_client_goes_on_where_its_connection_broke(spark: SparkSession) -> None:
+    rows = 4_000_000
+    request, responses = start(spark, f"SELECT id FROM range({rows})")
+    received = [next(responses)]
+    while not received[-1].HasField("result_complete"):
+        responses.cancel()
+        responses = reattach(spark, request, received[-1].response_id)
+        received.append(next(responses))
+    assert len(received) > 3
+    ids = pa.concat_tables(pa.ipc.open_stream(it.arrow_batch.data).read_all() for it in received[:-1])["id"]
+    assert (ids.to_numpy() == range(rows)).all()
+
+
+def test_a_result_larger_than_memory_streams(connect: Connect) -> None:
+    rows, width = 4_000_000, 32
+    with serve("local[2]", conf={"spark.driver.memory": "128m", "spark.driver.maxResultSize": "64m"}) as server:
+        spark = connect(server.url)
+        frame = spark.range(rows).select(*(F.col("id").alias(f"c{index}") for index in range(width)))
+        tables = spark.client.to_table_as_iterator(frame._plan.to_proto(spark.client), {})
+        assert sum(pc.sum(it["c31"]).as_py() for it in tables if isinstance(it, pa.Table)) == rows * (rows - 1) // 2
+        assert server.peak_memory() < rows * width * 8 / 2
+
+
+def test_a_row_larger_than_a_message_arrives(spark: SparkSession) -> None:
+    size = 130 << 20
+    text = F.repeat(F.repeat(F.lit("x"), 1 << 10), F.col("id") + (size >> 10))
+    assert pc.binary_length(spark.range(1).select(text).toArrow()[0]).to_pylist() == [size]

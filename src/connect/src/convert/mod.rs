@@ -1,0 +1,59 @@
+//! Spark Connect's plans as the unresolved plan that SQL text becomes too.
+
+mod catalog;
+mod expr;
+mod literal;
+mod relation;
+mod source;
+mod sql;
+pub(crate) mod types;
+
+use std::collections::HashMap;
+
+use firesteel_sql::error::Result;
+use firesteel_sql::limits::{self, MAX_DEPTH};
+use firesteel_sql::plan::{FrameId, Plan, References};
+
+pub(crate) use self::source::Leaves;
+pub(crate) use self::sql::statement;
+use crate::proto;
+use crate::session::Session;
+
+/// Converts `relation`. Files that it reads are listed, and rows that it holds are taken in.
+pub(crate) fn plan(session: &Session, relation: &proto::Relation) -> Result<Plan> {
+    Converter::new(session).query(relation)
+}
+
+struct Converter<'a> {
+    session: &'a Session,
+    /// The columns that expressions have named through their DataFrames.
+    references: HashMap<FrameId, References>,
+    /// The plans that subquery expressions name.
+    subqueries: HashMap<FrameId, &'a proto::Relation>,
+    depth: usize,
+    /// Counts relations. A subquery is converted at each use, so there can be more than the request holds.
+    operators: usize,
+}
+
+impl<'a> Converter<'a> {
+    fn new(session: &'a Session) -> Self {
+        Self { session, references: HashMap::new(), subqueries: HashMap::new(), depth: 0, operators: 0 }
+    }
+
+    /// `relation` as a plan that can be analyzed by itself.
+    fn query(&mut self, relation: &'a proto::Relation) -> Result<Plan> {
+        let body = Box::new(self.relation(relation)?);
+        Ok(Plan::Referring { references: self.references.clone(), body })
+    }
+
+    /// Runs `convert` for something that lies one level deeper. All later recursion relies on this limit.
+    fn nested<T>(&mut self, convert: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth >= MAX_DEPTH {
+            return Err(limits::too_deep());
+        }
+        self.depth += 1;
+        let result = convert(self);
+        self.depth -= 1;
+        result
+    }
+}

@@ -1,0 +1,308 @@
+//! Relational operators.
+
+use firesteel_sql::error::{Result, SqlError};
+use firesteel_sql::limits::{self, MAX_OPERATORS};
+use firesteel_sql::parser::parse_column_name;
+use firesteel_sql::plan::{
+    Chain, Expr, GroupBy, JoinCriteria, JoinKind, Literal, NamedExpr, Partitioning, Plan, Select, SetOperator,
+    SortOrder, Transform,
+};
+
+use super::expr::integer;
+use super::{Converter, types};
+use crate::error::{invalid_plan, needs_jvm, required};
+use crate::proto::aggregate::GroupType;
+use crate::proto::expression::ExprType;
+use crate::proto::join::JoinType;
+use crate::proto::relation::RelType;
+use crate::proto::set_operation::SetOpType;
+use crate::proto::{self, Expression, Relation};
+
+/// The driver holds a description of every task, and a shuffle a block for each pair of them.
+const MAX_PARTITIONS: i64 = 100_000;
+
+/// An operator's input.
+pub(super) type Input = Option<Box<Relation>>;
+
+/// What one operator comes to.
+pub(super) enum Link<'a> {
+    /// A plan by itself, with its inputs.
+    Start(Plan),
+    /// A method that is applied to this input, or nothing at all.
+    After(&'a Input, Option<Transform>),
+}
+
+impl<'a> Converter<'a> {
+    pub(super) fn input(&mut self, input: &'a Input) -> Result<Plan> {
+        self.relation(required(input.as_deref(), "an input")?)
+    }
+
+    /// Follows a chain of methods in a loop, so that its length costs no depth.
+    pub(super) fn relation(&mut self, mut relation: &'a Relation) -> Result<Plan> {
+        self.nested(|this| {
+            let mut transforms = Vec::new();
+            loop {
+                this.operators += 1;
+                if this.operators > MAX_OPERATORS {
+                    return Err(limits::too_many_operators());
+                }
+                transforms.extend(frame_id(relation).map(Transform::Identify));
+                match this.link(relation)? {
+                    Link::After(input, transform) => {
+                        transforms.extend(transform);
+                        relation = required(input.as_deref(), "an input")?;
+                    }
+                    Link::Start(input) => {
+                        transforms.reverse();
+                        return Ok(Plan::Chain(Box::new(Chain { input, transforms })));
+                    }
+                }
+            }
+        })
+    }
+
+    fn link(&mut self, relation: &'a Relation) -> Result<Link<'a>> {
+        let after = |input, transform| Ok(Link::After(input, Some(transform)));
+        let refuse = |what: &str| Err(SqlError::unsupported(what));
+        match required(relation.rel_type.as_ref(), "an operator")? {
+            RelType::Read(_)
+            | RelType::LocalRelation(_)
+            | RelType::CachedLocalRelation(_)
+            | RelType::ChunkedCachedLocalRelation(_) => self.leaf(relation).map(Link::Start),
+            RelType::Range(range) => {
+                let numbers = [range.start.unwrap_or(0), range.end, range.step].into_iter();
+                let numbers = numbers.chain(range.num_partitions.map(i64::from));
+                let args = numbers.map(|number| Expr::Literal(Literal::Number(number.to_string()))).collect();
+                Ok(Link::Start(Plan::TableFunction { name: "range".to_owned(), args }))
+            }
+            RelType::UnresolvedTableValuedFunction(call) => {
+                let (name, args) = (call.function_name.to_lowercase(), self.exprs(&call.arguments)?);
+                Ok(Link::Start(Plan::TableFunction { name, args }))
+            }
+            RelType::Sql(_) => self.sql_query(relation).map(Link::Start),
+            RelType::WithRelations(it) if matches!(operator(&it.root), Some(RelType::Sql(_))) => {
+                self.sql_query(relation).map(Link::Start)
+            }
+            RelType::WithRelations(it) => {
+                self.subqueries.extend(it.references.iter().filter_map(|query| Some((frame_id(query)?, query))));
+                Ok(Link::After(&it.root, None))
+            }
+            RelType::Catalog(request) => self.catalog(request).map(Link::Start),
+            RelType::Project(it) if it.input.is_none() => {
+                let transforms = vec![Transform::Select(self.items(&it.expressions)?)];
+                Ok(Link::Start(Plan::Chain(Box::new(Chain { input: Plan::OneRow, transforms }))))
+            }
+            RelType::Project(it) => after(&it.input, Transform::Select(self.items(&it.expressions)?)),
+            RelType::WithColumns(it) => {
+                let items = it.aliases.iter().map(|alias| self.alias(alias).map(NamedExpr::from));
+                after(&it.input, Transform::WithColumns(items.collect::<Result<_>>()?))
+            }
+            RelType::WithColumnsRenamed(it) => {
+                let pairs = it.renames.iter().map(|pair| (pair.col_name.clone(), pair.new_col_name.clone()));
+                after(&it.input, Transform::Rename(pairs.collect()))
+            }
+            RelType::ToDf(it) => after(&it.input, Transform::RenameAll(it.column_names.clone())),
+            RelType::ToSchema(it) => {
+                let (fields, details) = types::columns(types::from_proto(required(it.schema.as_ref(), "a schema")?)?);
+                after(&it.input, Transform::Conform(fields.into_iter().zip(details).collect()))
+            }
+            RelType::Drop(it) => {
+                after(&it.input, Transform::Drop { columns: self.exprs(&it.columns)?, names: it.column_names.clone() })
+            }
+            RelType::SubqueryAlias(it) => {
+                let input = Box::new(self.input(&it.input)?);
+                Ok(Link::Start(Plan::Alias { input, name: Some(it.alias.clone()), columns: Vec::new() }))
+            }
+            RelType::Filter(it) => self.filter(it),
+            RelType::Sort(it) => self.sort(it),
+            RelType::Limit(it) => after(&it.input, Transform::Limit(it.limit)),
+            RelType::Offset(it) => after(&it.input, Transform::Offset(it.offset)),
+            RelType::Tail(it) => self.tail(it).map(Link::Start),
+            RelType::Deduplicate(it) if it.within_watermark() => Err(needs_jvm("streaming queries")),
+            RelType::Deduplicate(it) => {
+                after(&it.input, Transform::Deduplicate((!it.all_columns_as_keys()).then(|| it.column_names.clone())))
+            }
+            RelType::Aggregate(it) => Ok(Link::Start(Plan::Select(self.aggregate(it)?))),
+            RelType::Join(it) => self.join(it).map(Link::Start),
+            RelType::SetOp(it) => self.set_operation(it).map(Link::Start),
+            RelType::Repartition(it) => match partitions(it.num_partitions.into())? {
+                count if it.shuffle() => {
+                    after(&it.input, Transform::Repartition { count: Some(count), by: Partitioning::Hash(Vec::new()) })
+                }
+                count => after(&it.input, Transform::Coalesce(count)),
+            },
+            RelType::RepartitionByExpression(it) => {
+                let count = it.num_partitions.map(|count| partitions(count.into())).transpose()?;
+                after(&it.input, Transform::Repartition { count, by: self.partitioning(&it.partition_exprs)? })
+            }
+            RelType::Hint(it) => Ok(Link::After(&it.input, self.hint(&it.name, &it.parameters)?)),
+            // It says how late a stream's rows may be, and does nothing to a batch.
+            RelType::WithWatermark(it) => Ok(Link::After(&it.input, None)),
+            RelType::Sample(_) | RelType::SampleBy(_) => refuse("sampling"),
+            RelType::Unpivot(_) => refuse("unpivot"),
+            RelType::Transpose(_) => refuse("transpose"),
+            RelType::FillNa(_) | RelType::DropNa(_) | RelType::Replace(_) => refuse("`DataFrame.na`"),
+            RelType::Summary(_) | RelType::Describe(_) => refuse("`describe` and `summary`"),
+            RelType::Crosstab(_) | RelType::Cov(_) | RelType::Corr(_) | RelType::ApproxQuantile(_) | RelType::FreqItems(_) => {
+                refuse("`DataFrame.stat`")
+            }
+            RelType::CollectMetrics(_) => refuse("`observe`"),
+            RelType::CachedRemoteRelation(_) => refuse("checkpoints"),
+            RelType::LateralJoin(_) => refuse("lateral joins"),
+            RelType::MapPartitions(_) | RelType::GroupMap(_) | RelType::CoGroupMap(_) => refuse("Python functions"),
+            RelType::CommonInlineUserDefinedTableFunction(_) => refuse("Python table functions"),
+            RelType::CommonInlineUserDefinedDataSource(_) => refuse("Python data sources"),
+            RelType::AsOfJoin(_) => refuse("as-of joins"),
+            RelType::NearestByJoin(_) => refuse("nearest-neighbour joins"),
+            RelType::Zip(_) => refuse("`zip`"),
+            RelType::Parse(_) => refuse("reading CSV or JSON from a DataFrame"),
+            RelType::RelationChanges(_) => refuse("reading a table's changes"),
+            RelType::ApplyInPandasWithState(_) => Err(needs_jvm("streaming queries")),
+            RelType::MlRelation(_) => Err(needs_jvm("MLlib")),
+            RelType::Extension(it) => Err(needs_jvm(format!("the extension {}", it.type_url))),
+            RelType::ShowString(_) | RelType::HtmlString(_) | RelType::Unknown(_) => {
+                Err(invalid_plan("an operator stands where it cannot"))
+            }
+        }
+    }
+
+    fn aggregate(&mut self, aggregate: &'a proto::Aggregate) -> Result<Box<Select>> {
+        match aggregate.group_type() {
+            GroupType::Groupby => {}
+            GroupType::Pivot => return Err(SqlError::unsupported("pivot")),
+            _ => return Err(SqlError::unsupported("rollup, cube and grouping sets")),
+        }
+        let keys = self.exprs(&aggregate.grouping_expressions)?;
+        let items = keys.iter().cloned().map(NamedExpr::from).chain(self.items(&aggregate.aggregate_expressions)?);
+        let (items, input) = (items.collect(), self.input(&aggregate.input)?);
+        Ok(Box::new(Select { input, items, group_by: Some(GroupBy::Keys(keys)), having: None, distinct: false }))
+    }
+
+    /// Right after `agg`, a condition may aggregate too, as in `HAVING`.
+    fn filter(&mut self, filter: &'a proto::Filter) -> Result<Link<'a>> {
+        let condition = self.expr(required(filter.condition.as_ref(), "a condition")?)?;
+        Ok(match operator(&filter.input) {
+            Some(RelType::Aggregate(input)) if condition.has_aggregate() => {
+                let select = Select { having: Some(condition), ..*self.aggregate(input)? };
+                Link::Start(identified(Plan::Select(Box::new(select)), &filter.input))
+            }
+            _ => Link::After(&filter.input, Some(Transform::Filter(condition))),
+        })
+    }
+
+    /// So may a sort key.
+    fn sort(&mut self, sort: &'a proto::Sort) -> Result<Link<'a>> {
+        let (order, global) = (self.sort_orders(&sort.order)?, sort.is_global.unwrap_or(true));
+        Ok(match operator(&sort.input) {
+            Some(RelType::Aggregate(input)) if global && order.iter().any(|key| key.expr.has_aggregate()) => {
+                let input = Box::new(Plan::Select(self.aggregate(input)?));
+                Link::Start(identified(Plan::Sort { input, order }, &sort.input))
+            }
+            _ => Link::After(&sort.input, Some(Transform::Sort { order, global })),
+        })
+    }
+
+    fn join(&mut self, join: &'a proto::Join) -> Result<Plan> {
+        let kind = match join.join_type() {
+            JoinType::Unspecified | JoinType::Inner | JoinType::Cross => JoinKind::Inner,
+            JoinType::LeftOuter => JoinKind::Left,
+            JoinType::RightOuter => JoinKind::Right,
+            JoinType::FullOuter => JoinKind::Full,
+            JoinType::LeftSemi => JoinKind::Semi,
+            JoinType::LeftAnti => JoinKind::Anti,
+        };
+        let criteria = match &join.join_condition {
+            Some(condition) => JoinCriteria::On(self.expr(condition)?),
+            None if join.using_columns.is_empty() => JoinCriteria::None,
+            None => JoinCriteria::Using(join.using_columns.clone()),
+        };
+        Ok(Plan::Join { left: Box::new(self.input(&join.left)?), right: Box::new(self.input(&join.right)?), kind, criteria })
+    }
+
+    fn set_operation(&mut self, last: &'a proto::SetOperation) -> Result<Plan> {
+        let operator = match last.set_op_type() {
+            SetOpType::Union => SetOperator::Union,
+            SetOpType::Intersect => SetOperator::Intersect,
+            SetOpType::Except => SetOperator::Except,
+            SetOpType::Unspecified => return Err(invalid_plan("a set operation has no kind")),
+        };
+        // A run of unions becomes one, so that its length is not limited.
+        let kind = |it: &proto::SetOperation| (it.set_op_type(), it.is_all(), it.by_name(), it.allow_missing_columns());
+        let (mut first, mut inputs) = (&last.left_input, vec![&last.right_input]);
+        while let Some(RelType::SetOp(earlier)) = self::operator(first)
+            && operator == SetOperator::Union
+            && kind(earlier) == kind(last)
+        {
+            inputs.push(&earlier.right_input);
+            first = &earlier.left_input;
+        }
+        let inputs = [first].into_iter().chain(inputs.into_iter().rev()).map(|it| self.input(it)).collect::<Result<_>>()?;
+        match (last.by_name(), operator, last.is_all()) {
+            (false, operator, all) => Ok(Plan::SetOperation { operator, all, inputs }),
+            (true, SetOperator::Union, true) => Ok(Plan::UnionByName { inputs, allow_missing: last.allow_missing_columns() }),
+            (true, ..) => Err(invalid_plan("only a union of all rows can match columns by name")),
+        }
+    }
+
+    fn partitioning(&mut self, keys: &[Expression]) -> Result<Partitioning> {
+        let order = |key: &'_ Expression| match &key.expr_type {
+            Some(ExprType::SortOrder(order)) => Some(order.clone()),
+            _ => None,
+        };
+        match (keys, keys.iter().map(order).collect::<Option<Vec<_>>>()) {
+            ([Expression { expr_type: Some(ExprType::DirectShufflePartitionId(id)), .. }], _) => {
+                self.expr(required(id.child.as_deref(), "a partition id")?).map(Partitioning::Id)
+            }
+            ([_, ..], Some(order)) => self.sort_orders(order.iter().map(|key| &**key)).map(Partitioning::Range),
+            _ => self.exprs(keys).map(Partitioning::Hash),
+        }
+    }
+
+    /// As in Spark, a hint that is not known is passed over. So are those that only pick how a join is done.
+    fn hint(&mut self, name: &str, parameters: &[Expression]) -> Result<Option<Transform>> {
+        let name = name.to_ascii_lowercase();
+        if matches!(name.as_str(), "broadcast" | "broadcastjoin" | "mapjoin") {
+            return Ok(Some(Transform::Broadcast));
+        } else if !matches!(name.as_str(), "coalesce" | "repartition" | "repartition_by_range" | "rebalance") {
+            return Ok(None);
+        }
+        let count = parameters.first().and_then(integer).map(partitions).transpose()?;
+        let column = |expr| match expr {
+            Expr::Literal(Literal::String(name)) => parse_column_name(&name).map(Expr::Column),
+            expr => Ok(expr),
+        };
+        let keys = self.exprs(&parameters[usize::from(count.is_some())..])?.into_iter().map(column);
+        let keys = keys.collect::<Result<Vec<_>>>()?;
+        let by = match (name.as_str(), count) {
+            ("coalesce", Some(count)) if keys.is_empty() => return Ok(Some(Transform::Coalesce(count))),
+            ("coalesce", _) => {
+                return Err(SqlError::new("INVALID_HINT_PARAMETER", "The hint `coalesce` takes a number of partitions."));
+            }
+            ("repartition_by_range", _) => {
+                Partitioning::Range(keys.into_iter().map(|expr| SortOrder { expr, ascending: true, nulls_first: true }).collect())
+            }
+            _ => Partitioning::Hash(keys),
+        };
+        Ok(Some(Transform::Repartition { count, by }))
+    }
+}
+
+pub(super) fn frame_id(relation: &Relation) -> Option<i64> {
+    relation.common.as_ref()?.plan_id
+}
+
+pub(super) fn operator(input: &Input) -> Option<&RelType> {
+    input.as_ref()?.rel_type.as_ref()
+}
+
+/// `plan`, whose columns are those of the DataFrame `frame`.
+fn identified(plan: Plan, frame: &Input) -> Plan {
+    let transforms = frame.as_deref().and_then(frame_id).map(Transform::Identify).into_iter().collect();
+    Plan::Chain(Box::new(Chain { input: plan, transforms }))
+}
+
+fn partitions(count: i64) -> Result<usize> {
+    let message = || format!("The number of partitions must be between 1 and {MAX_PARTITIONS}, and is {count}.");
+    let invalid = || SqlError::new("INVALID_PARAMETER_VALUE.NUMBER_OF_PARTITIONS", message());
+    (1..=MAX_PARTITIONS).contains(&count).then_some(count as usize).ok_or_else(invalid)
+}

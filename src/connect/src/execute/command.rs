@@ -1,0 +1,108 @@
+//! Commands: SQL statements, views and writers.
+
+use firesteel_sql::error::{Result, SqlError};
+use firesteel_sql::parser::parse_name;
+use firesteel_sql::plan::{CreateView, Insert, Save, SaveMode, SaveTarget, Statement, ViewKind};
+
+use super::results::{encode, wire_schema};
+use crate::convert;
+use crate::error::{needs_jvm, required};
+use crate::operation::Operation;
+use crate::proto::command::CommandType;
+use crate::proto::common_inline_user_defined_function::Function;
+use crate::proto::execute_plan_response::{ResponseType, SqlCommandResult};
+use crate::proto::relation::RelType;
+use crate::proto::write_operation::save_table::TableSaveMethod;
+use crate::proto::write_operation::{self, SaveType};
+use crate::proto::{self, ExecutePlanResponse, Relation};
+use crate::session::Session;
+
+pub(super) fn run(session: &Session, operation: &Operation, command: proto::Command) -> Result<()> {
+    let refuse = |what: &str| Err(SqlError::unsupported(what));
+    let statement = match required(command.command_type, "a command")? {
+        CommandType::SqlCommand(command) => {
+            let response_type = Some(ResponseType::SqlCommandResult(SqlCommandResult { relation: sql(session, command)? }));
+            return operation.send(ExecutePlanResponse { response_type, ..operation.response() });
+        }
+        CommandType::CreateDataframeView(view) => {
+            // The view keeps what its names mean now, so it can take the name of one that it is made from.
+            let query = session.sql.analyze(&convert::plan(session, &required(view.input, "an input")?)?)?.into_plan();
+            let kind = if view.is_global { ViewKind::GlobalTemporary } else { ViewKind::Temporary };
+            let create = CreateView::new(parse_name(&view.name)?, kind, query);
+            Statement::CreateView(Box::new(CreateView { replace: view.replace, ..create }))
+        }
+        CommandType::WriteOperation(write) => self::write(session, write)?,
+        CommandType::RegisterFunction(it) if !matches!(it.function, Some(Function::PythonUdf(_))) => {
+            return Err(needs_jvm(format!("the function {}", it.function_name)));
+        }
+        CommandType::RegisterFunction(_) | CommandType::RegisterTableFunction(_) => return refuse("Python functions"),
+        CommandType::CheckpointCommand(_) | CommandType::RemoveCachedRemoteRelationCommand(_) => {
+            return refuse("checkpoints");
+        }
+        CommandType::WriteOperationV2(_) => return refuse("`writeTo`"),
+        CommandType::MergeIntoTableCommand(_) => return refuse("MERGE"),
+        CommandType::RegisterDataSource(_) => return refuse("Python data sources"),
+        CommandType::GetResourcesCommand(_) | CommandType::CreateResourceProfileCommand(_) => {
+            return refuse("resource profiles");
+        }
+        CommandType::WriteStreamOperationStart(_)
+        | CommandType::StreamingQueryCommand(_)
+        | CommandType::StreamingQueryManagerCommand(_)
+        | CommandType::StreamingQueryListenerBusCommand(_) => return Err(needs_jvm("streaming queries")),
+        CommandType::MlCommand(_) => return Err(needs_jvm("MLlib")),
+        CommandType::PipelineCommand(_) => return Err(needs_jvm("declarative pipelines")),
+        CommandType::ExecuteExternalCommand(it) => return Err(needs_jvm(format!("the command runner {}", it.runner))),
+        CommandType::Extension(it) => return Err(needs_jvm(format!("the extension {}", it.type_url))),
+    };
+    session.sql.run(statement).map(drop)
+}
+
+/// Checks a query, or carries out a command. Gives the plan by which the client can ask for its rows.
+#[expect(deprecated, reason = "clients before 4.0 send no `input`")]
+fn sql(session: &Session, command: proto::SqlCommand) -> Result<Option<Relation>> {
+    let relation = |operator| Relation { common: None, rel_type: Some(operator) };
+    let proto::SqlCommand { sql: query, args, pos_args, named_arguments, pos_arguments, input } = command;
+    let text = proto::Sql { query, args, pos_args, named_arguments, pos_arguments };
+    let input = input.unwrap_or_else(|| relation(RelType::Sql(text)));
+    let statement = convert::statement(session, &input)?;
+    let is_query = matches!(statement, Statement::Query(_));
+    let result = session.sql.run(statement)?;
+    if is_query {
+        return Ok(Some(input));
+    }
+    let data = Some(encode(&wire_schema(result.schema(), result.details()), &result.collect()?)?);
+    Ok(Some(relation(RelType::LocalRelation(proto::LocalRelation { data, schema: None }))))
+}
+
+fn write(session: &Session, write: proto::WriteOperation) -> Result<Statement> {
+    if write.bucket_by.is_some() || !write.sort_column_names.is_empty() {
+        return Err(SqlError::unsupported("`bucketBy` and `sortBy`"));
+    } else if !write.clustering_columns.is_empty() || write.with_schema_evolution {
+        return Err(SqlError::unsupported("`clusterBy` and schema evolution"));
+    }
+    let mode = match write.mode() {
+        write_operation::SaveMode::Append => SaveMode::Append,
+        write_operation::SaveMode::Overwrite => SaveMode::Overwrite,
+        write_operation::SaveMode::Ignore => SaveMode::Ignore,
+        write_operation::SaveMode::ErrorIfExists | write_operation::SaveMode::Unspecified => SaveMode::ErrorIfExists,
+    };
+    let query = convert::plan(session, &required(write.input, "an input")?)?;
+    let (mut options, partition_by) = (write.options.into_iter().collect::<Vec<_>>(), write.partitioning_columns);
+    let target = match write.save_type {
+        Some(SaveType::Table(table)) if table.save_method() == TableSaveMethod::InsertInto => {
+            if !partition_by.is_empty() {
+                let message = "`insertInto` cannot be used with `partitionBy`: the table has its partition columns.";
+                return Err(SqlError::new("_LEGACY_ERROR_TEMP_1309", message));
+            }
+            let insert = Insert::new(parse_name(&table.table_name)?, query);
+            return Ok(Statement::Insert(Box::new(Insert { overwrite: mode == SaveMode::Overwrite, options, ..insert })));
+        }
+        Some(SaveType::Table(table)) => SaveTarget::Table(parse_name(&table.table_name)?),
+        Some(SaveType::Path(path)) => {
+            options.push(("path".to_owned(), path));
+            SaveTarget::Path
+        }
+        None => SaveTarget::Path,
+    };
+    Ok(Statement::Save(Box::new(Save { query, target, format: write.source, options, partition_by, mode })))
+}

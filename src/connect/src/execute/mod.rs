@@ -1,0 +1,50 @@
+//! `ExecutePlan`: runs a query or a command, on a thread of its own.
+
+mod command;
+mod results;
+mod show;
+
+use firesteel_sql::error::{Result, SqlError};
+
+use self::results::Results;
+use crate::codec::Root;
+use crate::conf::MAX_PLAN_SIZE;
+use crate::error::{Failure, required};
+use crate::operation::Operation;
+use crate::proto::relation::RelType;
+use crate::session::Session;
+use crate::{convert, proto};
+
+/// Runs `plan` and sends its responses. With `takes_chunks`, the client can piece together a batch of any size.
+pub(crate) fn run(
+    session: &Session,
+    operation: &Operation,
+    plan: Option<proto::Plan>,
+    takes_chunks: bool,
+) -> Result<(), Failure> {
+    let (context, conf) = (session.sql.context(), session.sql.conf());
+    // The thread has served other operations.
+    context.set_local_properties(Default::default());
+    context.add_job_tag(&operation.job_tag).map_err(SqlError::other)?;
+    context.set_local_property("spark.scheduler.pool", conf.get_raw("spark.scheduler.pool"));
+    let limit = context.conf().get(&MAX_PLAN_SIZE).map_err(SqlError::from)?;
+    let relation = match Root::of(plan, limit)? {
+        Root::Command(command) => return Ok(command::run(session, operation, command)?),
+        Root::Relation(relation) => relation,
+    };
+    let input = |input: &Option<Box<proto::Relation>>| convert::plan(session, required(input.as_deref(), "an input")?);
+    let text = match &relation.rel_type {
+        Some(RelType::ShowString(it)) => {
+            let rows = show::Rows::first(session, input(&it.input)?, it.num_rows, it.truncate)?;
+            if it.vertical { rows.records() } else { rows.table() }
+        }
+        Some(RelType::HtmlString(it)) => show::Rows::first(session, input(&it.input)?, it.num_rows, it.truncate)?.html(),
+        _ => {
+            let result = session.sql.analyze(&convert::plan(session, &relation)?)?;
+            let mut results = Results::new(operation, result.schema(), result.details(), takes_chunks);
+            let sent = result.for_each_batch(|batch| results.push(batch)).and_then(|()| results.finish());
+            return sent.map_err(Failure::at_run_time);
+        }
+    };
+    Ok(results::send_text(operation, &text, takes_chunks)?)
+}

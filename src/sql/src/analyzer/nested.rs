@@ -1,0 +1,96 @@
+//! The parts of structs, arrays and maps.
+
+use super::Analyzer;
+use super::scope::Attribute;
+use crate::error::{Result, SqlError};
+use crate::functions::{self, TypedExpr};
+use crate::types::{SparkType, StructField};
+
+impl Analyzer<'_> {
+    /// `parent[key]`, or `parent.key` if that is a string.
+    pub(super) fn extract(&self, parent: Attribute, key: Attribute) -> Result<Attribute> {
+        let field = key.value.expr.as_literal().and_then(|value| value.try_as_str().flatten());
+        let value = match (&parent.value.data_type, field) {
+            (SparkType::Struct(fields), Some(name)) => {
+                functions::field(parent.value.clone(), self.field_index(&parent, fields, name)?)?
+            }
+            (SparkType::Array(element), Some(name)) if let SparkType::Struct(fields) = &**element => {
+                functions::field_of_each(parent.value.clone(), self.field_index(&parent, fields, name)?)?
+            }
+            (SparkType::Array(_) | SparkType::Map(..), _) => {
+                let name = format!("{}[{}]", parent.name, key.name);
+                return Ok(Attribute::new(name, functions::item(parent.value, key.value, &self.conf)?));
+            }
+            (SparkType::Struct(_), None) => {
+                let message = format!("The name of a field must be a string literal, and \"{}\" is not.", key.name);
+                return Err(SqlError::new("INVALID_EXTRACT_FIELD_TYPE", message));
+            }
+            (other, _) => {
+                let (name, other) = (parent.quoted(), other.sql());
+                let message = format!("Cannot take `{}` from {name}, whose type is {other}.", key.name);
+                return Err(SqlError::new("INVALID_EXTRACT_BASE_FIELD_TYPE", message));
+            }
+        };
+        Ok(Attribute::new(format!("{}.{}", parent.name, key.name), value))
+    }
+
+    /// `parent.name`
+    pub(super) fn extract_named(&self, parent: Attribute, name: &str) -> Result<Attribute> {
+        self.extract(parent, Attribute::new(name, TypedExpr::string(name)))
+    }
+
+    fn field_index(&self, parent: &Attribute, fields: &[StructField], name: &str) -> Result<usize> {
+        let found: Vec<_> = (0..fields.len()).filter(|&index| self.conf.same_name(&fields[index].name, name)).collect();
+        let (class, count) = match found[..] {
+            [index] => return Ok(index),
+            [] => ("FIELD_NOT_FOUND", "no"),
+            _ => ("AMBIGUOUS_REFERENCE_TO_FIELDS", "more than one"),
+        };
+        Err(SqlError::new(class, format!("The struct {} has {count} field `{name}`.", parent.quoted())))
+    }
+
+    /// All fields of the struct `parent`.
+    pub(super) fn fields(&self, parent: &Attribute) -> Result<Vec<Attribute>> {
+        let SparkType::Struct(fields) = &parent.value.data_type else {
+            let message = format!("{} must be a STRUCT, and is {}.", parent.quoted(), parent.value.data_type.sql());
+            return Err(SqlError::new("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", message));
+        };
+        let field = |(index, field): (_, &StructField)| {
+            Ok(Attribute::new(&field.name, functions::field(parent.value.clone(), index)?))
+        };
+        fields.iter().enumerate().map(field).collect()
+    }
+
+    /// A struct of `fields`, which is NULL where `original` is.
+    pub(super) fn rebuild_struct(&self, original: &TypedExpr, fields: Vec<Attribute>) -> Result<TypedExpr> {
+        let pairs = fields.into_iter().flat_map(|field| [TypedExpr::string(&field.name), field.value]);
+        let rebuilt = functions::call("named_struct", pairs.collect(), &self.conf)?;
+        if original.details.not_null {
+            return Ok(rebuilt);
+        }
+        let details = rebuilt.details.derived(false);
+        let exists = functions::call("isnotnull", vec![original.clone()], &self.conf)?;
+        Ok(functions::case(vec![(exists, rebuilt)], None, &self.conf)?.with(details))
+    }
+
+    /// `parent` with its field at `path` set to `value`, or without that field.
+    pub(super) fn update_field(&self, parent: &Attribute, path: &[String], value: Option<&Attribute>) -> Result<TypedExpr> {
+        let mut fields = self.fields(parent)?;
+        let Some((name, rest)) = path.split_first() else { return Ok(parent.value.clone()) };
+        let value = match rest {
+            [] => value.map(|value| value.value.clone().with(value.value.details.derived(value.value.details.not_null))),
+            rest => Some(self.update_field(&self.extract_named(parent.clone(), name)?, rest, value)?),
+        };
+        let is_meant = |field: &Attribute| self.conf.same_name(&field.name, name);
+        match value.map(|value| Attribute::new(name, value)) {
+            Some(new) if !fields.iter().any(is_meant) => fields.push(new),
+            Some(new) => fields.iter_mut().filter(|field| is_meant(field)).for_each(|field| *field = new.clone()),
+            None => fields.retain(|field| !is_meant(field)),
+        }
+        if fields.is_empty() {
+            let message = format!("Cannot drop all fields of the struct {}.", parent.quoted());
+            return Err(SqlError::new("DATATYPE_MISMATCH.CANNOT_DROP_ALL_FIELDS", message));
+        }
+        self.rebuild_struct(&parent.value, fields)
+    }
+}
