@@ -7,7 +7,7 @@ use firesteel_core::SparkContext;
 use parking_lot::Mutex;
 
 use crate::analyzer::Query;
-use crate::catalog::{self, Catalog, GLOBAL_TEMP, Identifier};
+use crate::catalog::{Catalog, GLOBAL_TEMP, Identifier};
 use crate::commands::{ColumnInfo, Command, DatabaseInfo, TableInfo};
 use crate::conf::{self, SqlConf};
 use crate::error::{Result, SqlError};
@@ -83,7 +83,7 @@ impl SparkSession {
 
     /// Tells whether there was such a view.
     pub fn drop_temp_view(&self, name: &str, global: bool) -> bool {
-        let name = catalog::key(name, &self.state.sql_conf());
+        let name = self.state.sql_conf().name_key(name);
         self.state.catalog.remove(&Identifier { database: global.then(|| GLOBAL_TEMP.to_owned()), name })
     }
 

@@ -3,7 +3,7 @@
 use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, Projection};
 
 use super::assignment::Assignment;
-use super::{Command, check_distinct, table_of};
+use super::{Command, table_of};
 use crate::analyzer::{self, Query};
 use crate::catalog::{Body, Entry, Identifier, Table, is_same};
 use crate::datasource::DataSource;
@@ -121,7 +121,7 @@ impl Command<'_> {
         } else if insert.columns.is_empty() {
             return if given == open.len() { Ok((0..given).map(Some).collect()) } else { arity(open.len()) };
         } else {
-            check_distinct(&insert.columns, self.sql_conf)?;
+            self.sql_conf.check_distinct(&insert.columns)?;
             let known = || entry.columns.iter().map(|column| &column.field.name);
             if let Some(name) = insert.columns.iter().find(|name| self.position(name, known()).is_none()) {
                 let message = format!(

@@ -83,15 +83,6 @@ fn table_of<'a>(id: &Identifier, entry: &'a Entry, operation: &str) -> Result<&'
     }
 }
 
-/// Fails if a name comes twice.
-fn check_distinct<'a>(names: impl IntoIterator<Item = &'a String>, conf: &SqlConf) -> Result<()> {
-    let mut seen = std::collections::HashSet::new();
-    match names.into_iter().find(|name| !seen.insert(catalog::key(name, conf))) {
-        Some(name) => Err(SqlError::new("COLUMN_ALREADY_EXISTS", format!("The column `{name}` already exists."))),
-        None => Ok(()),
-    }
-}
-
 /// Fails unless `name` can be that of a database or a table, and so of a folder.
 fn check_name(name: &str) -> Result<()> {
     if !name.is_empty() && name.chars().all(|ch| ch.is_ascii_alphanumeric() || ch == '_') {

@@ -4,7 +4,7 @@
 //! other table's files are removed by creating or dropping it.
 
 use super::databases::within;
-use super::{Command, already_exists, check_distinct, check_name, keys, table_of};
+use super::{Command, already_exists, check_name, keys, table_of};
 use crate::catalog::{self, Body, Entry, Identifier, Table, is_same};
 use crate::datasource::DataSource;
 use crate::datasource::store::{self, Location};
@@ -113,7 +113,7 @@ impl Command<'_> {
             return Err(SqlError::new("SPECIFY_PARTITION_IS_NOT_ALLOWED", message));
         }
         let all = || columns.iter().map(|column| &column.field.name);
-        check_distinct(all(), self.sql_conf)?;
+        self.sql_conf.check_distinct(all())?;
         let position = |name: &String| {
             let at = self.position(name, all()).ok_or_else(|| {
                 let message = format!("The partition column `{name}` is not among the columns.");
@@ -127,7 +127,7 @@ impl Command<'_> {
             Ok(at)
         };
         let positions = names.iter().map(position).collect::<Result<Vec<_>>>()?;
-        check_distinct(names, self.sql_conf)?;
+        self.sql_conf.check_distinct(names)?;
         if !names.is_empty() && names.len() == columns.len() {
             return Err(SqlError::new("ALL_PARTITION_COLUMNS_NOT_ALLOWED", "Cannot use all columns for partitions."));
         }

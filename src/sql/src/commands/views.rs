@@ -1,7 +1,7 @@
 //! `CREATE VIEW` and `DROP VIEW`.
 
 use super::tables::wrong_command;
-use super::{Command, already_exists, check_distinct, check_name};
+use super::{Command, already_exists, check_name};
 use crate::analyzer;
 use crate::catalog::{self, Body, Entry, FileView, GLOBAL_TEMP, Identifier, QueryView};
 use crate::error::{Result, SqlError};
@@ -14,7 +14,7 @@ impl Command<'_> {
         let (columns, body) = match body {
             ViewBody::Query { columns, query } => self.query_view(&id, columns, query)?,
             ViewBody::DataSource { columns, format, options } => {
-                check_distinct(columns.iter().map(|column| &column.field.name), self.sql_conf)?;
+                self.sql_conf.check_distinct(columns.iter().map(|column| &column.field.name))?;
                 let schema: Vec<_> = columns.iter().map(|column| column.field.clone()).collect();
                 let schema = Some(&schema[..]).filter(|schema| !schema.is_empty());
                 let view = FileView::new(format, options, schema, self.catalog, self.conf)?;
@@ -70,7 +70,7 @@ impl Command<'_> {
         }
         // A DataFrame may have two columns of one name, and still be a view.
         if !matches!(query, Plan::Analyzed(_)) {
-            check_distinct(columns.iter().map(|column| &column.field.name), self.sql_conf)?;
+            self.sql_conf.check_distinct(columns.iter().map(|column| &column.field.name))?;
         }
         let view = QueryView { query, names, conf: self.sql_conf.clone(), database: self.catalog.current_database() };
         Ok((columns, Body::Query(view)))

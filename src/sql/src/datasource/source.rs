@@ -144,21 +144,9 @@ impl DataSource {
 
     fn table(&self, data_schema: Vec<StructField>, found: Found) -> Result<FileTable> {
         for columns in [&data_schema, &found.partitions.columns] {
-            refuse_duplicates(columns, &self.conf)?;
+            self.conf.check_distinct(columns.iter().map(|column| &column.name))?;
         }
         self.format.check_schema(&data_schema, Access::Read)?;
         Ok(FileTable::new(Arc::new(self.format.clone()), data_schema, found, self.tolerance, self.conf.clone()))
     }
-}
-
-fn refuse_duplicates(columns: &[StructField], conf: &SqlConf) -> Result<()> {
-    let mut seen = std::collections::HashSet::new();
-    for StructField { name, .. } in columns {
-        if !seen.insert(if conf.case_sensitive { name.clone() } else { name.to_lowercase() }) {
-            let message =
-                format!("The column `{name}` already exists. Choose another name or rename the existing column.");
-            return Err(SqlError::new("COLUMN_ALREADY_EXISTS", message));
-        }
-    }
-    Ok(())
 }

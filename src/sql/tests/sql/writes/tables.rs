@@ -3,6 +3,7 @@
 use std::sync::mpsc;
 
 use firesteel_sql::SparkSession;
+use firesteel_sql::parser::parse_statement;
 use firesteel_sql::plan::SaveMode::{self, Append, ErrorIfExists, Ignore, Overwrite};
 use firesteel_sql::plan::{Save, SaveTarget};
 use tempfile::{TempDir, tempdir};
@@ -147,6 +148,24 @@ fn a_session_answers_while_one_of_its_statements_writes() {
     });
     assert!(is_done.recv().unwrap().contains("cancel"));
     assert!(tree(warehouse.path()).is_empty());
+}
+
+#[test]
+fn a_command_that_is_cut_short_or_lacks_a_word_never_panics_the_parser() {
+    let cases = [include_str!("../../cases/catalog.sql"), include_str!("../../cases/inserts.sql")].concat();
+    let mut refused = 0;
+    for statement in cases.lines().filter(|line| !line.starts_with("--") && !line.starts_with("SELECT")) {
+        let spaced = statement.replace('(', "( ").replace(')', " )");
+        let words: Vec<_> = spaced.split(' ').collect();
+        for at in 0..words.len() {
+            for damaged in [words[..at].join(" "), [&words[..at], &words[at + 1..]].concat().join(" ")] {
+                let Err(error) = parse_statement(&damaged) else { continue };
+                assert!(error.class().is_some(), "{damaged}: {error}");
+                refused += 1;
+            }
+        }
+    }
+    assert!(refused > 1000);
 }
 
 #[test]
