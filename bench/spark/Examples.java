@@ -36,12 +36,9 @@ public final class Examples {
 
     private static void pi(JavaSparkContext sc, long points, int partitions) {
         long inside = range(sc, points, partitions).map(index -> {
-            long bits = (Long) index * 0x9e3779b97f4a7c15L;
-            bits = (bits ^ (bits >>> 30)) * 0xbf58476d1ce4e5b9L;
-            bits = (bits ^ (bits >>> 27)) * 0x94d049bb133111ebL;
-            bits ^= bits >>> 31;
-            double x = (int) (bits >>> 32) / 2147483648.0;
-            double y = (int) bits / 2147483648.0;
+            long at = (Long) index;
+            double x = (int) (at * 0xc13fa9a902a6328fL >>> 32) / 2147483648.0;
+            double y = (int) (at * 0x91e10da5c79e7b1dL >>> 32) / 2147483648.0;
             return x * x + y * y <= 1.0 ? 1L : 0L;
         }).reduce(Long::sum);
         System.out.printf(

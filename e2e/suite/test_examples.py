@@ -24,7 +24,7 @@ TABLES = {
 }
 # What bench/spark/Examples.java prints on Apache Spark 4.1.3.
 LINES = {
-    "rust-pi": ["78483 of 100000 points are inside, so pi is roughly 3.13932"],
+    "rust-pi": ["78537 of 100000 points are inside, so pi is roughly 3.14148"],
     "rust-word-count": ["be 2", "to 2", "not 1", "or 1"],
     "rust-pagerank": ["3 1.2077", "1 1.1789", "2 0.6521"],
 }

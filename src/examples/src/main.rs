@@ -12,7 +12,7 @@ use firesteel::SparkSession;
 /// Runs an example on local[*], or with the settings in the file that SPARK_PROPERTIES_FILE names.
 #[derive(Parser)]
 enum Example {
-    /// Estimate pi from random points.
+    /// Estimate pi from points scattered over a square.
     Pi {
         #[arg(default_value_t = 10_000_000, value_parser = clap::value_parser!(i64).range(1..))]
         points: i64,

@@ -1,4 +1,4 @@
-//! The share of random points in a square that fall inside its circle is a quarter of pi.
+//! The share of points scattered over a square that fall inside its circle is a quarter of pi.
 
 use firesteel::SparkContext;
 
@@ -12,12 +12,9 @@ pub fn run(sc: &SparkContext, points: i64, partitions: usize) -> firesteel::Resu
     Ok(())
 }
 
-/// The point with this index, from the SplitMix64 generator. A task that is retried draws the same points.
+/// A point of the R2 sequence, which covers the square evenly. A task that is retried gets the same points.
 fn point(index: i64) -> (f64, f64) {
-    let mut bits = (index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    bits ^= bits >> 31;
-    let coordinate = |bits: i32| f64::from(bits) / 2_147_483_648.0;
-    (coordinate((bits >> 32) as i32), coordinate(bits as i32))
+    // Each step is a fraction of 2^64, so that wrapping around leaves the fractional part.
+    let coordinate = |step: u64| f64::from(((index as u64).wrapping_mul(step) >> 32) as i32) / 2_147_483_648.0;
+    (coordinate(0xc13f_a9a9_02a6_328f), coordinate(0x91e1_0da5_c79e_7b1d))
 }

@@ -25,7 +25,10 @@ pub mod process;
 mod session;
 
 pub use firesteel_conf::{self as conf, SparkConf};
-pub use firesteel_core::{self as core, JobError, SparkContextBuilder, StartError};
+pub use firesteel_core::{
+    self as core, DriverPlugin, ExecutorPlugin, JobError, ListenerEvent, PluginContext, SparkContextBuilder,
+    SparkListener, StartError,
+};
 pub use firesteel_rdd::*;
 #[cfg(feature = "sql")]
 pub use firesteel_sql as sql;

@@ -1,6 +1,7 @@
 //! An application's way in, and its way out.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak, mpsc};
 use std::time::Duration;
 use std::{env, fmt, io, thread};
@@ -34,6 +35,9 @@ pub enum SessionError {
     /// The driver could not start.
     #[error(transparent)]
     Start(#[from] StartError),
+    /// A task asked for it.
+    #[error("only the driver can use the SparkSession, and this is an executor")]
+    InExecutor,
     /// The process could not arrange to stop in good order.
     #[error("cannot watch for signals: {0}")]
     Signals(io::Error),
@@ -82,11 +86,14 @@ impl SparkSessionBuilder {
     /// It logs to standard error, unless a `tracing` subscriber is set already. From now on the context is stopped when
     /// the process exits, and SIGINT and SIGTERM make it exit, with status 130 and 143.
     pub fn get_or_create(self) -> Result<SparkSession, SessionError> {
-        let mut active = ACTIVE.lock();
         if env::var_os(executor_env::EXECUTOR_ID).is_some_and(|id| !id.is_empty()) {
+            static IS_RUNNING: AtomicBool = AtomicBool::new(false);
+            if IS_RUNNING.swap(true, Ordering::Relaxed) {
+                return Err(SessionError::InExecutor);
+            }
             std::process::exit(process::run_executor().into());
         }
-        self.start(&mut active).inspect_err(|error| process::write_termination_log(&error.to_string()))
+        self.start(&mut ACTIVE.lock()).inspect_err(|error| process::write_termination_log(&error.to_string()))
     }
 
     fn start(self, active: &mut Option<Active>) -> Result<SparkSession, SessionError> {

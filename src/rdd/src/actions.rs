@@ -7,6 +7,7 @@ use std::ops::Range;
 use firesteel_core::JobError;
 use itertools::Itertools;
 
+use crate::closure::captures_nothing;
 use crate::stage::Stage;
 use crate::{Data, Key, Rdd, Result, Rows, Stateless};
 
@@ -20,7 +21,7 @@ impl<T: Data> Rdd<T> {
     }
 
     pub(crate) fn collect_partitions(&self, partitions: Range<usize>) -> Result<Vec<T>> {
-        let stage = Stage::<T>::new(&self.node)?;
+        let stage = Stage::<T>::new(&self.node, partitions.clone())?;
         let mut results = vec![Vec::new(); partitions.len()];
         if !partitions.is_empty() {
             self.context.core().run_job(&stage, partitions.clone(), |partition, chunks| {
@@ -70,6 +71,7 @@ impl<T: Data> Rdd<T> {
 
     /// The `count` largest rows by `compare`, largest first. For floats, pass `f64::total_cmp`.
     pub fn top_by(&self, count: usize, compare: impl Fn(&T, &T) -> Ordering + Stateless) -> Result<Vec<T>> {
+        captures_nothing(compare);
         let largest = move |count: usize, rows: &mut dyn Iterator<Item = T>| {
             // It sets aside room for `count` rows, so a count that stands for "all" must not reach it.
             let head: Vec<_> = rows.take(count).collect();
@@ -82,12 +84,14 @@ impl<T: Data> Rdd<T> {
 
     /// Merges all rows with `f`, which must be associative. There is no result if there is no row.
     pub fn reduce(&self, f: impl Fn(T, T) -> T + Stateless) -> Result<Option<T>> {
+        captures_nothing(f);
         let partials = self.with(()).partitions("reduce", move |(), _, rows| rows.reduce(f));
         Ok(partials.collect()?.into_iter().reduce(f))
     }
 
     /// [`Self::reduce`] from `zero`, which starts each partition and the merging of their results.
     pub fn fold(&self, zero: T, f: impl Fn(T, T) -> T + Stateless) -> Result<T> {
+        captures_nothing(f);
         self.aggregate(zero, f, f)
     }
 
@@ -98,6 +102,7 @@ impl<T: Data> Rdd<T> {
         add: impl Fn(U, T) -> U + Stateless,
         merge: impl FnMut(U, U) -> U,
     ) -> Result<U> {
+        captures_nothing(add);
         let partials = self.with(zero.clone()).partitions("aggregate", move |zero, _, rows| [rows.fold(zero, add)]);
         Ok(partials.collect()?.into_iter().fold(zero, merge))
     }
@@ -112,11 +117,13 @@ impl<T: Data> Rdd<T> {
 
     /// Calls `f` with each row, on the executors. A task that is retried calls it again.
     pub fn foreach(&self, f: impl Fn(T) + Stateless) -> Result<()> {
+        captures_nothing(f);
         self.with(()).foreach(move |(), row| f(row))
     }
 
     /// Calls `f` with each partition, on the executors. A task that is retried calls it again.
     pub fn foreach_partition(&self, f: impl Fn(Rows<T>) + Stateless) -> Result<()> {
+        captures_nothing(f);
         self.with(()).foreach_partition(move |(), rows| f(rows))
     }
 }

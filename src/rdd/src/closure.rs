@@ -28,6 +28,17 @@ pub trait Stateless: Copy + Send + Sync + 'static {}
 #[diagnostic::do_not_recommend]
 impl<F: Copy + Send + Sync + 'static> Stateless for F {}
 
+/// Does not compile if the closure captures. Public methods call it too, so that the error shows where the user's is.
+pub(crate) fn captures_nothing<F: Stateless>(_: F) {
+    const {
+        assert!(
+            size_of::<F>() == 0,
+            "a closure that runs on executors cannot capture variables or be a function pointer: \
+                 pass values with `rdd.with(values).map(|values, row| ...)`"
+        );
+    }
+}
+
 type Trampoline<A> = fn(&[u8], &TaskContext, A) -> Result<Box<dyn Any>, TaskError>;
 
 static ANCHOR: u8 = 0;
@@ -50,17 +61,11 @@ pub(crate) struct Closure<A> {
 
 impl<A> Closure<A> {
     /// Fails, with the reason, if `value` cannot be serialized.
-    pub(crate) fn new<E: Data, R: 'static, F>(value: E, _: F) -> Result<Self, String>
+    pub(crate) fn new<E: Data, R: 'static, F>(value: E, function: F) -> Result<Self, String>
     where
         F: Fn(E, A) -> Result<R, TaskError> + Stateless,
     {
-        const {
-            assert!(
-                size_of::<F>() == 0,
-                "a closure that runs on executors cannot capture variables or be a function pointer: \
-                 pass values with `rdd.with(values).map(|values, row| ...)`"
-            );
-        }
+        captures_nothing(function);
         let trampoline: Trampoline<A> = trampoline::<E, A, R, F>;
         let offset = (trampoline as *const ()).expose_provenance().wrapping_sub(anchor());
         Ok(Self { offset, value: encode(&value)?, original: Some(Arc::new(value)), argument: PhantomData })

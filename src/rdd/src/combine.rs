@@ -1,17 +1,20 @@
 //! Merges the rows of each key in a hash table, within the task's memory.
 
-use std::collections::HashMap;
 use std::hash::BuildHasher;
 use std::{iter, mem};
 
 use firesteel_core::{TaskContext, TaskError, estimate_size};
 use foldhash::fast::FixedState;
+use hashbrown::HashTable;
 
 use crate::chunks::{self, Rows, Stream};
 use crate::spill::{Reservation, Runs};
 use crate::{Data, Key};
 
-/// Memory is asked for after each chunk, and sooner if the table has taken in this much.
+/// So many keys are hashed in one loop, apart from the lookups, which then wait for nothing but memory.
+const BATCH_ROWS: usize = 256;
+
+/// Memory is asked for after each batch, and sooner if the table has taken in this much.
 const STEP_BYTES: usize = 64 << 10;
 
 /// What a value owns besides its own bytes.
@@ -22,7 +25,8 @@ fn owned<T: Data>(value: &T) -> usize {
 /// A combined value for each key.
 struct Table<K, C> {
     /// A value is `None` only while it is being merged.
-    entries: HashMap<K, Option<C>, FixedState>,
+    entries: HashTable<(K, Option<C>)>,
+    hasher: FixedState,
     memory: Reservation,
     /// What the entries owned when they were last measured.
     measured: usize,
@@ -33,37 +37,43 @@ struct Table<K, C> {
 impl<K: Key, C: Data> Table<K, C> {
     /// Rows that come in the order of a table with the same `seed` would crowd into one end of this one.
     fn new(seed: u64, task: &TaskContext) -> Self {
-        let entries = HashMap::with_hasher(FixedState::with_seed(seed));
-        Self { entries, memory: Reservation::new(task), measured: 0, taken_in: 0 }
+        let hasher = FixedState::with_seed(seed);
+        Self { entries: HashTable::new(), hasher, memory: Reservation::new(task), measured: 0, taken_in: 0 }
     }
 
     /// Takes in rows until they end, and then returns true, or until there is no memory for more.
     fn fill<V: Data>(&mut self, rows: &mut Rows<(K, V)>, create: impl Fn(V) -> C, add: impl Fn(C, V) -> C) -> bool {
+        let mut hashes = Vec::with_capacity(BATCH_ROWS);
         while let Some(chunk) = rows.chunk() {
-            let (count, mut taken_in) = (chunk.len(), 0);
-            for (key, value) in chunk {
-                if let Some(slot) = self.entries.get_mut(&key) {
+            hashes.clear();
+            hashes.extend(chunk.as_slice().iter().take(BATCH_ROWS).map(|(key, _)| self.hasher.hash_one(key)));
+            let mut taken_in = 0;
+            for &hash in &hashes {
+                let wanted = &chunk.as_slice()[0].0;
+                let found = self.entries.find_mut(hash, |(key, _)| key == wanted);
+                let Some((key, value)) = chunk.next() else { break };
+                if let Some((_, slot)) = found {
                     taken_in += if mem::needs_drop::<C>() { estimate_size(&value) } else { 0 };
                     *slot = slot.take().map(|combined| add(combined, value));
                 } else {
                     let combined = create(value);
                     taken_in += owned(&key) + owned(&combined);
-                    self.entries.insert(key, Some(combined));
+                    self.entries.insert_unique(hash, (key, Some(combined)), |(key, _)| self.hasher.hash_one(key));
                     if taken_in > STEP_BYTES {
                         break;
                     }
                 }
             }
             self.taken_in += taken_in;
-            if !self.fits(count) {
+            if !self.fits() {
                 return false;
             }
         }
         true
     }
 
-    /// Whether there is memory for the table, and for so many more keys.
-    fn fits(&mut self, more: usize) -> bool {
+    /// Whether there is memory for the table, and for another batch.
+    fn fits(&mut self) -> bool {
         let (len, capacity) = (self.entries.len(), self.entries.capacity());
         // Measuring walks all of the table, so it waits until a like amount has been taken in.
         if self.taken_in > (self.measured / 2).max(8 * len).max(STEP_BYTES) {
@@ -71,7 +81,7 @@ impl<K: Key, C: Data> Table<K, C> {
             self.taken_in = 0;
         }
         // Spilling copies the table once, and growing holds the old one beside one of twice its size.
-        let copies = if len + more > capacity { 3 } else { 2 };
+        let copies = if len + BATCH_ROWS > capacity { 3 } else { 2 };
         let slots = copies * capacity * (size_of::<(K, Option<C>)>() + 1);
         // Vectors have room to spare, which cannot be seen from outside.
         self.memory.fit(slots + (self.measured + self.taken_in) * 3 / 2)
@@ -127,8 +137,7 @@ impl<K: Key, C: Data> Combiner<K, C> {
     }
 
     fn spill(&mut self) -> Result<(), TaskError> {
-        let Table { entries, memory, .. } = mem::replace(&mut self.table, Table::new(self.seed, &self.task));
-        let hasher = entries.hasher().clone();
+        let Table { entries, hasher, memory, .. } = mem::replace(&mut self.table, Table::new(self.seed, &self.task));
         let mut rows = Vec::with_capacity(entries.len());
         rows.extend(entries.into_iter().filter_map(|(key, value)| Some((hasher.hash_one(&key), key, value?))));
         rows.sort_unstable_by_key(|row| row.0);

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::closure::captures_nothing;
 use crate::combine::{Combiner, combine_partly};
 use crate::node::Node;
 use crate::shuffle::out_of_bounds;
@@ -33,6 +34,7 @@ impl<K: Data, V: Data> Rdd<(K, V)> {
     /// A new value for each row. Unlike [`Self::map`], it keeps the partitioner.
     #[must_use]
     pub fn map_values<W: Data>(&self, f: impl Fn(V) -> W + Stateless) -> Rdd<(K, W)> {
+        captures_nothing(f);
         self.with(()).map_values(move |(), value| f(value))
     }
 
@@ -42,6 +44,7 @@ impl<K: Data, V: Data> Rdd<(K, V)> {
     where
         I: IntoIterator<Item = W, IntoIter: Send + 'static>,
     {
+        captures_nothing(f);
         self.with(()).flat_map_values(move |(), value| f(value))
     }
 }
@@ -52,12 +55,14 @@ impl<K: Key, V: Data> Rdd<(K, V)> {
     /// Each task merges its own rows before they are shuffled. So do all of the `_by_key` reductions.
     #[must_use]
     pub fn reduce_by_key(&self, f: impl Fn(V, V) -> V + Stateless) -> Self {
+        captures_nothing(f);
         self.combine("reduce_by_key", (), |(), value| value, f, f)
     }
 
     /// [`Self::reduce_by_key`] from `zero`, which may be used any number of times for a key.
     #[must_use]
     pub fn fold_by_key(&self, zero: V, f: impl Fn(V, V) -> V + Stateless) -> Self {
+        captures_nothing(f);
         self.aggregate_by_key(zero, f, f)
     }
 
@@ -69,6 +74,8 @@ impl<K: Key, V: Data> Rdd<(K, V)> {
         add: impl Fn(C, V) -> C + Stateless,
         merge: impl Fn(C, C) -> C + Stateless,
     ) -> Rdd<(K, C)> {
+        captures_nothing(add);
+        captures_nothing(merge);
         self.combine("aggregate_by_key", zero, move |zero, value| add(zero.clone(), value), add, merge)
     }
 
@@ -80,6 +87,9 @@ impl<K: Key, V: Data> Rdd<(K, V)> {
         add: impl Fn(C, V) -> C + Stateless,
         merge: impl Fn(C, C) -> C + Stateless,
     ) -> Rdd<(K, C)> {
+        captures_nothing(create);
+        captures_nothing(add);
+        captures_nothing(merge);
         self.combine("combine_by_key", (), move |(), value| create(value), add, merge)
     }
 

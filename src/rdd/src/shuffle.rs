@@ -153,7 +153,7 @@ impl<K: Data, V: Data> Rdd<(K, V)> {
         let declare = move || {
             let context = input.context.upgrade().ok_or_else(|| foreign(name))?;
             let by_key = ByKey::<K, V> { partitions, load: load.clone(), row: PhantomData };
-            let shuffle = context.core().shuffle(Stage::<(K, V)>::new(&input)?, by_key)?;
+            let shuffle = context.core().shuffle(Stage::<(K, V)>::new(&input, 0..input.partitions)?, by_key)?;
             let read = Closure::new(shuffle.handle(), |shuffle: ShuffleHandle<Vec<(K, V)>>, step: Step| {
                 step.task.read_shuffle(&shuffle, step.partition..step.partition + 1)
             });

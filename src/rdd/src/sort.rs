@@ -3,12 +3,14 @@
 use firesteel_core::{Chunk, TaskContext, TaskError};
 
 use crate::chunks::{self, Stream};
+use crate::closure::captures_nothing;
 use crate::spill::{Reservation, Runs};
 use crate::{Data, Partitioner, RangePartitioner, Rdd, Result, Stateless};
 
 impl<T: Data> Rdd<T> {
     /// The rows in ascending order of `key`. Wrap that in [`std::cmp::Reverse`] to descend. See [`Rdd::sort_by_key`].
     pub fn sort_by<K: Data + Ord>(&self, key: impl Fn(&T) -> K + Stateless) -> Result<Self> {
+        captures_nothing(key);
         Ok(self.key_by(key).shuffling_like(self).sort_by_key()?.values())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -47,12 +48,15 @@ pub(crate) struct Stage<T> {
     origins: Vec<Origin>,
     #[serde(skip)]
     shuffles: Vec<Dependency>,
+    /// The partitions that will be computed. The others' payloads are not copied.
+    #[serde(skip)]
+    wanted: Range<usize>,
     row: PhantomData<fn() -> T>,
 }
 
 impl<T> Stage<T> {
     /// Declares the shuffles on the way that have not been declared yet.
-    pub(crate) fn new(last: &Arc<Node>) -> Result<Self> {
+    pub(crate) fn new(last: &Arc<Node>, wanted: Range<usize>) -> Result<Self> {
         let (mut entries, mut origins, mut shuffles) = (Vec::new(), Vec::<Origin>::new(), Vec::new());
         let mut positions = HashMap::new();
         let mut stack = vec![(last, false)];
@@ -83,7 +87,7 @@ impl<T> Stage<T> {
             entries.push(Entry { compute, parents, layout: node.layout.clone(), cache });
             shuffles.extend(shuffle);
         }
-        Ok(Self { entries: Arc::new(entries), origins, shuffles, row: PhantomData })
+        Ok(Self { entries: Arc::new(entries), origins, shuffles, wanted, row: PhantomData })
     }
 
     fn last(&self) -> &Origin {
@@ -91,6 +95,9 @@ impl<T> Stage<T> {
     }
 
     fn payloads(&self, partition: usize) -> Payloads {
+        if !self.wanted.contains(&partition) || !self.last().needs_payloads {
+            return Payloads::new();
+        }
         let (mut payloads, mut seen) = (Payloads::new(), HashSet::new());
         let mut stack = vec![(self.entries.len() - 1, partition)];
         while let Some((position, partition)) = stack.pop() {

@@ -3,7 +3,7 @@
 use std::iter;
 
 use crate::chunks::{self, Rows, Stream, or_unwind};
-use crate::closure::{self, Closure};
+use crate::closure::{self, Closure, captures_nothing};
 use crate::error::fatal;
 use crate::node::{Layout, Node, check_partitions};
 use crate::partitioner::{ByIndex, Partitioning, stable_hash};
@@ -22,12 +22,14 @@ impl<T: Data> Rdd<T> {
     /// One row for each row.
     #[must_use]
     pub fn map<U: Data>(&self, f: impl Fn(T) -> U + Stateless) -> Rdd<U> {
+        captures_nothing(f);
         self.with(()).map(move |(), row| f(row))
     }
 
     /// The rows for which `keep` is true. The partitioner is kept.
     #[must_use]
     pub fn filter(&self, keep: impl Fn(&T) -> bool + Stateless) -> Self {
+        captures_nothing(keep);
         self.with(()).filter(move |(), row| keep(row))
     }
 
@@ -37,6 +39,7 @@ impl<T: Data> Rdd<T> {
     where
         I: IntoIterator<Item = U, IntoIter: Send + 'static> + 'static,
     {
+        captures_nothing(f);
         self.with(()).flat_map(move |(), row| f(row))
     }
 
@@ -46,6 +49,7 @@ impl<T: Data> Rdd<T> {
     where
         I: IntoIterator<Item = U, IntoIter: Send + 'static>,
     {
+        captures_nothing(f);
         self.with(()).map_partitions(move |(), rows| f(rows))
     }
 
@@ -55,6 +59,7 @@ impl<T: Data> Rdd<T> {
     where
         I: IntoIterator<Item = U, IntoIter: Send + 'static>,
     {
+        captures_nothing(f);
         self.with(()).map_partitions_with_index(move |(), index, rows| f(index, rows))
     }
 
@@ -67,6 +72,7 @@ impl<T: Data> Rdd<T> {
     /// Each row with a key.
     #[must_use]
     pub fn key_by<K: Data>(&self, key: impl Fn(&T) -> K + Stateless) -> Rdd<(K, T)> {
+        captures_nothing(key);
         self.map(move |row| (key(&row), row))
     }
 
@@ -194,6 +200,7 @@ impl<T: Data> Rdd<T> {
     /// The rows of each key that `key` gives. See [`Rdd::group_by_key`].
     #[must_use]
     pub fn group_by<K: Key>(&self, key: impl Fn(&T) -> K + Stateless) -> Rdd<(K, Vec<T>)> {
+        captures_nothing(key);
         self.key_by(key).shuffling_like(self).group_by_key()
     }
 }

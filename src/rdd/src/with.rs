@@ -3,6 +3,7 @@
 use std::iter;
 
 use crate::chunks::{self, Rows, Stream};
+use crate::closure::captures_nothing;
 use crate::{Data, Rdd, Result, Stateless};
 
 /// A dataset and a value for the closure of its next operation. [`Rdd::with`] makes one.
@@ -32,6 +33,7 @@ impl<T: Data, E: Data> With<'_, T, E> {
     /// See [`Rdd::map`].
     #[must_use]
     pub fn map<U: Data>(self, f: impl Fn(&E, T) -> U + Stateless) -> Rdd<U> {
+        captures_nothing(f);
         self.rdd
             .child("map", self.value, move |value, input, _| Ok(chunks::map(input, move |row| f(&value, row))))
             .rdd()
@@ -40,6 +42,7 @@ impl<T: Data, E: Data> With<'_, T, E> {
     /// See [`Rdd::filter`].
     #[must_use]
     pub fn filter(self, keep: impl Fn(&E, &T) -> bool + Stateless) -> Rdd<T> {
+        captures_nothing(keep);
         let child = self.rdd.child("filter", self.value, move |value, input, _| {
             let filter = move |mut chunk: Vec<T>| {
                 chunk.retain(|row| keep(&value, row));
@@ -56,6 +59,7 @@ impl<T: Data, E: Data> With<'_, T, E> {
     where
         I: IntoIterator<Item = U, IntoIter: Send + 'static> + 'static,
     {
+        captures_nothing(f);
         self.partitions("flat_map", move |value, _, rows| rows.flat_map(move |row| f(&value, row)))
     }
 
@@ -65,6 +69,7 @@ impl<T: Data, E: Data> With<'_, T, E> {
     where
         I: IntoIterator<Item = U, IntoIter: Send + 'static>,
     {
+        captures_nothing(f);
         self.partitions("map_partitions", move |value, _, rows| f(value, rows))
     }
 
@@ -74,16 +79,19 @@ impl<T: Data, E: Data> With<'_, T, E> {
     where
         I: IntoIterator<Item = U, IntoIter: Send + 'static>,
     {
+        captures_nothing(f);
         self.partitions("map_partitions_with_index", f)
     }
 
     /// See [`Rdd::foreach`].
     pub fn foreach(self, f: impl Fn(&E, T) + Stateless) -> Result<()> {
+        captures_nothing(f);
         self.foreach_partition(move |value, rows| rows.for_each(|row| f(&value, row)))
     }
 
     /// See [`Rdd::foreach_partition`]. The closure owns the value.
     pub fn foreach_partition(self, f: impl Fn(E, Rows<T>) + Stateless) -> Result<()> {
+        captures_nothing(f);
         let nothing = self.partitions("foreach", move |value, _, rows| {
             f(value, rows);
             iter::empty::<()>()
@@ -110,6 +118,7 @@ impl<K: Data, V: Data, E: Data> With<'_, (K, V), E> {
     /// See [`Rdd::map_values`].
     #[must_use]
     pub fn map_values<W: Data>(self, f: impl Fn(&E, V) -> W + Stateless) -> Rdd<(K, W)> {
+        captures_nothing(f);
         let child = self.rdd.child("map_values", self.value, move |value, input, _| {
             Ok(chunks::map(input, move |(key, old)| (key, f(&value, old))))
         });
@@ -122,6 +131,7 @@ impl<K: Data, V: Data, E: Data> With<'_, (K, V), E> {
     where
         I: IntoIterator<Item = W, IntoIter: Send + 'static>,
     {
+        captures_nothing(f);
         let child = self.rdd.child("flat_map_values", self.value, move |value, input, _| {
             let pairs = move |(key, old): (K, V)| iter::repeat(key).zip(f(&value, old));
             chunks::transform(input, |rows| rows.flat_map(pairs))

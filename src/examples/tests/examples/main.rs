@@ -33,7 +33,7 @@ fn run(master: &str, args: &[&str], input: &str) -> (Option<i32>, String, String
 #[test]
 fn the_examples_print_what_their_java_forms_do_on_apache_spark() {
     let cases: [(&[&str], &str, &str); 4] = [
-        (&["pi", "100000", "4"], "", "78483 of 100000 points are inside, so pi is roughly 3.13932\n"),
+        (&["pi", "100000", "4"], "", "78537 of 100000 points are inside, so pi is roughly 3.14148\n"),
         (&["word-count", "input"], "to be or\nnot to be\n", "be 2\nto 2\nnot 1\nor 1\n"),
         (&["pagerank", "input", "20"], "1 2\n1 3\n2 3\n3 1\n4 3\n1 2\n", "3 1.2077\n1 1.1789\n2 0.6521\n"),
         (&["empty-tasks", "100"], "", "0 rows\n"),

@@ -38,7 +38,8 @@ impl<T: Data + Display> Rdd<T> {
             let part = folder.join(format!("part-{partition:05}"));
             fs::rename(attempt, &part).map_err(Error::file("commit", part))?;
         }
-        remove(&staging).map_err(Error::file("remove", &staging))?;
+        // On NFS this fails while an attempt that lost has its file open. Readers pass over what is left.
+        remove(&staging).ok();
         let sync = || File::open(folder)?.sync_all();
         let marked = sync().and_then(|()| File::create(folder.join(SUCCESS))).and_then(|_| sync());
         marked.map_err(Error::file("commit", folder))

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use firesteel_rdd::{Data, Rdd};
+use firesteel_rdd::{Data, HashPartitioner, Rdd};
 use itertools::Itertools;
 
 use crate::{CLUSTER, MASTERS, assert_fails, assert_rows, assert_rows_in_any_order, conf, sorted, start};
@@ -99,10 +99,14 @@ fn random_pipelines_give_the_same_rows_while_executors_die() {
                 }
                 2 => (rdd.repartition(random.usize(2..5)), rows),
                 3 => (rdd.distinct().cache(), rows.into_iter().unique().collect()),
-                _ => (rdd.map(|(a, b)| (b, a)).sort_by_key().unwrap(), rows.iter().map(|&(a, b)| (b, a)).collect()),
+                _ => {
+                    let swapped = rdd.map(|(a, b)| (b, a));
+                    let sorted = swapped.repartition_and_sort_within_partitions(HashPartitioner::new(4));
+                    (sorted, rows.iter().map(|&(a, b)| (b, a)).collect())
+                }
             };
         }
-        // The last shuffle takes its rows by key, so that a result in hand never has to be taken back.
+        // The executor dies before the last stage, so that no result in hand has to be taken back.
         let grouped = rdd.map(|row| (row, ())).group_by_key().flat_map(|(row, copies)| vec![row; copies.len()]);
         assert_rows_in_any_order(&grouped, rows);
         assert!(folder.path().join("died").exists());

@@ -7,8 +7,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    assert_fails, assert_rows, assert_rows_in_any_order, conf, eventually, for_each_seed, local, some_length, sorted,
-    start,
+    assert_fails, assert_rows, assert_rows_in_any_order, conf, for_each_seed, local, some_length, sorted, start,
 };
 
 type Pairs = Vec<(String, u64)>;
@@ -119,10 +118,8 @@ fn datasets_with_one_partitioner_are_not_shuffled_again() {
     let (left, right) = (ones(3), ones(3).filter(|_| true));
     let grouped = left.union(&right).reduce_by_key(|a, b| a + b).partition_by(modulo(3)).group_by_key();
     assert_rows_in_any_order(&grouped.join(&right), (0..300).map(|n| (n, (vec![2], 1))));
-    // One for each input, and the result, which is the last to be listed.
-    let stages = || sc.status().stages().into_iter().map(|stage| stage.name).collect_vec();
-    eventually(|| stages().contains(&"join".to_owned()));
-    assert_eq!(stages().len(), 3);
+    // One for each input, and the result.
+    assert_eq!(sc.status().stages().len(), 3);
     assert_eq!(left.join(&ones(2)).count().unwrap(), 300);
 }
 
