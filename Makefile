@@ -38,7 +38,7 @@ test-rust: ## Run the crates' tests, beside a real API server
 	e2e/apiserver cargo test $(WORKSPACE) --no-fail-fast
 
 test-kind: ## Run applications on a new kind cluster
-	e2e/install build python
+	e2e/install build python s3
 	cargo build $(WORKSPACE)
 	PROFILE=dev e2e/with-cluster pytest e2e/suite
 

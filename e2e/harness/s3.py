@@ -85,7 +85,7 @@ def s3_server(folder: Path, address: str = "127.0.0.1") -> Iterator[S3Server]:
     identity = {"name": "test", "credentials": credentials, "actions": ["Admin", "Read", "List", "Write"]}
     (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
     flags = {
-        "dir": folder,
+        "dir": "/tmp",
         "ip": "127.0.0.1",
         "ip.bind": "127.0.0.1",
         "master.peers": "none",
@@ -96,15 +96,17 @@ def s3_server(folder: Path, address: str = "127.0.0.1") -> Iterator[S3Server]:
         "volume.max": 64,
         "volume.minFreeSpace": 0,
         "filer.port": FILER_PORT,
-        "filer.localSocket": folder / "filer.sock",
+        "filer.localSocket": "/tmp/filer.sock",
         "s3": "true",
-        "s3.config": folder / "s3.json",
+        "s3.config": "/tmp/s3.json",
         "s3.ip.bind": address,
         "s3.port": PORT,
         "s3.port.iceberg": 0,
-        "s3.localSocket": folder / "s3.sock",
+        "s3.localSocket": "/tmp/s3.sock",
     }
-    command = [str(CACHE / "tools/s3/bin/weed"), "server", *(f"-{flag}={value}" for flag, value in flags.items())]
+    # Its parts talk over sockets with fixed names in /tmp, where two servers would cross. So `folder` is its /tmp.
+    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount --bind . /tmp && exec "$@"', "sh"]
+    command += [str(CACHE / "tools/s3/bin/weed"), "server", *(f"-{flag}={value}" for flag, value in flags.items())]
     log, client = folder / "weed.log", S3Server()
     with log.open("wb") as output, subprocess.Popen(command, stdout=output, stderr=output, cwd=folder) as server:
         try:
