@@ -29,11 +29,11 @@ SPARK_CONF = {
     # Two lines for each task would be much of an empty task's cost.
     "spark.log.level": "WARN",
 }
-POINTS = 6_000_000_000
+POINTS = 9_000_000_000
 TASKS = 100_000
 # Each file is below the 32 MiB at which Spark cuts a local one, so both engines get the same partitions.
 WORD_FILES, WORDS_PER_FILE, VOCABULARY = 80, 4_000_000, 50_000
-LINK_FILES, LINKS, LINKS_PER_PAGE, ITERATIONS = 4, 3_500_000, 10, 10
+LINK_FILES, LINKS, LINKS_PER_PAGE, ITERATIONS = 4, 4_000_000, 10, 10
 
 
 @dataclass
@@ -111,7 +111,7 @@ def time_firesteel(profile: str, master: str, arguments: list[str], answer: str)
 
 def measure(profile: str, scale: float) -> Checklist:
     """Times each program on both engines, one after the other. Inputs are `scale` times the full size."""
-    report = Checklist(f"Rust applications beside Java ones on Apache Spark, both on {MASTER}")
+    report = Checklist(f"Rust applications beside Java ones on Apache Spark, both on {MASTER}, at scale {scale:g}")
     with tempfile.TemporaryDirectory() as name:
         jar, inputs = compile_java(Path(name)), Path(name) / "inputs"
         for case in CASES:
