@@ -261,23 +261,27 @@ fn random_jobs_on_a_small_budget_give_their_rows_and_leave_nothing() {
     for master in ["local[4]", "local-cluster[2,2,1]"] {
         let conf = with_quick_heartbeats(conf(master)).with("spark.driver.memory", "1m");
         let sc = start(&conf.with("spark.task.maxFailures", 1).with("spark.rdd.compress", true));
-        let datasets = levels.map(|level| Dataset::new(&sc, level, 5, 15_000));
+        let datasets = levels.map(|level| Dataset::new(&sc, level, 5, 40_000));
+        // Together they are far beyond the budget, so the last evicts the first and then spills.
+        assert_eq!(datasets.each_ref().map(Dataset::scan), [5; 3]);
+        eventually("that is reported", || {
+            metric(&sc, "blocks.discarded") > 0 && metric(&sc, "blocks.bytesSpilled") > 0
+        });
         let work = |mut rng: fastrand::Rng| {
-            for _ in 0..8 {
+            for _ in 0..5 {
                 let dataset = &datasets[rng.usize(..3)];
                 if rng.bool() {
                     dataset.scan();
                     continue;
                 }
-                let shuffle = sc.shuffle(tasks(5, dataset.with(Numbers(15_000))), Modulo(3)).unwrap();
-                assert!(rows(&sc, &read(&shuffle)) == by_remainder(75_000, 3));
+                let shuffle = sc.shuffle(tasks(5, dataset.with(Numbers(40_000))), Modulo(3)).unwrap();
+                assert!(rows(&sc, &read(&shuffle)) == by_remainder(200_000, 3));
             }
         };
         thread::scope(|scope| (0..3).for_each(|seed| drop(scope.spawn(move || work(fastrand::Rng::with_seed(seed))))));
         drop(datasets);
         let held = ["blocks.stored", "blocks.bytesOnDisk", "memory.storage", "memory.cached"];
         eventually("all is freed", || held.map(|name| metric(&sc, name)) == [0; 4]);
-        assert!(metric(&sc, "blocks.discarded") > 0 && metric(&sc, "blocks.bytesSpilled") > 0);
     }
 }
 

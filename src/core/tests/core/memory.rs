@@ -138,7 +138,7 @@ fn memory_that_nobody_counts_evicts_blocks_near_the_processs_limit() {
     struct Leak;
     impl Step for Leak {
         fn run(&self, _: usize, _: &TaskContext) -> Computed {
-            one_chunk(vec![vec![1u8; 128 * MIB].leak().len() as u64])
+            one_chunk(vec![std::hint::black_box(vec![1u8; 128 * MIB].leak()).len() as u64])
         }
     }
     let sc = start(&with_quick_heartbeats(conf("local-cluster[1,1,64]")).with("spark.firesteel.memory.limit", "128m"));
