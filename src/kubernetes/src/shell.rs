@@ -54,6 +54,8 @@ impl Shell {
         loop {
             let deadline = self.allocator.next_deadline().map(|at| sleep_until(at.into()));
             tokio::select! {
+                // An executor's exit must not be seen before the news that it was told to exit.
+                biased;
                 event = events.recv() => match event {
                     None | Some(Event::Stopped) => break,
                     Some(event) => self.handle(event),
