@@ -12,6 +12,7 @@ use crate::commands::{ColumnInfo, Command, DatabaseInfo, TableInfo};
 use crate::conf::{self, SqlConf};
 use crate::error::{Result, SqlError};
 use crate::plan::{Plan, Statement};
+use crate::python::PythonFunction;
 use crate::{DataFrame, limits, parser};
 
 /// The starts of the keys that are read only while the driver starts.
@@ -79,6 +80,16 @@ impl SparkSession {
         let settings = self.state.settings();
         let query = self.state.command(&settings).analyze(plan)?;
         Ok(DataFrame::new(self.context.clone(), settings.conf, settings.sql_conf, Some(query)))
+    }
+
+    /// Lets this session's queries call `function` by its name.
+    pub fn register_function(&self, function: Arc<PythonFunction>) {
+        self.state.catalog.register_function(function);
+    }
+
+    /// Whether the session has registered a function of any kind as `name`.
+    pub fn has_function(&self, name: &str) -> bool {
+        [false, true].into_iter().any(|table| self.state.catalog.function(&name.to_lowercase(), table).is_some())
     }
 
     /// Tells whether there was such a view.

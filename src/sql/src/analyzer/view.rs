@@ -1,12 +1,15 @@
 //! What a table's name stands for: a table, a view or files.
 
+use datafusion::common::tree_node::Transformed;
+use datafusion::datasource::{provider_as_source, source_as_provider};
+use datafusion::logical_expr::LogicalPlan;
 use firesteel_conf::SparkConf;
 
 use super::scope::{Attribute, Scope};
 use super::table::qualified;
 use super::{Analyzer, Relation, build, padding};
 use crate::catalog::{self, Body, Catalog, Entry, Identifier, QueryView};
-use crate::datasource::{self, DataSource};
+use crate::datasource::{self, DataSource, FileTable};
 use crate::error::{Result, SqlError};
 use crate::functions::{self, TypedExpr};
 use crate::limits;
@@ -34,6 +37,18 @@ pub(crate) fn constant(expr: &Expr, catalog: &Catalog, conf: &SparkConf) -> Resu
     Ok(Analyzer::new(catalog, conf)?.expr(expr, Scope::of(&[]))?.value)
 }
 
+/// A DataFrame's view keeps the tables that it was made from, but must see the rows that they have been given since.
+fn relist(plan: LogicalPlan) -> Result<LogicalPlan> {
+    let relisted = plan.transform_up_with_subqueries(|node| {
+        let LogicalPlan::TableScan(mut scan) = node else { return Ok(Transformed::no(node)) };
+        if let Some(files) = source_as_provider(&scan.source)?.downcast_ref::<FileTable>() {
+            scan.source = provider_as_source(files.relisted()?.provider());
+        }
+        Ok(Transformed::yes(LogicalPlan::TableScan(scan)))
+    })?;
+    Ok(relisted.data)
+}
+
 impl Analyzer<'_> {
     /// Resolves a name that is not that of a common table expression.
     pub(super) fn named_table(&mut self, name: &[String]) -> Result<Relation> {
@@ -58,12 +73,8 @@ impl Analyzer<'_> {
         }
         let relation = match &entry.body {
             Body::Query(view) => self.view(&id, &entry, view)?,
-            Body::Files(view) => {
-                self.as_declared(self.scan_files(&id.name, &view.open(self.catalog)?)?, &entry.columns)?
-            }
-            Body::Table(table) => {
-                let files = table.open(&entry.schema(), self.catalog, self.spark_conf)?;
-                self.as_declared(self.scan_files(&id.name, &files)?, &entry.columns)?
+            Body::Files(_) | Body::Table(_) => {
+                self.as_declared(self.scan_files(&id.name, &entry.files(self.spark_conf)?)?, &entry.columns)?
             }
         };
         let mut relation = qualified(relation, name.last().map(String::as_str));
@@ -95,6 +106,7 @@ impl Analyzer<'_> {
         let conf = std::mem::replace(&mut self.conf, view.conf.clone());
         let (common_tables, outer) = (std::mem::take(&mut self.common_tables), std::mem::take(&mut self.outer));
         let Relation { plan, columns: found } = self.relation(&view.query)?.visible();
+        let plan = if matches!(view.query, Plan::Analyzed(_)) { relist(plan)? } else { plan };
         let (mut columns, mut casts) = (Vec::new(), Vec::new());
         for (at, (name, Column { field, .. })) in view.names.iter().zip(&entry.columns).enumerate() {
             let same = |other: &str| self.conf.same_name(other, name);

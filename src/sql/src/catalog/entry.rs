@@ -1,5 +1,6 @@
 //! What a name in the catalog stands for.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use firesteel_conf::SparkConf;
@@ -9,7 +10,7 @@ use super::Catalog;
 use crate::conf::SqlConf;
 use crate::datasource::store::Location;
 use crate::datasource::{DataSource, FileTable};
-use crate::error::Result;
+use crate::error::{Result, SqlError};
 use crate::plan::{Column, Plan, Properties};
 use crate::types::StructField;
 
@@ -66,15 +67,23 @@ impl Entry {
     pub(crate) fn schema(&self) -> Vec<StructField> {
         self.columns.iter().map(|column| column.field.clone()).collect()
     }
+
+    /// The files of a table, or of a view over files.
+    pub(crate) fn files(self: &Arc<Self>, conf: &SparkConf) -> Result<FileTable> {
+        let (entry, conf) = (Arc::clone(self), conf.clone());
+        FileTable::following(move || match &entry.body {
+            Body::Table(table) => {
+                table.source(&conf)?.open_table(&table.location, &entry.schema(), &table.partition_by, None)
+            }
+            Body::Files(view) => view.open(),
+            Body::Query(_) => Err(SqlError::other("A view over a query has no files.")),
+        })
+    }
 }
 
 impl Table {
     pub(crate) fn source(&self, conf: &SparkConf) -> Result<DataSource> {
         DataSource::new(&self.format, &self.options, conf)
-    }
-
-    pub(crate) fn open(&self, schema: &[StructField], catalog: &Catalog, conf: &SparkConf) -> Result<FileTable> {
-        self.source(conf)?.open_table(&self.location, schema, &self.partition_by, catalog.context())
     }
 }
 
@@ -101,12 +110,12 @@ impl FileView {
         self.refreshes.fetch_add(1, Ordering::SeqCst);
     }
 
-    pub(crate) fn open(&self, catalog: &Catalog) -> Result<FileTable> {
+    fn open(&self) -> Result<FileTable> {
         let (refreshes, (listed_at, table)) = (self.refreshes.load(Ordering::SeqCst), self.listed.lock().clone());
         if listed_at == refreshes {
             return Ok(table);
         }
-        let table = self.source.open(&[], Some(table.schema()), catalog.context())?;
+        let table = self.source.open(&[], Some(table.schema()), None)?;
         *self.listed.lock() = (refreshes, table.clone());
         Ok(table)
     }

@@ -17,6 +17,7 @@ use crate::analyzer::quoted;
 use crate::conf::SqlConf;
 use crate::datasource::store::Location;
 use crate::error::{Result, SqlError};
+use crate::python::{Kind, PythonFunction};
 
 /// The name of the only catalog.
 pub const CATALOG: &str = "spark_catalog";
@@ -29,6 +30,8 @@ pub struct Catalog {
     context: Option<SparkContext>,
     current_database: Mutex<String>,
     temporary: Mutex<BTreeMap<String, Arc<Entry>>>,
+    /// By their names in lower case, and whether they give tables.
+    functions: Mutex<BTreeMap<(String, bool), Arc<PythonFunction>>>,
     shared: Arc<Mutex<Shared>>,
 }
 
@@ -88,7 +91,22 @@ impl Catalog {
     }
 
     fn sharing(context: Option<SparkContext>, shared: Arc<Mutex<Shared>>) -> Self {
-        Self { context, current_database: Mutex::new(DEFAULT_DATABASE.to_owned()), temporary: Mutex::default(), shared }
+        Self {
+            context,
+            current_database: Mutex::new(DEFAULT_DATABASE.to_owned()),
+            temporary: Mutex::default(),
+            functions: Mutex::default(),
+            shared,
+        }
+    }
+
+    pub(crate) fn register_function(&self, function: Arc<PythonFunction>) {
+        self.functions.lock().insert((function.name.to_lowercase(), function.kind == Kind::Table), function);
+    }
+
+    /// The function that the session has registered as `name`, which is in lower case.
+    pub(crate) fn function(&self, name: &str, gives_table: bool) -> Option<Arc<PythonFunction>> {
+        self.functions.lock().get(&(name.to_owned(), gives_table)).cloned()
     }
 
     /// Where jobs run, such as those that infer a schema.

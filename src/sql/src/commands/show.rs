@@ -211,7 +211,8 @@ fn text(value: Option<String>) -> ScalarValue {
 
 fn strings<'a, const N: usize>(names: [&str; N], rows: impl IntoIterator<Item = [&'a str; N]>) -> Result<Query> {
     let rows = rows.into_iter().map(|row| row.map(|cell| text(Some(cell.to_owned()))).into());
-    result(&names.map(|name| (name, SparkType::String)), rows)
+    let query = result(&names.map(|name| (name, SparkType::String)), rows)?;
+    Ok(Query { details: vec![crate::types::Details::new(true); N], ..query })
 }
 
 fn result(columns: &[(&str, SparkType)], rows: impl IntoIterator<Item = Vec<ScalarValue>>) -> Result<Query> {

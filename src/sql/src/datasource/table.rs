@@ -24,7 +24,17 @@ use crate::types::{StructField, arrow_fields};
 
 /// The files that were at some paths when they were listed, and their columns.
 #[derive(Clone, Debug)]
-pub struct FileTable(Arc<Files>);
+pub struct FileTable(Arc<Files>, Option<Relist>);
+
+/// Gives the files that a name in the catalog has now.
+#[derive(Clone)]
+struct Relist(Arc<dyn Fn() -> Result<FileTable> + Send + Sync>);
+
+impl std::fmt::Debug for Relist {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Relist")
+    }
+}
 
 #[derive(Debug)]
 struct Files {
@@ -62,7 +72,19 @@ impl FileTable {
         let (all, sources): (Vec<_>, _) = columns.into_iter().unzip();
         let (data_schema, arrow_schema) = (data_schema.into(), Arc::new(Schema::new(arrow_fields(&all))));
         let row_bytes = OnceLock::new();
-        Self(Arc::new(Files { format, data_schema, found, tolerance, conf, schema, arrow_schema, sources, row_bytes }))
+        let files = Files { format, data_schema, found, tolerance, conf, schema, arrow_schema, sources, row_bytes };
+        Self(Arc::new(files), None)
+    }
+
+    /// What `list` gives, which it is asked for again by [`Self::relisted`].
+    pub(crate) fn following(list: impl Fn() -> Result<Self> + Send + Sync + 'static) -> Result<Self> {
+        Ok(Self(list()?.0, Some(Relist(Arc::new(list)))))
+    }
+
+    /// The same table with the files that it has now, or with these if it follows nothing.
+    pub(crate) fn relisted(&self) -> Result<Self> {
+        let Some(Relist(list)) = &self.1 else { return Ok(self.clone()) };
+        Ok(Self(list()?.0, self.1.clone()))
     }
 
     /// The columns in the files, and then the partition columns.
@@ -100,7 +122,10 @@ enum Pruning {
 
 impl Files {
     fn pruning(&self, filter: &Expr) -> Option<Pruning> {
-        if filter.is_volatile() || filter.exists(|expr| Ok(matches!(expr, Expr::ScalarSubquery(_)))).unwrap_or(true) {
+        if filter.is_volatile()
+            || crate::python::is_called_in(filter)
+            || filter.exists(|expr| Ok(matches!(expr, Expr::ScalarSubquery(_)))).unwrap_or(true)
+        {
             return None;
         }
         let pruning = |name| match self.arrow_schema.column_with_name(name) {

@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use firesteel_sql::SparkSession;
 use firesteel_sql::parser::parse_statement;
 use firesteel_sql::plan::SaveMode::{self, Append, ErrorIfExists, Ignore, Overwrite};
-use firesteel_sql::plan::{Save, SaveTarget};
+use firesteel_sql::plan::{CreateView, Save, SaveTarget, Statement, ViewKind};
 use tempfile::{TempDir, tempdir};
 
 use super::{save, saved, saving, tree};
@@ -110,6 +110,19 @@ fn a_view_over_files_sees_new_ones_after_a_write_or_a_refresh_and_a_table_always
     }
     rows(&session, "INSERT INTO t VALUES (2)");
     assert_eq!(rows(&session, "TABLE v").len(), 4);
+}
+
+#[test]
+fn a_dataframe_s_view_sees_what_is_written_to_its_tables() {
+    let (session, _warehouse) = with_warehouse();
+    rows(&session, "CREATE TABLE t AS SELECT 1 AS a");
+    let frame = session.sql("SELECT a, (SELECT sum(a) FROM t) AS total FROM t").unwrap();
+    let view = CreateView::new(vec!["t".to_owned()], ViewKind::Temporary, frame.into_plan());
+    session.run(Statement::CreateView(Box::new(view))).unwrap();
+    rows(&session, "INSERT INTO default.t VALUES (2)");
+    assert_eq!(rows(&session, "SELECT * FROM t ORDER BY a"), ["1,3", "2,3"]);
+    rows(&session, "INSERT OVERWRITE default.t VALUES (5)");
+    assert_eq!(rows(&session, "TABLE t"), ["5,5"]);
 }
 
 #[test]
