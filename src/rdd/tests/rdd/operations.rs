@@ -98,7 +98,7 @@ fn samples_repeat_and_have_the_size_asked_for() {
 #[test]
 fn a_dataset_with_no_partitions_is_empty() {
     let sc = local();
-    let none = sc.union::<i64>([sc.range(0..0, 1); 0]);
+    let none = sc.union(Vec::<firesteel_rdd::Rdd<i64>>::new());
     assert_rows(&none.distinct().coalesce(1).repartition(2).sort_by(|&n| n).unwrap(), []);
     assert_rows(&none.coalesce(3).zip_with_index().unwrap(), []);
     assert_rows(&sc.range(0..5, 2).cartesian(&none), []);
