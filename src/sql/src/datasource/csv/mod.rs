@@ -20,6 +20,9 @@ use crate::conf::SqlConf;
 use crate::error::{Result, SqlError};
 use crate::types::{SparkType, StructField};
 
+/// Two quotes can become this much, and a batch's size is judged by its text.
+const MAX_EMPTY_VALUE_BYTES: usize = 256;
+
 /// Spark's options, by their meaning. A character that is turned off is zero, as it is there.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Csv {
@@ -95,6 +98,9 @@ impl Csv {
             }
             _ if csv.delimiter.contains(['\n', '\r']) || csv.delimiter.contains(csv.framing.written_separator()) => {
                 Err(invalid("sep", &csv.delimiter, "it cannot hold a line end"))
+            }
+            _ if csv.empty_value.as_ref().is_some_and(|text| text.len() > MAX_EMPTY_VALUE_BYTES) => {
+                Err(invalid("emptyValue", "...", format_args!("it can have at most {MAX_EMPTY_VALUE_BYTES} bytes")))
             }
             _ => Ok(csv),
         }

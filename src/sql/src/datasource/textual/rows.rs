@@ -67,11 +67,11 @@ impl Rows {
         if let Some(field) = corrupt.map(|place| fields.remove(place))
             && fields.is_empty()
         {
-            let message = format!(
-                "A query of CSV or JSON files cannot refer to `{}` alone, since a record is damaged only in the \
-                 columns that are read. Refer to those too.",
-                field.name
-            );
+            let advice = match scan.data_schema.len() {
+                1 => "No record could be read. If this is JSON whose documents have several lines, set multiLine",
+                _ => "A record is damaged only in the columns that are read, so refer to those too",
+            };
+            let message = format!("A query cannot refer to the column `{}` alone. {advice}.", field.name);
             return Err(SqlError::new("UNSUPPORTED_FEATURE.QUERY_ONLY_CORRUPT_RECORD_COLUMN", message));
         }
         let values = Column::new(&SparkType::Struct(fields.into()));

@@ -32,6 +32,7 @@ fn errors_name_the_file_or_option_and_the_cause() {
         ("1,2\n", "(a INT) USING csv", "mode 'FAILFAST'", ["/data.", "2 values, and the schema has 1"]),
         (r#"{"a":[]}"#, "(a INT) USING json", "mode 'FAILFAST'", ["/data.", "does not fit its type, in `a`"]),
         ("{\n}", "USING json", "mode 'FAILFAST'", ["/data.", "needs multiLine"]),
+        ("{\n}", "USING json", "", ["/data.", "set multiLine"]),
         (&deep, "USING json", "", ["/data.", "nest at most 50 deep"]),
         ("", "USING csv", "", ["/data", "UNABLE_TO_INFER_SCHEMA"]),
         ("1", "USING csv", "mode 'FAILFIRST'", ["`mode`", "FAILFAST"]),
