@@ -9,7 +9,7 @@ WORKSPACE := --workspace --locked
 SCRIPTS = $(shell grep -rlIE '^.(!/.*sh$$| shellcheck shell=)' .ci bench e2e manifests src)
 
 .NOTPARALLEL:
-.PHONY: help demo test lint test-rust test-kind test-long bench release
+.PHONY: help demo test lint test-rust test-pyspark test-kind test-long bench release
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 16
@@ -18,7 +18,7 @@ demo: ## Start a kind cluster, run an example on it and print the result
 	e2e/cluster up
 	e2e/demo
 
-test: lint test-rust test-kind ## Run the next three
+test: lint test-rust test-pyspark test-kind ## Run the next four
 
 lint: ## Check formatting, lints, types and generated files
 	e2e/install build lint python kubernetes
@@ -37,6 +37,11 @@ test-rust: ## Run the crates' tests, beside a real API server
 	cargo test $(WORKSPACE) --no-run
 	e2e/apiserver cargo test $(WORKSPACE) --no-fail-fast
 
+test-pyspark: ## Run the stock PySpark client against the engine
+	e2e/install build python pyspark kubernetes
+	cargo build $(WORKSPACE) --bin firesteel
+	PROFILE=dev e2e/isolated pytest e2e/pyspark
+
 test-kind: ## Run applications on a new kind cluster
 	e2e/install build python s3
 	cargo build $(WORKSPACE)
@@ -50,6 +55,7 @@ test-long: release ## Check TPC-H at scale factor 1, and compare with Apache Spa
 	PROFILE=release e2e/with-cluster pytest e2e/long
 	PROFILE=release e2e/apiserver pytest e2e/differential
 	python src/sql/tests/cases/record.py --check
+	python -m e2e.pyspark.record --check
 	python -m src.sql.tests.formats.record --check
 	rm -f $(CACHE)/formats.jsonl && python -m src.sql.tests.formats.record --fuzz 2 --output $(CACHE)/formats.jsonl
 	FORMAT_CASES=$(CACHE)/formats.jsonl cargo test $(WORKSPACE) --test sql formats::recorded

@@ -99,7 +99,9 @@ def test_a_long_chain_computes_what_a_loop_does(spark: SparkSession, seed: int) 
 
 def test_many_unions_and_conditions_are_flat(spark: SparkSession) -> None:
     assert reduce(DataFrame.unionByName, [spark.range(0, 1, 1, 1)] * 60).count() == 60
-    assert spark.range(500).filter(reduce(lambda a, b: a | b, (F.col("id") == 2 * n for n in range(100)))).count() == 100
+    assert (
+        spark.range(500).filter(reduce(lambda a, b: a | b, (F.col("id") == 2 * n for n in range(100)))).count() == 100
+    )
 
 
 def test_large_local_data_and_compressed_plans_arrive(spark: SparkSession) -> None:

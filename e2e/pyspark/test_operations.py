@@ -1,11 +1,13 @@
 """Results on their way to the client, and clients that stop listening."""
 
+import shutil
 import subprocess
 import sys
 import time
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import grpc
 import pyarrow as pa
@@ -134,3 +136,13 @@ def test_a_row_larger_than_a_message_arrives(spark: SparkSession) -> None:
     size = 130 << 20
     text = F.repeat(F.repeat(F.lit("x"), 1 << 10), F.col("id") + (size >> 10))
     assert pc.binary_length(spark.range(1).select(text).toArrow()[0]).to_pylist() == [size]
+
+
+def test_cached_rows_are_read_and_not_computed_again(spark: SparkSession, tmp_path: Path) -> None:
+    spark.range(1000).write.parquet(str(tmp_path / "numbers"))
+    numbers = spark.read.parquet(str(tmp_path / "numbers")).cache()
+    assert numbers.count() == 1000
+    shutil.rmtree(tmp_path / "numbers")
+    assert numbers.filter("id < 10").agg(F.sum("id")).collect() == [(45,)]
+    with pytest.raises(PySparkException, match="FAILED_READ_FILE"):
+        numbers.unpersist().agg(F.sum("id")).collect()

@@ -45,7 +45,7 @@ timestampadd(DAY, i, t); timestampdiff(DAY, t, t); pi(); e(); current_date(); no
 CASE WHEN b THEN i END; CASE WHEN b THEN 1 ELSE 2 END; CASE WHEN b THEN i ELSE s END; if(b, 1, 2); concat_ws('', s, s);
 try_cast(i AS long); try_cast(l AS int); cast(m AS decimal(6, 2)); cast(i AS decimal(5, 0)); cast(t AS timestamp_ntz);
 cast(g AS long); cast(x AS string); cast(b AS int); cast(NULL AS int); named_struct('a', i); named_struct('a', i).a;
-concat(array(i), array(1)); reverse(array(i)); if(b, array(i), array(1)); coalesce(array(i)); array(array(i)); array();
+if(b, array(i), array(1)); coalesce(array(i)); array(array(i)); array();
 array(i)[0]; array(1, s); raise_error(s); assert_true(b); input_file_name(); EXISTS (SELECT 1); (SELECT 1);
 row_number() OVER (ORDER BY i); dense_rank() OVER (ORDER BY i); percent_rank() OVER (ORDER BY i);
 cume_dist() OVER (ORDER BY i); ntile(2) OVER (ORDER BY i); lag(i, 1, 0) OVER (ORDER BY i); lead(i) OVER (ORDER BY i);

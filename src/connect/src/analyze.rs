@@ -1,7 +1,7 @@
 //! `AnalyzePlan`: questions about a plan that do not run it.
 
 use firesteel_sql::DataFrame;
-use firesteel_sql::error::{Result, SqlError};
+use firesteel_sql::error::Result;
 use firesteel_sql::types::{Details, SparkType};
 
 use crate::codec::Root;
@@ -22,6 +22,7 @@ pub(crate) fn answer(session: &Session, question: Option<Analyze>) -> Result<Ans
         Root::Relation(relation) => session.sql.analyze(&convert::plan(session, &relation)?),
         Root::Command(_) => Err(invalid_plan("a command stands where a query must")),
     };
+    let id = |relation: &Option<proto::Relation>| required(relation.as_ref().and_then(convert::frame_id), "a plan id");
     Ok(match required(question, "a question")? {
         Analyze::Schema(it) => {
             let frame = frame(it.plan)?;
@@ -33,16 +34,23 @@ pub(crate) fn answer(session: &Session, question: Option<Analyze>) -> Result<Ans
         }
         Analyze::TreeString(it) => {
             let levels = it.level.and_then(|level| usize::try_from(level).ok()).filter(|level| *level > 0);
-            Answer::TreeString(response::TreeString { tree_string: tree(&frame(it.plan)?, levels.unwrap_or(usize::MAX)) })
+            Answer::TreeString(response::TreeString {
+                tree_string: tree(&frame(it.plan)?, levels.unwrap_or(usize::MAX)),
+            })
         }
         Analyze::IsLocal(it) => {
             let is_local = matches!(
                 it.plan.as_ref().and_then(|plan| plan.op_type.as_ref()),
-                Some(proto::plan::OpType::Root(proto::Relation { rel_type: Some(proto::relation::RelType::LocalRelation(_)), .. }))
+                Some(proto::plan::OpType::Root(proto::Relation {
+                    rel_type: Some(proto::relation::RelType::LocalRelation(_)),
+                    ..
+                }))
             );
             frame(it.plan).map(|_| Answer::IsLocal(response::IsLocal { is_local }))?
         }
-        Analyze::IsStreaming(it) => frame(it.plan).map(|_| Answer::IsStreaming(response::IsStreaming { is_streaming: false }))?,
+        Analyze::IsStreaming(it) => {
+            frame(it.plan).map(|_| Answer::IsStreaming(response::IsStreaming { is_streaming: false }))?
+        }
         Analyze::InputFiles(it) => Answer::InputFiles(response::InputFiles { files: frame(it.plan)?.input_files()? }),
         Analyze::SparkVersion(_) => Answer::SparkVersion(response::SparkVersion { version: SPARK_VERSION.to_owned() }),
         Analyze::DdlParse(it) => {
@@ -52,7 +60,9 @@ pub(crate) fn answer(session: &Session, question: Option<Analyze>) -> Result<Ans
         Analyze::JsonToDdl(it) => {
             let (fields, details) = types::columns(types::from_text(&it.json_string)?);
             let column = |(field, details): (_, &Details)| column_ddl(field, details);
-            Answer::JsonToDdl(response::JsonToDdl { ddl_string: fields.iter().zip(&details).map(column).collect::<Vec<_>>().join(",") })
+            Answer::JsonToDdl(response::JsonToDdl {
+                ddl_string: fields.iter().zip(&details).map(column).collect::<Vec<_>>().join(","),
+            })
         }
         Analyze::SameSemantics(it) => {
             let result = frame(it.target_plan)?.semantic_hash()? == frame(it.other_plan)?.semantic_hash()?;
@@ -61,8 +71,18 @@ pub(crate) fn answer(session: &Session, question: Option<Analyze>) -> Result<Ans
         Analyze::SemanticHash(it) => {
             Answer::SemanticHash(response::SemanticHash { result: frame(it.plan)?.semantic_hash()? as i32 })
         }
-        Analyze::Persist(_) | Analyze::Unpersist(_) | Analyze::GetStorageLevel(_) => {
-            return Err(SqlError::unsupported("caching"));
+        Analyze::Persist(it) => {
+            session.caches.persist(id(&it.relation)?, it.storage_level);
+            Answer::Persist(response::Persist {})
+        }
+        Analyze::Unpersist(it) => {
+            session.caches.unpersist(id(&it.relation)?);
+            Answer::Unpersist(response::Unpersist {})
+        }
+        Analyze::GetStorageLevel(it) => {
+            let none = proto::StorageLevel { replication: 1, ..Default::default() };
+            let storage_level = Some(session.caches.level(id(&it.relation)?).unwrap_or(none));
+            Answer::GetStorageLevel(response::GetStorageLevel { storage_level })
         }
     })
 }

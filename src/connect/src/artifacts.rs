@@ -21,19 +21,23 @@ pub(crate) struct Storage {
     memory: Arc<Semaphore>,
     folder: PathBuf,
     max_size: u64,
+    /// The application's own modules, which every session starts with.
+    python_files: Vec<(String, Bytes)>,
 }
 
 impl Storage {
-    pub(crate) fn new(conf: &SparkConf) -> Result<Self, ConfError> {
+    pub(crate) fn new(conf: &SparkConf, python_files: Vec<(String, Bytes)>) -> Result<Self, ConfError> {
         Ok(Self {
             memory: Arc::new(Semaphore::new((conf.get(&firesteel_conf::keys::DRIVER_MEMORY)? / 4) as usize)),
             folder: std::env::temp_dir(),
             max_size: conf.get(&MAX_ARTIFACT_SIZE)?,
+            python_files,
         })
     }
 
     fn store(&self, data: Bytes) -> std::io::Result<Blob> {
-        let room = u32::try_from(data.len()).ok().and_then(|size| self.memory.clone().try_acquire_many_owned(size).ok());
+        let room =
+            u32::try_from(data.len()).ok().and_then(|size| self.memory.clone().try_acquire_many_owned(size).ok());
         if let Some(_room) = room {
             return Ok(Blob::Memory { data, _room });
         }
@@ -44,7 +48,10 @@ impl Storage {
 }
 
 enum Blob {
-    Memory { data: Bytes, _room: OwnedSemaphorePermit },
+    Memory {
+        data: Bytes,
+        _room: OwnedSemaphorePermit,
+    },
     /// A file with no name, which is gone once it is closed.
     Disk(std::fs::File),
 }
@@ -75,6 +82,13 @@ impl Artifacts {
             }
             None => Err(invalid_plan(format!("the session has no artifact {name}"))),
         }
+    }
+
+    /// The plain names and the contents of the files for Python functions.
+    pub(crate) fn files(&self) -> Result<Vec<(String, Bytes)>> {
+        let names: Vec<_> = self.blobs.lock().keys().filter(|name| !name.starts_with("cache/")).cloned().collect();
+        let file = |name: &String| Ok((name.rsplit('/').next().unwrap_or(name).to_owned(), self.get(name)?));
+        self.storage.python_files.iter().cloned().map(Ok).chain(names.iter().map(file)).collect()
     }
 
     fn add(&self, name: String, data: Bytes) -> Result<()> {

@@ -8,6 +8,7 @@
 
 mod analyze;
 mod artifacts;
+mod cache;
 mod codec;
 pub mod conf;
 mod convert;
@@ -20,5 +21,5 @@ mod session;
 mod settings;
 mod tls;
 
-use spark_connect_proto as proto;
 pub use server::{ConnectServer, Listener, StartError};
+use spark_connect_proto as proto;

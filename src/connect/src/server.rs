@@ -4,6 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
 use firesteel_conf::{ConfError, SparkConf};
 use firesteel_core::SparkContext;
 use firesteel_sql::error::SqlError;
@@ -50,6 +51,7 @@ pub struct Listener {
     address: SocketAddr,
     token: Option<String>,
     tls: Option<tokio_rustls::TlsAcceptor>,
+    python_files: Vec<(String, Bytes)>,
 }
 
 impl Listener {
@@ -71,12 +73,18 @@ impl Listener {
             Ok((socket.local_addr()?, socket))
         };
         let (address, socket) = bind().map_err(|error| StartError::Listen(wanted, error))?;
-        Ok(Self { socket, address, token, tls: None })
+        Ok(Self { socket, address, token, tls: None, python_files: Vec::new() })
     }
 
     /// Takes only TLS connections. Both arguments are PEM.
     pub fn with_tls(self, certificates: &[u8], key: &[u8]) -> Result<Self, StartError> {
         Ok(Self { tls: Some(tls::acceptor(certificates, key)?), ..self })
+    }
+
+    /// Lets the Python functions of every session import these modules and archives, given by name and content.
+    #[must_use]
+    pub fn with_python_files(self, files: Vec<(String, Vec<u8>)>) -> Self {
+        Self { python_files: files.into_iter().map(|(name, content)| (name, content.into())).collect(), ..self }
     }
 
     /// Where it listens.
@@ -95,12 +103,13 @@ impl Listener {
             .build()
             .map_err(StartError::Threads)?;
         let _inside = runtime.enter();
-        let sessions = Sessions::new(context)?;
+        let sessions = Sessions::new(context, self.python_files)?;
         let service = SparkConnectServiceServer::new(Service::new(context.clone(), Arc::clone(&sessions))?)
             .max_decoding_message_size(context.conf().get(&conf::MAX_MESSAGE_SIZE)? as usize);
         let token = self.token.map(Arc::<str>::from);
         let service = InterceptedService::new(service, move |request| authenticate(request, token.as_deref()));
-        let socket = tokio::net::TcpListener::from_std(self.socket).map_err(|it| StartError::Listen(self.address, it))?;
+        let socket =
+            tokio::net::TcpListener::from_std(self.socket).map_err(|it| StartError::Listen(self.address, it))?;
         let connections = tls::connections(TcpIncoming::from(socket).with_nodelay(Some(true)), self.tls);
         let mut transport = tonic::transport::Server::builder()
             .initial_stream_window_size(WINDOW_BYTES)
@@ -108,7 +117,8 @@ impl Listener {
             .http2_keepalive_interval(Some(KEEP_ALIVE))
             .http2_keepalive_timeout(Some(KEEP_ALIVE));
         let serving = transport.add_service(service).serve_with_incoming(connections);
-        runtime.spawn(async { serving.await.inspect_err(|error| tracing::error!(%error, "the Connect server failed")) });
+        runtime
+            .spawn(async { serving.await.inspect_err(|error| tracing::error!(%error, "the Connect server failed")) });
         Ok(ConnectServer { sessions, runtime: Some(runtime) })
     }
 }

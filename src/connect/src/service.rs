@@ -78,7 +78,8 @@ impl SparkConnectService for Service {
         session.add_operation(&operation).map_err(status)?;
         let responses = operation.attach(None).map_err(status)?;
         tokio::task::spawn_blocking(move || {
-            let run = || execute::run(&session, &operation, request.plan, takes_chunks).map_err(|it| session.status(it));
+            let run =
+                || execute::run(&session, &operation, request.plan, takes_chunks).map_err(|it| session.status(it));
             operation.finish(catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| Err(internal_error())));
             if !operation.is_reattachable() {
                 session.forget_operation(operation.id());
@@ -93,7 +94,8 @@ impl SparkConnectService for Service {
         let request: proto::ReattachExecuteRequest = decode(request)?;
         let session = self.sessions.get(&key!(request)).map_err(status)?;
         let operation = session.operation(&request.operation_id).filter(|operation| operation.is_reattachable());
-        let missing = || invalid_handle("OPERATION_NOT_FOUND", format!("There is no operation {}.", request.operation_id));
+        let missing =
+            || invalid_handle("OPERATION_NOT_FOUND", format!("There is no operation {}.", request.operation_id));
         let responses = operation.ok_or_else(missing).and_then(|it| it.attach(request.last_response_id.as_deref()));
         responses.map(Response::new).map_err(status)
     }
@@ -101,7 +103,8 @@ impl SparkConnectService for Service {
     /// Clients release in the background, so the session may be gone by now.
     async fn release_execute(&self, request: Request<Bytes>) -> Reply<proto::ReleaseExecuteResponse> {
         let request: proto::ReleaseExecuteRequest = decode(request)?;
-        let mut response = proto::ReleaseExecuteResponse { session_id: request.session_id.clone(), ..Default::default() };
+        let mut response =
+            proto::ReleaseExecuteResponse { session_id: request.session_id.clone(), ..Default::default() };
         if let Some(session) = self.sessions.find(&key!(request))
             && let Some(operation) = session.operation(&request.operation_id)
         {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use firesteel_conf::ConfError;
+use bytes::Bytes;
 use firesteel_core::SparkContext;
 use firesteel_sql::SparkSession;
 use firesteel_sql::error::{Result, SqlError};
@@ -13,6 +13,7 @@ use tonic::Status;
 use uuid::Uuid;
 
 use crate::artifacts::{Artifacts, Storage};
+use crate::cache::Caches;
 use crate::conf::{self, MAX_SESSIONS};
 use crate::convert::Leaves;
 use crate::error::{Failure, MAX_STATUS_BYTES, invalid_handle};
@@ -59,6 +60,7 @@ pub(crate) struct Session {
     pub(crate) sql: SparkSession,
     pub(crate) artifacts: Artifacts,
     pub(crate) leaves: Leaves,
+    pub(crate) caches: Caches,
     operations: Mutex<Vec<Arc<Operation>>>,
     errors: Mutex<VecDeque<(String, String)>>,
     last_used: Mutex<Instant>,
@@ -128,9 +130,9 @@ pub(crate) struct Sessions {
 }
 
 impl Sessions {
-    pub(crate) fn new(context: &SparkContext) -> Result<Arc<Self>> {
-        let settings = || Ok::<_, ConfError>((Storage::new(context.conf())?, context.conf().get(&conf::SESSION_TIMEOUT)?));
-        let (storage, timeout) = settings()?;
+    pub(crate) fn new(context: &SparkContext, python_files: Vec<(String, Bytes)>) -> Result<Arc<Self>> {
+        let (storage, timeout) =
+            (Storage::new(context.conf(), python_files)?, context.conf().get(&conf::SESSION_TIMEOUT)?);
         let root = SparkSession::new(context.clone())?;
         Ok(Arc::new(Self { root, storage: Arc::new(storage), timeout, open: Mutex::default() }))
     }
@@ -168,6 +170,7 @@ impl Sessions {
             sql: self.root.new_session(),
             artifacts: Artifacts::new(Arc::clone(&self.storage)),
             leaves: Leaves::default(),
+            caches: Caches::default(),
             operations: Mutex::default(),
             errors: Mutex::default(),
             last_used: Mutex::new(Instant::now()),

@@ -73,7 +73,8 @@ pub(crate) fn answer(session: &SparkSession, operation: Option<Operation>) -> Re
         OpType::Unset(request) => request.keys.iter().try_for_each(|key| session.set(key, None))?,
         OpType::Get(request) => {
             for key in request.keys {
-                let missing = || SqlError::new("SQL_CONF_NOT_FOUND", format!("The SQL config \"{key}\" cannot be found."));
+                let missing =
+                    || SqlError::new("SQL_CONF_NOT_FOUND", format!("The SQL config \"{key}\" cannot be found."));
                 let value = value(&key).ok_or_else(missing)?;
                 give(key, Some(value));
             }

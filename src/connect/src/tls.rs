@@ -23,10 +23,12 @@ const MAX_HANDSHAKES: usize = 256;
 
 /// Both arguments are PEM.
 pub(crate) fn acceptor(certificates: &[u8], key: &[u8]) -> Result<TlsAcceptor, StartError> {
-    let chain = CertificateDer::pem_slice_iter(certificates).collect::<Result<Vec<_>, _>>().ok().filter(|it| !it.is_empty());
+    let chain =
+        CertificateDer::pem_slice_iter(certificates).collect::<Result<Vec<_>, _>>().ok().filter(|it| !it.is_empty());
     let chain = chain.ok_or_else(|| StartError::Tls("the certificate is not in PEM".to_owned()))?;
     // The parser's error could quote the key.
     let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| StartError::Tls("the key is not in PEM".to_owned()))?;
+    #[expect(deprecated, reason = "it is the provider that kube uses, and a process can have only one")]
     let mut config = ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
         .with_safe_default_protocol_versions()
         .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
@@ -50,7 +52,9 @@ pub(crate) fn connections(
         }
     };
     sockets.map(open).buffer_unordered(MAX_HANDSHAKES).filter(|connection: &io::Result<_>| {
-        std::future::ready(connection.as_ref().inspect_err(|error| tracing::debug!(%error, "a connection failed")).is_ok())
+        std::future::ready(
+            connection.as_ref().inspect_err(|error| tracing::debug!(%error, "a connection failed")).is_ok(),
+        )
     })
 }
 
@@ -73,7 +77,11 @@ impl AsyncWrite for Connection {
         Pin::new(&mut self.0).poll_write(context, bytes)
     }
 
-    fn poll_write_vectored(mut self: Pin<&mut Self>, context: &mut Context, slices: &[io::IoSlice]) -> Poll<io::Result<usize>> {
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        context: &mut Context,
+        slices: &[io::IoSlice],
+    ) -> Poll<io::Result<usize>> {
         Pin::new(&mut self.0).poll_write_vectored(context, slices)
     }
 

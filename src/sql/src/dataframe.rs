@@ -64,7 +64,9 @@ impl DataFrame {
                 return Ok(physical);
             }
             let analyzed = plan.display_indent();
-            Ok(format!("== Analyzed Logical Plan ==\n{analyzed}\n\n== Optimized Logical Plan ==\n{optimized}\n\n{physical}"))
+            Ok(format!(
+                "== Analyzed Logical Plan ==\n{analyzed}\n\n== Optimized Logical Plan ==\n{optimized}\n\n{physical}"
+            ))
         })
     }
 
@@ -72,7 +74,8 @@ impl DataFrame {
     pub fn input_files(&self) -> Result<Vec<String>> {
         let mut urls = BTreeSet::new();
         self.for_each_operator(|_, table| {
-            let files = table.and_then(|table| table.downcast_ref::<FileTable>()).into_iter().flat_map(FileTable::files);
+            let files =
+                table.and_then(|table| table.downcast_ref::<FileTable>()).into_iter().flat_map(FileTable::files);
             urls.extend(files.map(|file| file.location.to_url("file://")));
             Ok(())
         })?;
@@ -94,7 +97,8 @@ impl DataFrame {
         let mut hasher = DefaultHasher::new();
         self.for_each_operator(|node, table| {
             let node = node.clone().map_expressions(|expr| expr.transform(unnamed))?.data;
-            (node.display().to_string(), node.expressions(), node.inputs().len(), format!("{table:?}")).hash(&mut hasher);
+            (node.display().to_string(), node.expressions(), node.inputs().len(), table.map(describe))
+                .hash(&mut hasher);
             if let LogicalPlan::Extension(extension) = node {
                 extension.hash(&mut hasher);
             }
@@ -104,10 +108,14 @@ impl DataFrame {
     }
 
     /// Shows `visit` each operator of the query and of its subqueries, with the table that it scans.
-    fn for_each_operator(&self, mut visit: impl FnMut(&LogicalPlan, Option<&dyn TableProvider>) -> Result<()>) -> Result<()> {
+    fn for_each_operator(
+        &self,
+        mut visit: impl FnMut(&LogicalPlan, Option<&dyn TableProvider>) -> Result<()>,
+    ) -> Result<()> {
         let Some(Query { plan, .. }) = &self.query else { return Ok(()) };
         let visit = |node: &LogicalPlan| {
-            let table = if let LogicalPlan::TableScan(scan) = node { Some(source_as_provider(&scan.source)?) } else { None };
+            let table =
+                if let LogicalPlan::TableScan(scan) = node { Some(source_as_provider(&scan.source)?) } else { None };
             visit(node, table.as_deref())?;
             Ok(TreeNodeRecursion::Continue)
         };
@@ -134,6 +142,14 @@ impl DataFrame {
             Ok(())
         })?;
         Ok(batches)
+    }
+}
+
+/// Text that differs for tables whose rows may differ.
+fn describe(table: &dyn TableProvider) -> String {
+    match table.downcast_ref::<FileTable>() {
+        Some(table) => format!("{:?}", (table.schema(), table.files().collect::<Vec<_>>())),
+        None => format!("{table:?}"),
     }
 }
 

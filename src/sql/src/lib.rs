@@ -8,7 +8,9 @@
 
 pub mod analyzer;
 pub mod catalog;
+pub mod commands;
 pub mod conf;
+mod dataframe;
 pub mod datasource;
 pub mod error;
 pub mod execution;
@@ -16,9 +18,11 @@ pub mod functions;
 pub mod limits;
 pub mod parser;
 pub mod plan;
+pub mod python;
 pub mod session;
 pub mod types;
 
 /// The Arrow that results are in.
 pub use datafusion::arrow;
-pub use session::{DataFrame, SparkSession};
+pub use dataframe::DataFrame;
+pub use session::SparkSession;

@@ -89,7 +89,8 @@ impl Converter<'_> {
             CatType::ListDatabases(it) => databases(&matching(session.databases()?, &it.pattern, |it| &it.name)),
             CatType::DatabaseExists(it) => flag(self.database(&it.db_name)?.is_some()),
             CatType::GetDatabase(it) => {
-                let missing = || SqlError::new("SCHEMA_NOT_FOUND", format!("The schema `{}` cannot be found.", it.db_name));
+                let missing =
+                    || SqlError::new("SCHEMA_NOT_FOUND", format!("The schema `{}` cannot be found.", it.db_name));
                 databases(&[self.database(&it.db_name)?.ok_or_else(missing)?])
             }
             CatType::ListTables(it) => {
@@ -105,17 +106,34 @@ impl Converter<'_> {
             CatType::CreateTable(it) => return self.create_table(it),
             CatType::CreateExternalTable(it) => {
                 let proto::CreateExternalTable { table_name, path, source, schema, options } = it.clone();
-                return self.create_table(&proto::CreateTable { table_name, path, source, schema, options, description: None });
+                return self.create_table(&proto::CreateTable {
+                    table_name,
+                    path,
+                    source,
+                    schema,
+                    options,
+                    description: None,
+                });
             }
             CatType::DropTempView(it) => flag(session.drop_temp_view(&it.view_name, false)),
             CatType::DropGlobalTempView(it) => flag(session.drop_temp_view(&it.view_name, true)),
             CatType::RefreshTable(it) => run(Statement::RefreshTable(parse_name(&it.table_name)?))?,
             CatType::RefreshByPath(it) => run(Statement::RefreshPath(it.path.clone()))?,
             CatType::RecoverPartitions(it) => run(Statement::RepairTable(parse_name(&it.table_name)?))?,
-            CatType::FunctionExists(it) => flag(it.db_name.is_none() && functions::lookup(&it.function_name).is_ok()),
-            CatType::ListFunctions(_) | CatType::GetFunction(_) => return Err(SqlError::unsupported("describing functions")),
-            CatType::IsCached(_) | CatType::CacheTable(_) | CatType::UncacheTable(_) | CatType::ClearCache(_) => {
-                return Err(SqlError::unsupported("caching"));
+            CatType::FunctionExists(it) => flag(
+                it.db_name.is_none()
+                    && (functions::lookup(&it.function_name).is_ok()
+                        || self.session.sql.has_function(&it.function_name)),
+            ),
+            CatType::ListFunctions(_) | CatType::GetFunction(_) => {
+                return Err(SqlError::unsupported("describing functions"));
+            }
+            CatType::ClearCache(_) => {
+                self.session.caches.clear();
+                flag(true)
+            }
+            CatType::IsCached(_) | CatType::CacheTable(_) | CatType::UncacheTable(_) => {
+                return Err(SqlError::unsupported("caching a table by its name"));
             }
             _ => return Err(SqlError::unsupported("the catalog methods that came with Spark 4.2")),
         };

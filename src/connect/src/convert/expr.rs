@@ -6,7 +6,6 @@ use firesteel_sql::plan::{Expr, Frame, FrameBound, Function, Literal, NamedExpr,
 
 use super::{Converter, types};
 use crate::error::{invalid_plan, needs_jvm, required};
-use crate::proto::common_inline_user_defined_function::Function as UserFunction;
 use crate::proto::expression::cast::{CastToType, EvalMode};
 use crate::proto::expression::literal::LiteralType;
 use crate::proto::expression::sort_order::{NullOrdering, SortDirection};
@@ -48,7 +47,8 @@ impl Converter<'_> {
                     Expr::FrameStar(frame)
                 }
                 (target, _) => {
-                    let qualifier = target.as_deref().and_then(|target| target.strip_suffix(".*")).map(parse_column_name);
+                    let qualifier =
+                        target.as_deref().and_then(|target| target.strip_suffix(".*")).map(parse_column_name);
                     Expr::Star { qualifier: qualifier.transpose()?.unwrap_or_default(), except: Vec::new() }
                 }
             },
@@ -57,7 +57,9 @@ impl Converter<'_> {
                 None => self.column(&it.col_name, it.plan_id)?,
             },
             ExprType::ExpressionString(text) => parse_expression(&text.expression)?,
-            ExprType::UnresolvedFunction(call) => self.function(&call.function_name, &call.arguments, call.is_distinct)?,
+            ExprType::UnresolvedFunction(call) => {
+                self.function(&call.function_name, &call.arguments, call.is_distinct)?
+            }
             ExprType::CallFunction(call) => self.function(&call.function_name, &call.arguments, false)?,
             ExprType::Alias(alias) => self.alias(alias)?,
             ExprType::Cast(cast) => {
@@ -81,16 +83,13 @@ impl Converter<'_> {
                 let message = "An order such as `desc()` has no value. It belongs in a sort or in a window.";
                 return Err(SqlError::new("UNSUPPORTED_EXPR_FOR_OPERATOR", message));
             }
-            ExprType::CommonInlineUserDefinedFunction(call) => {
-                return Err(match call.function {
-                    Some(UserFunction::PythonUdf(_)) => SqlError::unsupported("Python functions"),
-                    _ => needs_jvm(format!("the function {}", call.function_name)),
-                });
-            }
+            ExprType::CommonInlineUserDefinedFunction(call) => self.python_call(call)?,
             ExprType::LambdaFunction(_) | ExprType::UnresolvedNamedLambdaVariable(_) => {
                 return Err(SqlError::unsupported("lambda functions"));
             }
-            ExprType::NamedArgumentExpression(_) => return Err(SqlError::unsupported("named arguments")),
+            ExprType::NamedArgumentExpression(it) => {
+                Expr::Named { name: it.key.clone(), value: self.operand(&it.value)? }
+            }
             ExprType::MergeAction(_) => return Err(SqlError::unsupported("MERGE")),
             ExprType::TypedAggregateExpression(_) => return Err(needs_jvm("a typed aggregator")),
             ExprType::Extension(it) => return Err(needs_jvm(format!("the extension {}", it.type_url))),
@@ -106,7 +105,9 @@ impl Converter<'_> {
     }
 
     pub(super) fn alias(&mut self, alias: &expression::Alias) -> Result<Expr> {
-        let [name] = &alias.name[..] else { return Err(SqlError::unsupported("several aliases for one column")) };
+        let [name] = &alias.name[..] else {
+            return Ok(Expr::Aliases { expr: self.operand(&alias.expr)?, names: alias.name.clone() });
+        };
         let metadata = types::metadata(alias.metadata.as_deref())?;
         Ok(Expr::Alias { expr: self.operand(&alias.expr)?, name: name.clone(), metadata })
     }
@@ -132,7 +133,10 @@ impl Converter<'_> {
         Ok(Expr::Function(Box::new(call)))
     }
 
-    pub(super) fn sort_orders<'e>(&mut self, order: impl IntoIterator<Item = &'e expression::SortOrder>) -> Result<Vec<SortOrder>> {
+    pub(super) fn sort_orders<'e>(
+        &mut self,
+        order: impl IntoIterator<Item = &'e expression::SortOrder>,
+    ) -> Result<Vec<SortOrder>> {
         let key = |key: &expression::SortOrder| {
             let ascending = key.direction() != SortDirection::Descending;
             let nulls_first = match key.null_ordering() {
@@ -168,7 +172,7 @@ impl Converter<'_> {
             SubqueryType::Scalar => Ok(Expr::ScalarSubquery(query)),
             SubqueryType::Exists => Ok(Expr::Exists(query)),
             SubqueryType::In => Ok(Expr::InSubquery { values: self.exprs(&subquery.in_subquery_values)?, query }),
-            SubqueryType::TableArg => Err(SqlError::unsupported("a table as the argument of a function")),
+            SubqueryType::TableArg => self.table_argument(*query, subquery.table_arg_options.as_ref()),
             SubqueryType::Unknown => Err(invalid_plan("a subquery has no kind")),
         }
     }

@@ -40,18 +40,25 @@ impl Converter<'_> {
             LiteralType::TimestampNtz(micros) => {
                 value(ScalarValue::TimestampMicrosecond(Some(*micros), None), SparkType::TimestampNtz)
             }
-            LiteralType::YearMonthInterval(it) => value(ScalarValue::IntervalYearMonth(Some(*it)), SparkType::YEAR_TO_MONTH),
-            LiteralType::DayTimeInterval(it) => value(ScalarValue::DurationMicrosecond(Some(*it)), SparkType::DAY_TO_SECOND),
+            LiteralType::YearMonthInterval(it) => {
+                value(ScalarValue::IntervalYearMonth(Some(*it)), SparkType::YEAR_TO_MONTH)
+            }
+            LiteralType::DayTimeInterval(it) => {
+                value(ScalarValue::DurationMicrosecond(Some(*it)), SparkType::DAY_TO_SECOND)
+            }
             LiteralType::CalendarInterval(it) => {
                 let nanos = it.microseconds.checked_mul(1000).ok_or_else(|| invalid_plan("an interval is too long"))?;
                 value(ScalarValue::new_interval_mdn(it.months, it.days, nanos), SparkType::CalendarInterval)
             }
             LiteralType::Array(array) => {
-                let elements = self.nested(|this| array.elements.iter().map(|it| this.literal(it)).collect::<Result<Vec<_>>>())?;
+                let elements =
+                    self.nested(|this| array.elements.iter().map(|it| this.literal(it)).collect::<Result<Vec<_>>>())?;
                 #[expect(deprecated, reason = "clients before 4.1 send only this")]
                 let data_type = match (&message.data_type, &array.element_type) {
                     (Some(data_type), _) => types::from_proto(data_type)?.0,
-                    (None, element) => SparkType::Array(types::from_proto(required(element.as_ref(), "a type")?)?.0.into()),
+                    (None, element) => {
+                        SparkType::Array(types::from_proto(required(element.as_ref(), "a type")?)?.0.into())
+                    }
                 };
                 cast(Expr::call("array", elements), data_type)
             }

@@ -3,17 +3,22 @@
 mod catalog;
 mod expr;
 mod literal;
+pub(crate) mod python;
 mod relation;
+mod reshape;
 mod source;
 mod sql;
+mod stat;
 pub(crate) mod types;
 
 use std::collections::HashMap;
 
+use firesteel_sql::DataFrame;
 use firesteel_sql::error::Result;
 use firesteel_sql::limits::{self, MAX_DEPTH};
-use firesteel_sql::plan::{FrameId, Plan, References};
+use firesteel_sql::plan::{FrameId, Plan, References, Transform};
 
+pub(crate) use self::relation::frame_id;
 pub(crate) use self::source::Leaves;
 pub(crate) use self::sql::statement;
 use crate::proto;
@@ -33,17 +38,40 @@ struct Converter<'a> {
     depth: usize,
     /// Counts relations. A subquery is converted at each use, so there can be more than the request holds.
     operators: usize,
+    uses_caches: bool,
 }
 
 impl<'a> Converter<'a> {
     fn new(session: &'a Session) -> Self {
-        Self { session, references: HashMap::new(), subqueries: HashMap::new(), depth: 0, operators: 0 }
+        Self {
+            session,
+            references: HashMap::new(),
+            subqueries: HashMap::new(),
+            depth: 0,
+            operators: 0,
+            uses_caches: true,
+        }
     }
 
     /// `relation` as a plan that can be analyzed by itself.
     fn query(&mut self, relation: &'a proto::Relation) -> Result<Plan> {
         let body = Box::new(self.relation(relation)?);
         Ok(Plan::Referring { references: self.references.clone(), body })
+    }
+
+    /// Analyzes a part of the plan, whose columns or rows decide what the rest is.
+    fn analyze(&self, body: Plan) -> Result<DataFrame> {
+        self.session.sql.analyze(&Plan::Referring { references: self.references.clone(), body: Box::new(body) })
+    }
+
+    /// The step that keeps the rows of `relation`, if it has been persisted.
+    fn cache(&self, relation: &'a proto::Relation) -> Result<Option<Transform>> {
+        let caches = &self.session.caches;
+        let Some(frame) = frame_id(relation).filter(|frame| self.uses_caches && caches.level(*frame).is_some()) else {
+            return Ok(None);
+        };
+        let plain = Self { uses_caches: false, ..Self::new(self.session) }.query(relation)?;
+        Ok(caches.rows(frame, self.session.sql.analyze(&plain)?.semantic_hash()?).map(Transform::Cache))
     }
 
     /// Runs `convert` for something that lies one level deeper. All later recursion relies on this limit.

@@ -4,12 +4,12 @@ use firesteel_sql::error::{Result, SqlError};
 use firesteel_sql::limits::{self, MAX_OPERATORS};
 use firesteel_sql::parser::parse_column_name;
 use firesteel_sql::plan::{
-    Chain, Expr, GroupBy, JoinCriteria, JoinKind, Literal, NamedExpr, Partitioning, Plan, Select, SetOperator,
+    Expr, GroupBy, JoinCriteria, JoinKind, Literal, MissingValues, NamedExpr, Partitioning, Plan, Select, SetOperator,
     SortOrder, Transform,
 };
 
 use super::expr::integer;
-use super::{Converter, types};
+use super::{Converter, stat, types};
 use crate::error::{invalid_plan, needs_jvm, required};
 use crate::proto::aggregate::GroupType;
 use crate::proto::expression::ExprType;
@@ -20,6 +20,9 @@ use crate::proto::{self, Expression, Relation};
 
 /// The driver holds a description of every task, and a shuffle a block for each pair of them.
 const MAX_PARTITIONS: i64 = 100_000;
+
+/// Each doubles the number of grouping sets.
+const MAX_CUBE_KEYS: usize = 12;
 
 /// An operator's input.
 pub(super) type Input = Option<Box<Relation>>;
@@ -47,6 +50,7 @@ impl<'a> Converter<'a> {
                     return Err(limits::too_many_operators());
                 }
                 transforms.extend(frame_id(relation).map(Transform::Identify));
+                transforms.extend(this.cache(relation)?);
                 match this.link(relation)? {
                     Link::After(input, transform) => {
                         transforms.extend(transform);
@@ -54,7 +58,7 @@ impl<'a> Converter<'a> {
                     }
                     Link::Start(input) => {
                         transforms.reverse();
-                        return Ok(Plan::Chain(Box::new(Chain { input, transforms })));
+                        return Ok(input.then(transforms));
                     }
                 }
             }
@@ -63,6 +67,9 @@ impl<'a> Converter<'a> {
 
     fn link(&mut self, relation: &'a Relation) -> Result<Link<'a>> {
         let after = |input, transform| Ok(Link::After(input, Some(transform)));
+        let missing_values = |input, names: &[String], what| {
+            after(input, Transform::MissingValues { columns: stat::columns(names)?, what })
+        };
         let refuse = |what: &str| Err(SqlError::unsupported(what));
         match required(relation.rel_type.as_ref(), "an operator")? {
             RelType::Read(_)
@@ -89,8 +96,7 @@ impl<'a> Converter<'a> {
             }
             RelType::Catalog(request) => self.catalog(request).map(Link::Start),
             RelType::Project(it) if it.input.is_none() => {
-                let transforms = vec![Transform::Select(self.items(&it.expressions)?)];
-                Ok(Link::Start(Plan::Chain(Box::new(Chain { input: Plan::OneRow, transforms }))))
+                Ok(Link::Start(Plan::OneRow.then([Transform::Select(self.items(&it.expressions)?)])))
             }
             RelType::Project(it) => after(&it.input, Transform::Select(self.items(&it.expressions)?)),
             RelType::WithColumns(it) => {
@@ -122,6 +128,7 @@ impl<'a> Converter<'a> {
             RelType::Deduplicate(it) => {
                 after(&it.input, Transform::Deduplicate((!it.all_columns_as_keys()).then(|| it.column_names.clone())))
             }
+            RelType::Aggregate(it) if it.group_type() == GroupType::Pivot => self.pivot(it).map(Link::Start),
             RelType::Aggregate(it) => Ok(Link::Start(Plan::Select(self.aggregate(it)?))),
             RelType::Join(it) => self.join(it).map(Link::Start),
             RelType::SetOp(it) => self.set_operation(it).map(Link::Start),
@@ -138,19 +145,38 @@ impl<'a> Converter<'a> {
             RelType::Hint(it) => Ok(Link::After(&it.input, self.hint(&it.name, &it.parameters)?)),
             // It says how late a stream's rows may be, and does nothing to a batch.
             RelType::WithWatermark(it) => Ok(Link::After(&it.input, None)),
-            RelType::Sample(_) | RelType::SampleBy(_) => refuse("sampling"),
-            RelType::Unpivot(_) => refuse("unpivot"),
-            RelType::Transpose(_) => refuse("transpose"),
-            RelType::FillNa(_) | RelType::DropNa(_) | RelType::Replace(_) => refuse("`DataFrame.na`"),
-            RelType::Summary(_) | RelType::Describe(_) => refuse("`describe` and `summary`"),
-            RelType::Crosstab(_) | RelType::Cov(_) | RelType::Corr(_) | RelType::ApproxQuantile(_) | RelType::FreqItems(_) => {
-                refuse("`DataFrame.stat`")
+            RelType::Sample(it) => self.sample(it).map(Link::Start),
+            RelType::SampleBy(it) => self.sample_by(it).map(Link::Start),
+            RelType::Unpivot(it) => self.unpivot(it).map(Link::Start),
+            RelType::FillNa(it) => {
+                let values = it.values.iter().map(|value| self.literal(value)).collect::<Result<_>>()?;
+                missing_values(&it.input, &it.cols, MissingValues::Fill(values))
             }
+            RelType::DropNa(it) => {
+                missing_values(&it.input, &it.cols, MissingValues::Drop { at_least: it.min_non_nulls })
+            }
+            RelType::Replace(it) => {
+                let mut value = |value: &Option<_>| self.literal(required(value.as_ref(), "a value")?);
+                let pairs = it.replacements.iter().map(|pair| Ok((value(&pair.old_value)?, value(&pair.new_value)?)));
+                missing_values(&it.input, &it.cols, MissingValues::Replace(pairs.collect::<Result<_>>()?))
+            }
+            RelType::Describe(it) => self.describe(it).map(Link::Start),
+            RelType::Summary(it) => self.summary(it).map(Link::Start),
+            RelType::Crosstab(it) => self.crosstab(it).map(Link::Start),
+            RelType::Cov(it) => self.covariance(it).map(Link::Start),
+            RelType::Corr(it) => self.correlation(it).map(Link::Start),
+            RelType::ApproxQuantile(it) => self.approx_quantile(it).map(Link::Start),
+            RelType::CachedRemoteRelation(it) => self.session.caches.checkpoint(&it.relation_id).map(Link::Start),
+            RelType::FreqItems(_) => refuse("`freqItems`"),
+            RelType::Transpose(_) => refuse("`transpose`"),
             RelType::CollectMetrics(_) => refuse("`observe`"),
-            RelType::CachedRemoteRelation(_) => refuse("checkpoints"),
             RelType::LateralJoin(_) => refuse("lateral joins"),
-            RelType::MapPartitions(_) | RelType::GroupMap(_) | RelType::CoGroupMap(_) => refuse("Python functions"),
-            RelType::CommonInlineUserDefinedTableFunction(_) => refuse("Python table functions"),
+            RelType::MapPartitions(it) => self.python_map(&it.input, it.func.as_ref(), None).map(Link::Start),
+            RelType::GroupMap(it) => {
+                self.python_map(&it.input, it.func.as_ref(), Some(&it.grouping_expressions)).map(Link::Start)
+            }
+            RelType::CoGroupMap(_) => refuse("`cogroup`"),
+            RelType::CommonInlineUserDefinedTableFunction(it) => self.python_table(it).map(Link::Start),
             RelType::CommonInlineUserDefinedDataSource(_) => refuse("Python data sources"),
             RelType::AsOfJoin(_) => refuse("as-of joins"),
             RelType::NearestByJoin(_) => refuse("nearest-neighbour joins"),
@@ -167,15 +193,41 @@ impl<'a> Converter<'a> {
     }
 
     fn aggregate(&mut self, aggregate: &'a proto::Aggregate) -> Result<Box<Select>> {
-        match aggregate.group_type() {
-            GroupType::Groupby => {}
-            GroupType::Pivot => return Err(SqlError::unsupported("pivot")),
-            _ => return Err(SqlError::unsupported("rollup, cube and grouping sets")),
-        }
         let keys = self.exprs(&aggregate.grouping_expressions)?;
-        let items = keys.iter().cloned().map(NamedExpr::from).chain(self.items(&aggregate.aggregate_expressions)?);
-        let (items, input) = (items.collect(), self.input(&aggregate.input)?);
-        Ok(Box::new(Select { input, items, group_by: Some(GroupBy::Keys(keys)), having: None, distinct: false }))
+        let count = keys.len();
+        let sets: Option<Vec<Vec<usize>>> = match aggregate.group_type() {
+            GroupType::Groupby => None,
+            GroupType::Rollup => Some((0..=count).rev().map(|length| (0..length).collect()).collect()),
+            GroupType::Cube if count > MAX_CUBE_KEYS => {
+                return Err(SqlError::unsupported(format!("a cube of more than {MAX_CUBE_KEYS} columns")));
+            }
+            GroupType::Cube => {
+                Some((0..1 << count).map(|set| (0..count).filter(|key| set >> key & 1 == 0).collect()).collect())
+            }
+            GroupType::GroupingSets => {
+                // A column is the same whether or not it is named through its DataFrame.
+                let plain = |key: &Expr| {
+                    if let Expr::FrameColumn { name, .. } = key { Expr::Column(name.clone()) } else { key.clone() }
+                };
+                let position = |key: &Expr| keys.iter().position(|known| plain(known) == plain(key));
+                let set = |set: &proto::aggregate::GroupingSets| {
+                    let positions = self.exprs(&set.grouping_set)?.iter().map(position).collect::<Option<_>>();
+                    positions.ok_or_else(|| {
+                        SqlError::unsupported("a grouping set with a key that is not written as in the list of keys")
+                    })
+                };
+                Some(aggregate.grouping_sets.iter().map(set).collect::<Result<_>>()?)
+            }
+            GroupType::Pivot | GroupType::Unspecified => {
+                return Err(SqlError::unsupported("this use of an aggregate after `agg`"));
+            }
+        };
+        let items = self.items(&aggregate.aggregate_expressions)?;
+        let mut select = Select::grouped(self.input(&aggregate.input)?, keys.clone(), items);
+        if let Some(sets) = sets.filter(|sets| !sets.is_empty()) {
+            select.group_by = Some(GroupBy::Sets(keys, sets));
+        }
+        Ok(select)
     }
 
     /// Right after `agg`, a condition may aggregate too, as in `HAVING`.
@@ -216,7 +268,12 @@ impl<'a> Converter<'a> {
             None if join.using_columns.is_empty() => JoinCriteria::None,
             None => JoinCriteria::Using(join.using_columns.clone()),
         };
-        Ok(Plan::Join { left: Box::new(self.input(&join.left)?), right: Box::new(self.input(&join.right)?), kind, criteria })
+        Ok(Plan::Join {
+            left: Box::new(self.input(&join.left)?),
+            right: Box::new(self.input(&join.right)?),
+            kind,
+            criteria,
+        })
     }
 
     fn set_operation(&mut self, last: &'a proto::SetOperation) -> Result<Plan> {
@@ -236,10 +293,13 @@ impl<'a> Converter<'a> {
             inputs.push(&earlier.right_input);
             first = &earlier.left_input;
         }
-        let inputs = [first].into_iter().chain(inputs.into_iter().rev()).map(|it| self.input(it)).collect::<Result<_>>()?;
+        let inputs =
+            [first].into_iter().chain(inputs.into_iter().rev()).map(|it| self.input(it)).collect::<Result<_>>()?;
         match (last.by_name(), operator, last.is_all()) {
             (false, operator, all) => Ok(Plan::SetOperation { operator, all, inputs }),
-            (true, SetOperator::Union, true) => Ok(Plan::UnionByName { inputs, allow_missing: last.allow_missing_columns() }),
+            (true, SetOperator::Union, true) => {
+                Ok(Plan::UnionByName { inputs, allow_missing: last.allow_missing_columns() })
+            }
             (true, ..) => Err(invalid_plan("only a union of all rows can match columns by name")),
         }
     }
@@ -276,18 +336,21 @@ impl<'a> Converter<'a> {
         let by = match (name.as_str(), count) {
             ("coalesce", Some(count)) if keys.is_empty() => return Ok(Some(Transform::Coalesce(count))),
             ("coalesce", _) => {
-                return Err(SqlError::new("INVALID_HINT_PARAMETER", "The hint `coalesce` takes a number of partitions."));
+                return Err(SqlError::new(
+                    "INVALID_HINT_PARAMETER",
+                    "The hint `coalesce` takes a number of partitions.",
+                ));
             }
-            ("repartition_by_range", _) => {
-                Partitioning::Range(keys.into_iter().map(|expr| SortOrder { expr, ascending: true, nulls_first: true }).collect())
-            }
+            ("repartition_by_range", _) => Partitioning::Range(
+                keys.into_iter().map(|expr| SortOrder { expr, ascending: true, nulls_first: true }).collect(),
+            ),
             _ => Partitioning::Hash(keys),
         };
         Ok(Some(Transform::Repartition { count, by }))
     }
 }
 
-pub(super) fn frame_id(relation: &Relation) -> Option<i64> {
+pub(crate) fn frame_id(relation: &Relation) -> Option<i64> {
     relation.common.as_ref()?.plan_id
 }
 
@@ -297,8 +360,7 @@ pub(super) fn operator(input: &Input) -> Option<&RelType> {
 
 /// `plan`, whose columns are those of the DataFrame `frame`.
 fn identified(plan: Plan, frame: &Input) -> Plan {
-    let transforms = frame.as_deref().and_then(frame_id).map(Transform::Identify).into_iter().collect();
-    Plan::Chain(Box::new(Chain { input: plan, transforms }))
+    plan.then(frame.as_deref().and_then(frame_id).map(Transform::Identify))
 }
 
 fn partitions(count: i64) -> Result<usize> {

@@ -71,16 +71,24 @@ impl<'a> Converter<'a> {
             return Err(needs_jvm("streaming queries"));
         }
         match required(read.read_type.as_ref(), "what to read")? {
-            ReadType::NamedTable(table) if table.options.is_empty() => parse_name(&table.unparsed_identifier).map(Plan::Table),
+            ReadType::NamedTable(table) if table.options.is_empty() => {
+                parse_name(&table.unparsed_identifier).map(Plan::Table)
+            }
             ReadType::NamedTable(_) => Err(SqlError::unsupported("options for reading a table")),
             ReadType::DataSource(source) => {
                 let conf = self.session.sql.conf();
-                let format = source.format.as_deref().or(conf.get_raw("spark.sql.sources.default")).unwrap_or("parquet");
-                let schema = source.schema.as_deref().filter(|text| !text.is_empty()).map(types::from_text).transpose()?;
+                let format =
+                    source.format.as_deref().or(conf.get_raw("spark.sql.sources.default")).unwrap_or("parquet");
+                let schema =
+                    source.schema.as_deref().filter(|text| !text.is_empty()).map(types::from_text).transpose()?;
                 let schema = schema.map(|schema| types::columns(schema).0);
                 let options: Vec<_> = source.options.clone().into_iter().collect();
                 let files = DataSource::new(format, &options, &conf)?;
-                Ok(Plan::Files(Shared::new(files.open(&source.paths, schema.as_deref(), Some(self.session.sql.context()))?)))
+                Ok(Plan::Files(Shared::new(files.open(
+                    &source.paths,
+                    schema.as_deref(),
+                    Some(self.session.sql.context()),
+                )?)))
             }
         }
     }
@@ -101,7 +109,8 @@ impl<'a> Converter<'a> {
             chunks.push(chunk);
         }
         let schema = relation.schema_hash.as_deref().map(|hash| self.cached(hash)).transpose()?;
-        let schema = schema.as_deref().map(str::from_utf8).transpose().map_err(|_| invalid_plan("a schema is not UTF-8"))?;
+        let schema =
+            schema.as_deref().map(str::from_utf8).transpose().map_err(|_| invalid_plan("a schema is not UTF-8"))?;
         self.local(&chunks, schema)
     }
 
@@ -122,22 +131,32 @@ impl<'a> Converter<'a> {
             (None, found) => columns_of(required(found.as_ref(), "the schema of its local data")?)?,
         };
         if let Some(batch) = batches.iter().find(|batch| batch.num_columns() != fields.len()) {
-            return Err(invalid_plan(format!("its local data has {} columns, not {}", batch.num_columns(), fields.len())));
+            return Err(invalid_plan(format!(
+                "its local data has {} columns, not {}",
+                batch.num_columns(),
+                fields.len()
+            )));
         }
         self.rows(fields, details, &batches)
     }
 
     /// Rows that the driver has, as a leaf.
-    pub(super) fn rows(&self, schema: Vec<StructField>, details: Vec<Details>, batches: &[RecordBatch]) -> Result<Plan> {
+    pub(super) fn rows(
+        &self,
+        schema: Vec<StructField>,
+        details: Vec<Details>,
+        batches: &[RecordBatch],
+    ) -> Result<Plan> {
         let plan = local_relation(self.session.sql.context(), &schema, batches)?;
         Ok(Plan::Analyzed(Shared::new(Query { plan, schema, details })))
     }
 
     /// Runs the input, and keeps only its last rows as they pass.
     pub(super) fn tail(&mut self, tail: &'a proto::Tail) -> Result<Plan> {
-        let wanted = usize::try_from(tail.limit)
-            .map_err(|_| SqlError::new("INVALID_LIMIT_LIKE_EXPRESSION.IS_NEGATIVE", "The tail must not be negative."))?;
-        let input = self.session.sql.analyze(&self.query(required(tail.input.as_deref(), "an input")?)?)?;
+        let wanted = usize::try_from(tail.limit).map_err(|_| {
+            SqlError::new("INVALID_LIMIT_LIKE_EXPRESSION.IS_NEGATIVE", "The tail must not be negative.")
+        })?;
+        let input = self.input(&tail.input).and_then(|input| self.analyze(input))?;
         let (mut last, mut rows) = (VecDeque::<RecordBatch>::new(), 0);
         input.for_each_batch(|batch| {
             rows += batch.num_rows();

@@ -30,15 +30,15 @@ impl<'a> Converter<'a> {
     fn statement(&mut self, relation: &'a Relation) -> Result<Statement> {
         let (sql, frames) = match &relation.rel_type {
             Some(RelType::Sql(sql)) => (sql, &[][..]),
-            Some(RelType::WithRelations(it)) if let Some(RelType::Sql(sql)) = operator(&it.root) => (sql, &it.references[..]),
+            Some(RelType::WithRelations(it)) if let Some(RelType::Sql(sql)) = operator(&it.root) => {
+                (sql, &it.references[..])
+            }
             _ => return Err(invalid_plan("a SQL command holds no SQL")),
         };
         let mut statement = parse_statement(&self.text(sql)?)?;
         if !frames.is_empty() {
             let table = |frame: &'a Relation| match &frame.rel_type {
-                Some(RelType::SubqueryAlias(alias)) => {
-                    Ok((alias.alias.clone(), self.query(frame)?))
-                }
+                Some(RelType::SubqueryAlias(alias)) => Ok((alias.alias.clone(), self.query(frame)?)),
                 _ => Err(invalid_plan("a DataFrame in SQL has no name")),
             };
             let tables = frames.iter().map(table).collect::<Result<_>>()?;
@@ -59,7 +59,8 @@ impl<'a> Converter<'a> {
     fn text(&mut self, sql: &proto::Sql) -> Result<String> {
         let text = |name: &str, value: Expr| {
             to_sql(&value).ok_or_else(|| {
-                let message = format!("The argument {name} of `sql()` must be a literal, or an array, map or struct of them.");
+                let message =
+                    format!("The argument {name} of `sql()` must be a literal, or an array, map or struct of them.");
                 SqlError::new("INVALID_SQL_ARG", message)
             })
         };

@@ -13,7 +13,8 @@ use crate::proto::data_type::{self as types, Kind};
 use crate::proto::{self, DataType};
 
 const YEAR_MONTH: [IntervalField; 2] = [IntervalField::Year, IntervalField::Month];
-const DAY_TIME: [IntervalField; 4] = [IntervalField::Day, IntervalField::Hour, IntervalField::Minute, IntervalField::Second];
+const DAY_TIME: [IntervalField; 4] =
+    [IntervalField::Day, IntervalField::Hour, IntervalField::Minute, IntervalField::Second];
 
 /// A type, and which of its parts may be NULL.
 pub(crate) type Described = (SparkType, Details);
@@ -57,9 +58,8 @@ fn nested(data_type: &DataType, depth: usize) -> Result<Described> {
         Kind::Timestamp(_) => SparkType::Timestamp,
         Kind::TimestampNtz(_) => SparkType::TimestampNtz,
         Kind::CalendarInterval(_) => SparkType::CalendarInterval,
-        Kind::YearMonthInterval(it) => {
-            interval(&YEAR_MONTH, it.start_field, it.end_field).map(|(from, to)| SparkType::YearMonthInterval(from, to))?
-        }
+        Kind::YearMonthInterval(it) => interval(&YEAR_MONTH, it.start_field, it.end_field)
+            .map(|(from, to)| SparkType::YearMonthInterval(from, to))?,
         Kind::DayTimeInterval(it) => {
             interval(&DAY_TIME, it.start_field, it.end_field).map(|(from, to)| SparkType::DayTimeInterval(from, to))?
         }
@@ -68,7 +68,8 @@ fn nested(data_type: &DataType, depth: usize) -> Result<Described> {
             return Ok((SparkType::Array(element.into()), Details::default().with_parts([details])));
         }
         Kind::Map(map) => {
-            let (key, value) = (part(map.key_type.as_deref(), false)?, part(map.value_type.as_deref(), map.value_contains_null)?);
+            let (key, value) =
+                (part(map.key_type.as_deref(), false)?, part(map.value_type.as_deref(), map.value_contains_null)?);
             return Ok((SparkType::Map(key.0.into(), value.0.into()), Details::default().with_parts([key.1, value.1])));
         }
         Kind::Struct(it) => {
@@ -81,7 +82,9 @@ fn nested(data_type: &DataType, depth: usize) -> Result<Described> {
             return Ok((SparkType::Struct(fields.into()), Details::default().with_parts(details)));
         }
         Kind::Unparsed(it) => return from_text(&it.data_type_string),
-        Kind::Udt(it) if it.jvm_class.is_some() => return Err(needs_jvm("a type that is defined in the JVM, such as a vector")),
+        Kind::Udt(it) if it.jvm_class.is_some() => {
+            return Err(needs_jvm("a type that is defined in the JVM, such as a vector"));
+        }
         Kind::Udt(_) => return Err(SqlError::unsupported("user-defined types")),
         Kind::Variant(_) => return Err(SqlError::unsupported("the type VARIANT")),
         Kind::Time(_) => return Err(SqlError::unsupported("the type TIME")),

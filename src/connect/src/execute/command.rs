@@ -2,14 +2,13 @@
 
 use firesteel_sql::error::{Result, SqlError};
 use firesteel_sql::parser::parse_name;
-use firesteel_sql::plan::{CreateView, Insert, Save, SaveMode, SaveTarget, Statement, ViewKind};
+use firesteel_sql::plan::{CreateView, Insert, Save, SaveMode, SaveTarget, Shared, Statement, Transform, ViewKind};
 
 use super::results::{encode, wire_schema};
 use crate::convert;
 use crate::error::{needs_jvm, required};
 use crate::operation::Operation;
 use crate::proto::command::CommandType;
-use crate::proto::common_inline_user_defined_function::Function;
 use crate::proto::execute_plan_response::{ResponseType, SqlCommandResult};
 use crate::proto::relation::RelType;
 use crate::proto::write_operation::save_table::TableSaveMethod;
@@ -21,7 +20,8 @@ pub(super) fn run(session: &Session, operation: &Operation, command: proto::Comm
     let refuse = |what: &str| Err(SqlError::unsupported(what));
     let statement = match required(command.command_type, "a command")? {
         CommandType::SqlCommand(command) => {
-            let response_type = Some(ResponseType::SqlCommandResult(SqlCommandResult { relation: sql(session, command)? }));
+            let response_type =
+                Some(ResponseType::SqlCommandResult(SqlCommandResult { relation: sql(session, command)? }));
             return operation.send(ExecutePlanResponse { response_type, ..operation.response() });
         }
         CommandType::CreateDataframeView(view) => {
@@ -32,12 +32,27 @@ pub(super) fn run(session: &Session, operation: &Operation, command: proto::Comm
             Statement::CreateView(Box::new(CreateView { replace: view.replace, ..create }))
         }
         CommandType::WriteOperation(write) => self::write(session, write)?,
-        CommandType::RegisterFunction(it) if !matches!(it.function, Some(Function::PythonUdf(_))) => {
-            return Err(needs_jvm(format!("the function {}", it.function_name)));
+        CommandType::RegisterFunction(it) => {
+            return convert::python::function(session, &it).map(|function| session.sql.register_function(function));
         }
-        CommandType::RegisterFunction(_) | CommandType::RegisterTableFunction(_) => return refuse("Python functions"),
-        CommandType::CheckpointCommand(_) | CommandType::RemoveCachedRemoteRelationCommand(_) => {
-            return refuse("checkpoints");
+        CommandType::RegisterTableFunction(it) => {
+            return convert::python::table_function(session, &it).map(|it| session.sql.register_function(it));
+        }
+        CommandType::CheckpointCommand(it) if !it.local => return refuse("`checkpoint` (but `localCheckpoint`)"),
+        CommandType::CheckpointCommand(it) => {
+            let input = convert::plan(session, &required(it.relation, "an input")?)?;
+            let plan =
+                session.sql.analyze(&input.then([Transform::Cache(Shared::new(Default::default()))]))?.into_plan();
+            if it.eager {
+                session.sql.analyze(&plan.clone().then([Transform::Limit(1)]))?.collect()?;
+            }
+            let relation = Some(proto::CachedRemoteRelation { relation_id: session.caches.add_checkpoint(plan) });
+            let response_type =
+                Some(ResponseType::CheckpointCommandResult(proto::CheckpointCommandResult { relation }));
+            return operation.send(ExecutePlanResponse { response_type, ..operation.response() });
+        }
+        CommandType::RemoveCachedRemoteRelationCommand(it) => {
+            return required(it.relation, "a relation").map(|it| session.caches.remove_checkpoint(&it.relation_id));
         }
         CommandType::WriteOperationV2(_) => return refuse("`writeTo`"),
         CommandType::MergeIntoTableCommand(_) => return refuse("MERGE"),
@@ -95,7 +110,11 @@ fn write(session: &Session, write: proto::WriteOperation) -> Result<Statement> {
                 return Err(SqlError::new("_LEGACY_ERROR_TEMP_1309", message));
             }
             let insert = Insert::new(parse_name(&table.table_name)?, query);
-            return Ok(Statement::Insert(Box::new(Insert { overwrite: mode == SaveMode::Overwrite, options, ..insert })));
+            return Ok(Statement::Insert(Box::new(Insert {
+                overwrite: mode == SaveMode::Overwrite,
+                options,
+                ..insert
+            })));
         }
         Some(SaveType::Table(table)) => SaveTarget::Table(parse_name(&table.table_name)?),
         Some(SaveType::Path(path)) => {

@@ -38,7 +38,9 @@ pub(crate) fn run(
             let rows = show::Rows::first(session, input(&it.input)?, it.num_rows, it.truncate)?;
             if it.vertical { rows.records() } else { rows.table() }
         }
-        Some(RelType::HtmlString(it)) => show::Rows::first(session, input(&it.input)?, it.num_rows, it.truncate)?.html(),
+        Some(RelType::HtmlString(it)) => {
+            show::Rows::first(session, input(&it.input)?, it.num_rows, it.truncate)?.html()
+        }
         _ => {
             let result = session.sql.analyze(&convert::plan(session, &relation)?)?;
             let mut results = Results::new(operation, result.schema(), result.details(), takes_chunks);

@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use datafusion::arrow::array::{RecordBatch, RecordBatchOptions, StringViewArray};
-use datafusion::arrow::compute::{cast, concat_batches};
-use datafusion::arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema, SchemaRef};
+use datafusion::arrow::array::{
+    Array, ArrayRef, AsArray, RecordBatch, RecordBatchOptions, StringViewArray, StructArray,
+};
+use datafusion::arrow::compute::{cast, concat_batches, is_null, nullif};
+use datafusion::arrow::datatypes::{Field, Fields, Schema, SchemaRef};
+use datafusion::arrow::error::ArrowError;
 use datafusion::arrow::ipc::writer::StreamWriter;
 use firesteel_sql::error::Result;
-use firesteel_sql::types::{Details, SparkType, StructField};
+use firesteel_sql::types::{Details, SparkType, StructField, plain_arrow};
 
 use crate::convert::types::schema_to_proto;
 use crate::operation::Operation;
@@ -21,39 +24,28 @@ const RESPONSE_BYTES: usize = 8 << 20;
 /// The most that a response holds, if the client can piece a batch together. Clients take 128 MiB.
 const CHUNK_BYTES: usize = 64 << 20;
 
-/// The Arrow type that clients expect for the engine's `data_type`.
-fn wire_type(data_type: &DataType) -> DataType {
-    let field = |field: &FieldRef| Field::clone(field).with_data_type(wire_type(field.data_type()));
-    match data_type {
-        DataType::Utf8View => DataType::Utf8,
-        DataType::BinaryView => DataType::Binary,
-        DataType::List(element) => DataType::List(field(element).into()),
-        DataType::Map(entries, is_sorted) => DataType::Map(field(entries).into(), *is_sorted),
-        DataType::Struct(fields) => DataType::Struct(distinct_names(fields.iter().map(field).collect())),
-        other => other.clone(),
-    }
-}
-
-/// Numbers the fields whose names repeat, as `a_0` and `a_1`.
-fn distinct_names(fields: Vec<Field>) -> Fields {
-    let mut counts = std::collections::HashMap::<_, (usize, usize)>::new();
-    fields.iter().for_each(|field| counts.entry(field.name().clone()).or_default().0 += 1);
-    let rename = |field: Field| match counts.get_mut(field.name()) {
-        Some((2.., next)) => {
-            let name = format!("{}_{}", field.name(), std::mem::replace(next, *next + 1));
-            field.with_name(name)
-        }
-        _ => field,
-    };
-    fields.into_iter().map(rename).collect()
-}
-
 /// The schema of `fields` as clients expect it. Those past the end of `details` may be NULL.
 pub(super) fn wire_schema(fields: &[StructField], details: &[Details]) -> SchemaRef {
     let field = |(at, field): (usize, &StructField)| {
-        Field::new(&field.name, wire_type(&field.data_type.to_arrow()), details.get(at).is_none_or(|it| !it.not_null))
+        Field::new(&field.name, plain_arrow(&field.data_type.to_arrow()), details.get(at).is_none_or(|it| !it.not_null))
     };
     Arc::new(Schema::new(fields.iter().enumerate().map(field).collect::<Fields>()))
+}
+
+/// Makes the fields of a struct NULL where it is. They are in Spark's results, and pandas picks its types by them.
+fn with_null_fields(column: &ArrayRef) -> Result<ArrayRef, ArrowError> {
+    let Some(parent) = column.as_struct_opt() else { return Ok(Arc::clone(column)) };
+    let field = |field: &ArrayRef| match parent.null_count() == 0 || field.data_type().is_null() {
+        true => with_null_fields(field),
+        false => with_null_fields(&nullif(field, &is_null(parent)?)?),
+    };
+    let fields = parent.columns().iter().map(field).collect::<Result<_, _>>()?;
+    Ok(Arc::new(StructArray::try_new_with_length(
+        parent.fields().clone(),
+        fields,
+        parent.nulls().cloned(),
+        parent.len(),
+    )?))
 }
 
 /// An Arrow stream of one batch, which is all that a client takes, with the rows of `batches`.
@@ -62,7 +54,11 @@ pub(super) fn encode(schema: &SchemaRef, batches: &[RecordBatch]) -> Result<Byte
         [] => RecordBatch::new_empty(Arc::clone(schema)),
         [first, ..] => {
             let all = concat_batches(first.schema_ref(), batches)?;
-            let columns = all.columns().iter().zip(schema.fields()).map(|(column, field)| cast(column, field.data_type()));
+            let columns = all
+                .columns()
+                .iter()
+                .zip(schema.fields())
+                .map(|(column, field)| cast(&with_null_fields(column)?, field.data_type()));
             let rows = RecordBatchOptions::new().with_row_count(Some(all.num_rows()));
             RecordBatch::try_new_with_options(Arc::clone(schema), columns.collect::<Result<_, _>>()?, &rows)?
         }
@@ -85,7 +81,12 @@ pub(super) struct Results<'a> {
 }
 
 impl<'a> Results<'a> {
-    pub(super) fn new(operation: &'a Operation, fields: &[StructField], details: &[Details], takes_chunks: bool) -> Self {
+    pub(super) fn new(
+        operation: &'a Operation,
+        fields: &[StructField],
+        details: &[Details],
+        takes_chunks: bool,
+    ) -> Self {
         let (spark_schema, schema) = (Some(schema_to_proto(fields, details)), wire_schema(fields, &[]));
         Self { operation, takes_chunks, spark_schema, schema, pending: Vec::new(), pending_bytes: 0, rows_sent: 0 }
     }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use datafusion::arrow::array::Array;
-use firesteel_sql::plan::{Chain, Plan, Transform};
+use firesteel_sql::plan::{Plan, Transform};
 use firesteel_sql::types::to_text;
 
 use crate::error::Failure;
@@ -24,8 +24,7 @@ impl Rows {
     /// Runs `input` for `count` rows. If `truncate` is positive, no cell is longer.
     pub(super) fn first(session: &Session, input: Plan, count: i32, truncate: i32) -> Result<Self, Failure> {
         let count = count.clamp(0, i32::MAX - 1);
-        let transforms = vec![Transform::Limit(count + 1)];
-        let result = session.sql.analyze(&Plan::Chain(Box::new(Chain { input, transforms })))?;
+        let result = session.sql.analyze(&input.then([Transform::Limit(count + 1)]))?;
         let mut cells = Vec::new();
         let gathered = result.for_each_batch(|batch| {
             let start = cells.len();
@@ -78,7 +77,11 @@ impl Rows {
             let line = |(name, cell): (&String, &String)| {
                 format!(" {} | {} ", pad(name, name_width, false), pad(cell, value_width, false))
             };
-            let _ = writeln!(text, "{title}{rule}\n{}", self.names.iter().zip(row).map(line).collect::<Vec<_>>().join("\n"));
+            let _ = writeln!(
+                text,
+                "{title}{rule}\n{}",
+                self.names.iter().zip(row).map(line).collect::<Vec<_>>().join("\n")
+            );
         }
         text + &self.footer()
     }
@@ -86,7 +89,9 @@ impl Rows {
     /// For notebooks.
     pub(super) fn html(&self) -> String {
         let line = |row: &[String], tag: &str| {
-            let quote = |cell: &String| cell.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
+            let quote = |cell: &String| {
+                cell.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+            };
             let cells = row.iter().map(quote).collect::<Vec<_>>().join(&format!("</{tag}><{tag}>"));
             format!("<tr><{tag}>{cells}</{tag}></tr>\n")
         };

@@ -45,8 +45,8 @@ fn bad_input_is_refused_with_its_name_and_cause() {
     let cases: [(&[&str], &[&str]); 16] = [
         (&["submit", "/absent/job.sql"], &["/absent/job.sql", "No such file"]),
         (&["submit", &utf16], &["utf16.sql", "UTF-8"]),
-        (&["submit", "s3a://bucket/job.sql"], &["s3a://"]),
-        (&["submit", "job.py"], &["job.py", "Python"]),
+        (&["submit", "hdfs://host/job.sql"], &["hdfs://"]),
+        (&["submit", "job.R"], &["job.R", "R application"]),
         (&["submit", &good, "argument"], &["no arguments"]),
         (&["submit", "--jars", "a.jar", &good], &["--jars"]),
         (&["submit", "--supervise", &good], &["--supervise"]),

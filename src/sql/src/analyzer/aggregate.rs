@@ -2,7 +2,7 @@
 
 use datafusion::common::Column;
 use datafusion::common::tree_node::Transformed;
-use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, LogicalPlanBuilder, when};
+use datafusion::logical_expr::{Expr as DfExpr, JoinType, LogicalPlan, LogicalPlanBuilder, when};
 
 use super::expr::{is_aggregate, is_window};
 use super::scope::{Attribute, Scope};
@@ -10,7 +10,7 @@ use super::select::ordinal;
 use super::{Analyzer, build};
 use crate::error::{Result, SqlError};
 use crate::functions::{self, Modifiers, TypedExpr};
-use crate::plan::GroupBy;
+use crate::plan::{Expr, GroupBy, Literal};
 
 impl Analyzer<'_> {
     /// The grouping keys of a query that selects `items` from `input`.
@@ -21,7 +21,7 @@ impl Analyzer<'_> {
         items: &[Attribute],
     ) -> Result<Vec<TypedExpr>> {
         let has_aggregate = |item: &Attribute| build::contains(&item.value.expr, is_aggregate);
-        let GroupBy::Keys(exprs) = group_by else {
+        let (GroupBy::Keys(exprs) | GroupBy::Sets(exprs, _)) = group_by else {
             if let Some(column) = self.find(&["all".to_owned()], input)? {
                 return Ok(vec![column.value]);
             }
@@ -40,6 +40,38 @@ impl Analyzer<'_> {
             keys.push(grouping_key(key)?);
         }
         Ok(keys)
+    }
+
+    /// Repeats each row of `plan` for each of `sets`. Makes `keys`, and their uses in `exprs` other than inside
+    /// aggregates, NULL in the sets that lack them. The number of the set becomes one more key.
+    pub(super) fn expand_sets(
+        &mut self,
+        plan: LogicalPlan,
+        sets: &[Vec<usize>],
+        keys: &mut Vec<TypedExpr>,
+        exprs: &mut [&mut DfExpr],
+    ) -> Result<LogicalPlan> {
+        let rows: Vec<_> = (0..sets.len()).map(|set| vec![Expr::Literal(Literal::Number(set.to_string()))]).collect();
+        let mut numbers = self.values(&rows)?;
+        let (number, mut pairs) = (numbers.columns.remove(0).value, Vec::new());
+        for (position, key) in keys.iter_mut().enumerate() {
+            let holders = (0..sets.len()).filter(|&set| sets[set].contains(&position));
+            let is_held = functions::in_list(
+                number.clone(),
+                holders.map(|set| TypedExpr::int(set as i32)).chain([TypedExpr::int(-1)]).collect(),
+                &self.conf,
+            )?;
+            let masked = functions::case(vec![(is_held, key.clone())], None, &self.conf)?;
+            pairs.push((std::mem::replace(key, masked.clone()).expr, masked.expr));
+        }
+        keys.push(number);
+        for expr in exprs {
+            let masked = |expr: &DfExpr| pairs.iter().find(|(key, _)| key == expr).map(|(_, masked)| masked.clone());
+            **expr = build::replace(std::mem::take(*expr), |it| {
+                Ok(if is_aggregate(it) { Some(it.clone()) } else { masked(it) })
+            })?;
+        }
+        build::join(plan, numbers.plan, JoinType::Inner, [])
     }
 
     /// Groups `plan` by `keys`, and rewrites `exprs` to read the keys and the aggregates from the result.

@@ -1,6 +1,7 @@
 //! The methods of a DataFrame.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, LogicalPlanBuilder, SortExpr};
 
@@ -12,7 +13,7 @@ use super::subquery::needs_join;
 use super::{Analyzer, Relation, build};
 use crate::conf::SqlConf;
 use crate::error::{Result, SqlError};
-use crate::execution::{Layout, arrange};
+use crate::execution::{Layout, arrange, cached};
 use crate::functions::{self, Modifiers, TypedExpr};
 use crate::plan::{Chain, Expr, Literal, NamedExpr, Partitioning, SortOrder, Transform};
 use crate::types::{Details, SparkType, StructField};
@@ -41,7 +42,7 @@ impl Analyzer<'_> {
         match transform {
             Transform::Identify(frame) => self.identify(*frame, pipeline),
             Transform::Select(items) => {
-                let items = self.select_list(items, pipeline.scope())?;
+                let items = self.generate(pipeline, items)?;
                 self.select_values(pipeline, items)?;
             }
             Transform::WithColumns(items) => self.with_columns(pipeline, items)?,
@@ -58,7 +59,8 @@ impl Analyzer<'_> {
                     let message = format!("The DataFrame has {count} columns, but `toDF` was given {given} names.");
                     return Err(SqlError::new("ASSIGNMENT_ARITY_MISMATCH", message));
                 }
-                let renamed = pipeline.visible().zip(names).map(|(column, name)| Attribute::new(name, column.value.clone()));
+                let renamed =
+                    pipeline.visible().zip(names).map(|(column, name)| Attribute::new(name, column.value.clone()));
                 pipeline.select(renamed.collect());
             }
             Transform::Drop { columns, names } => self.drop_columns(pipeline, columns, names)?,
@@ -67,6 +69,7 @@ impl Analyzer<'_> {
                 let items = fields.iter().map(|(field, details)| self.conform(&columns, field, details));
                 self.select_values(pipeline, items.collect::<Result<_>>()?)?;
             }
+            Transform::MissingValues { columns, what } => self.missing_values(pipeline, columns, what)?,
             Transform::Filter(condition) => {
                 let condition = self.condition(condition, pipeline.scope().with_dropped(), Clause::Where)?;
                 match build::contains(&condition, needs_join) {
@@ -89,13 +92,26 @@ impl Analyzer<'_> {
             Transform::Repartition { count, by } => self.repartition(pipeline, *count, by)?,
             Transform::Coalesce(count) => pipeline.wrap(|plan| Ok(arrange(plan, Layout::Coalesce(*count))))?,
             Transform::Broadcast => pipeline.wrap(|plan| Ok(arrange(plan, Layout::Broadcast)))?,
+            Transform::Cache(cache) => {
+                pipeline.forget_unseen();
+                let (mut items, mut outputs) = (pipeline.columns.clone(), Vec::new());
+                for item in &mut items {
+                    let column = self.fresh(&item.name);
+                    outputs.push(build::named(item.expr(), &column));
+                    *item = item.clone().at(column);
+                }
+                pipeline.wrap(|plan| Ok(cached(build::project(plan, outputs)?, Arc::clone(&cache.0))))?;
+                pipeline.select(items);
+                pipeline.forget_unseen();
+            }
         }
         Ok(())
     }
 
     /// The positions of the visible columns that are called `name`, which is taken as it stands.
-    fn positions(&self, pipeline: &Pipeline, name: &str) -> Vec<usize> {
-        let is_meant = |at: &usize| !pipeline.columns[*at].hidden && self.conf.same_name(&pipeline.columns[*at].name, name);
+    pub(super) fn positions(&self, pipeline: &Pipeline, name: &str) -> Vec<usize> {
+        let is_meant =
+            |at: &usize| !pipeline.columns[*at].hidden && self.conf.same_name(&pipeline.columns[*at].name, name);
         pipeline.names.positions(name).iter().copied().filter(is_meant).collect()
     }
 
@@ -120,7 +136,7 @@ impl Analyzer<'_> {
     }
 
     /// Computes `items`, which hold no aggregate, and makes each a plain column.
-    fn compute(&self, pipeline: &mut Pipeline, items: &mut [Attribute]) -> Result<()> {
+    pub(super) fn compute(&self, pipeline: &mut Pipeline, items: &mut [Attribute]) -> Result<()> {
         if items.iter().any(|item| build::contains(&item.value.expr, |expr| needs_join(expr) || is_window(expr))) {
             let exprs = &mut exprs_of(items);
             pipeline.wrap(|plan| self.compute_windows(self.join_subqueries(plan, exprs)?, exprs))?;
@@ -134,11 +150,14 @@ impl Analyzer<'_> {
     }
 
     fn with_columns(&mut self, pipeline: &mut Pipeline, items: &[NamedExpr]) -> Result<()> {
-        let mut items = self.select_list(items, pipeline.scope())?;
+        let mut items = self.generate(pipeline, items)?;
         let mut seen = HashSet::new();
         let key = |name: &String| if self.conf.case_sensitive { name.clone() } else { name.to_lowercase() };
         if let Some(item) = items.iter().find(|item| !seen.insert(key(&item.name))) {
-            return Err(SqlError::new("COLUMN_ALREADY_EXISTS", format!("The column {} is given twice.", item.quoted())));
+            return Err(SqlError::new(
+                "COLUMN_ALREADY_EXISTS",
+                format!("The column {} is given twice.", item.quoted()),
+            ));
         }
         if items.iter().any(|item| build::contains(&item.value.expr, is_aggregate)) {
             let kept = pipeline.visible().filter(|column| !seen.contains(&key(&column.name)));
@@ -219,7 +238,8 @@ impl Analyzer<'_> {
         let scope = Scope { items: &pipeline.columns, ..pipeline.scope().with_dropped() };
         let mut order = self.sort_orders(order, scope, false)?;
         pipeline.wrap(|plan| {
-            let plan = self.join_subqueries(plan, &mut order.iter_mut().map(|key| &mut key.expr).collect::<Vec<_>>())?;
+            let plan =
+                self.join_subqueries(plan, &mut order.iter_mut().map(|key| &mut key.expr).collect::<Vec<_>>())?;
             Ok(add(plan, order))
         })
     }

@@ -48,6 +48,12 @@ impl Analyzer<'_> {
             Expr::Star { .. } | Expr::FrameStar(_) | Expr::ColumnsMatching(_) => {
                 return Err(SqlError::new("INVALID_USAGE_OF_STAR_OR_REGEX", "Invalid usage of '*'."));
             }
+            Expr::Aliases { .. } => {
+                return Err(SqlError::new(
+                    "MULTI_ALIAS_WITHOUT_GENERATOR",
+                    "Only a generator can have several aliases.",
+                ));
+            }
             Expr::Alias { expr, name, metadata } => {
                 let Attribute { name: inner, mut value, .. } = self.expr(expr, scope)?;
                 value.details.metadata = metadata.clone().or(value.details.metadata);
@@ -96,6 +102,8 @@ impl Analyzer<'_> {
                 let name = format!("{}like{quantifier}({value})", if *negated { "not" } else { "" });
                 Attribute::new(name, TypedExpr::new(test.unwrap_or(lit(*all)), SparkType::Boolean))
             }
+            Expr::Named { .. } => return Err(SqlError::unsupported("named arguments (=>)")),
+            Expr::Table(_) => return Err(SqlError::unsupported("a table as the argument of this function")),
             Expr::ScalarSubquery(query) => self.scalar_subquery(query, scope)?,
             Expr::Exists(query) => self.exists(query, scope)?,
             Expr::InSubquery { values, query } => self.in_subquery(values, query, scope)?,
@@ -225,6 +233,11 @@ impl Analyzer<'_> {
     }
 
     fn function(&mut self, call: &Function, scope: Scope) -> Result<Attribute> {
+        if let Some(function) = call.python.clone().or_else(|| self.catalog.function(&call.name, false)) {
+            return self.python_call(&function, call, scope);
+        } else if call.args.iter().any(|arg| matches!(arg, Expr::Named { .. })) {
+            return Err(SqlError::unsupported("named arguments (=>)"));
+        }
         match call.name.as_str() {
             "in" => return self.in_list(&call.args, scope),
             "struct" if call.is_plain() => return self.create_struct(&call.args, scope),
@@ -336,7 +349,7 @@ impl Analyzer<'_> {
     }
 }
 
-fn check_no_clauses(call: &Function) -> Result<()> {
+pub(super) fn check_no_clauses(call: &Function) -> Result<()> {
     if call.is_plain() {
         return Ok(());
     }

@@ -9,11 +9,14 @@ mod build;
 mod chain;
 mod decorrelate;
 mod expr;
+mod generator;
 mod join;
+mod missing_values;
 mod nested;
 mod origin;
 mod padding;
 mod pipeline;
+mod python;
 mod scope;
 mod select;
 mod set_operation;
@@ -169,6 +172,7 @@ impl<'a> Analyzer<'a> {
             Plan::OneRow => Ok(Relation { plan: LogicalPlanBuilder::empty(true).build()?, columns: Vec::new() }),
             Plan::Table(name) => self.table(name),
             Plan::TableFunction { name, args } => self.table_function(name, args),
+            Plan::PythonTable(call) => self.python_table(call),
             Plan::Values(rows) => self.values(rows),
             Plan::Alias { input, name, columns } => self.alias(input, name.as_deref(), columns),
             Plan::With { tables, body } => self.with(tables, body),

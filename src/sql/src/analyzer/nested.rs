@@ -74,11 +74,18 @@ impl Analyzer<'_> {
     }
 
     /// `parent` with its field at `path` set to `value`, or without that field.
-    pub(super) fn update_field(&self, parent: &Attribute, path: &[String], value: Option<&Attribute>) -> Result<TypedExpr> {
+    pub(super) fn update_field(
+        &self,
+        parent: &Attribute,
+        path: &[String],
+        value: Option<&Attribute>,
+    ) -> Result<TypedExpr> {
         let mut fields = self.fields(parent)?;
         let Some((name, rest)) = path.split_first() else { return Ok(parent.value.clone()) };
         let value = match rest {
-            [] => value.map(|value| value.value.clone().with(value.value.details.derived(value.value.details.not_null))),
+            [] => {
+                value.map(|value| value.value.clone().with(value.value.details.derived(value.value.details.not_null)))
+            }
             rest => Some(self.update_field(&self.extract_named(parent.clone(), name)?, rest, value)?),
         };
         let is_meant = |field: &Attribute| self.conf.same_name(&field.name, name);

@@ -135,12 +135,17 @@ impl Analyzer<'_> {
                 Err(error) => return Err(error),
             }
         }
-        Err(if self.frames.passed.contains_key(&frame) { unresolved_column(name, scope.input) } else { stranger(&quoted(name)) })
+        Err(if self.frames.passed.contains_key(&frame) {
+            unresolved_column(name, scope.input)
+        } else {
+            stranger(&quoted(name))
+        })
     }
 
     /// The columns that `frame["*"]` stands for.
     pub(super) fn frame_star(&self, frame: FrameId, input: &[Attribute]) -> Result<Vec<Attribute>> {
-        let mut columns: Vec<Option<Attribute>> = vec![None; *self.frames.passed.get(&frame).ok_or_else(|| stranger("*"))?];
+        let mut columns: Vec<Option<Attribute>> =
+            vec![None; *self.frames.passed.get(&frame).ok_or_else(|| stranger("*"))?];
         for column in input {
             let Some(place) = column.origins.position_in(frame).and_then(|at| columns.get_mut(at)) else { continue };
             if place.replace(Attribute { hidden: false, ..column.clone() }).is_some_and(|it| it.value != column.value) {

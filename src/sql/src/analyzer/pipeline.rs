@@ -104,7 +104,8 @@ impl Pipeline {
         columns.into_iter().for_each(|column| self.push(column));
         for column in old {
             let mut namesakes = self.names.positions(&column.name).iter().map(|&at| &self.columns[at]);
-            match namesakes.any(|new| new.value == column.value && new.origins.is_empty() == column.origins.is_empty()) {
+            match namesakes.any(|new| new.value == column.value && new.origins.is_empty() == column.origins.is_empty())
+            {
                 true => {}
                 false if column.hidden => self.push(column),
                 false => self.note_dropped(column),
@@ -137,7 +138,7 @@ impl Pipeline {
 
     pub fn filter(&mut self, condition: DfExpr) -> Result<()> {
         let uses_step = condition.column_refs().iter().any(|column| self.computed.contains(column));
-        if self.is_fenced || uses_step || self.early_filters == MAX_LAYERS {
+        if self.is_fenced || uses_step || condition.is_volatile() || self.early_filters == MAX_LAYERS {
             self.is_fenced = true;
             self.steps.push(Step::Filter(condition));
         } else {
@@ -180,12 +181,14 @@ fn lower(mut plan: LogicalPlan, steps: Vec<Step>, outputs: IndexSet<Column>) -> 
         if is_plain(&run[0]) {
             run.extend(std::iter::from_fn(|| layers.next_if(is_plain)));
         }
-        let is_long = run.len() > MAX_LAYERS;
+        let is_volatile = |(_, layer): &(usize, Vec<Step>)| layer.iter().any(|step| step.expr().is_volatile());
+        let is_long = run.len() > MAX_LAYERS || (is_plain(&run[0]) && run.iter().any(is_volatile));
         if is_long {
             run = vec![(run[run.len() - 1].0, run.into_iter().flat_map(|(_, layer)| layer).collect())];
         }
         for (index, steps) in run {
-            let is_live = |column: &Column| outputs.contains(column) || last_use.get(column).is_some_and(|at| *at > index);
+            let is_live =
+                |column: &Column| outputs.contains(column) || last_use.get(column).is_some_and(|at| *at > index);
             let made = steps.iter().filter_map(Step::column).cloned();
             let live: Vec<_> = match index + 1 == count {
                 true => outputs.iter().cloned().collect(),
@@ -197,11 +200,11 @@ fn lower(mut plan: LogicalPlan, steps: Vec<Step>, outputs: IndexSet<Column>) -> 
     Ok(plan)
 }
 
-/// Groups `steps` so that each uses only the columns of earlier groups. A filter is alone in its group.
+/// Groups `steps` so that each uses only the columns of earlier groups. A filter or a random value is alone in its group.
 fn layers(steps: Vec<Step>) -> Vec<Vec<Step>> {
     let (mut layers, mut layer_of, mut floor) = (Vec::<Vec<Step>>::new(), HashMap::new(), 0);
     for step in steps {
-        let index = match step.column() {
+        let index = match step.column().filter(|_| !step.expr().is_volatile()) {
             Some(column) => {
                 let inputs = used_columns(step.expr()).into_iter().filter_map(|input| layer_of.get(&input));
                 let index = inputs.map(|index| index + 1).fold(floor, usize::max);

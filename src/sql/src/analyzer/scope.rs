@@ -267,7 +267,10 @@ pub(super) fn as_outer(columns: &[Attribute]) -> Result<Vec<Attribute>> {
             let field = |column: &Column| Arc::new(Field::new(&column.name, data_type.to_arrow(), true));
             Ok(expr.try_as_col().map(|column| Expr::OuterReferenceColumn(field(column), column.clone())))
         })?;
-        Ok(Attribute { value: TypedExpr::new(expr, data_type).with(attribute.value.details.clone()), ..attribute.clone() })
+        Ok(Attribute {
+            value: TypedExpr::new(expr, data_type).with(attribute.value.details.clone()),
+            ..attribute.clone()
+        })
     };
     columns.iter().map(outer).collect()
 }

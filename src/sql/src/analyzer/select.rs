@@ -37,15 +37,24 @@ impl Analyzer<'_> {
         let is_aggregation = keys.is_some()
             || select.having.is_some()
             || items.iter().any(|item| build::contains(&item.value.expr, is_aggregate));
-        let keys = keys.unwrap_or_default();
+        let mut keys = keys.unwrap_or_default();
         let scope = Scope { items: &items, precedence: Precedence::Keys(&keys), ..Scope::of(&input) };
         let mut having = select.having.as_ref().map(|it| self.condition(it, scope, Clause::Having)).transpose()?;
         let mut order = self.sort_orders(order, Scope { precedence: Precedence::Items, ..scope }, is_aggregation)?;
 
         if is_aggregation {
             let has_keys = !keys.is_empty();
+            let sets = if let Some(GroupBy::Sets(_, sets)) = &select.group_by { Some(sets) } else { None };
+            for item in
+                items.iter_mut().filter(|item| sets.is_some() && !build::contains(&item.value.expr, is_aggregate))
+            {
+                item.value.details.not_null = false;
+            }
             let mut exprs = exprs_of(&mut items, &mut order);
             exprs.extend(&mut having);
+            if let Some(sets) = sets {
+                plan = self.expand_sets(plan, sets, &mut keys, &mut exprs)?;
+            }
             plan = self.compute_aggregates(plan, keys, &mut exprs)?;
             if let Some(column) = missing(items.iter().map(|item| &item.value.expr), &plan, &input) {
                 return Err(not_grouped(column, has_keys, select.group_by == Some(GroupBy::All)));
@@ -136,7 +145,12 @@ impl Analyzer<'_> {
         Ok(resolved)
     }
 
-    pub(super) fn sort_orders(&mut self, order: &[SortOrder], scope: Scope, may_aggregate: bool) -> Result<Vec<SortExpr>> {
+    pub(super) fn sort_orders(
+        &mut self,
+        order: &[SortOrder],
+        scope: Scope,
+        may_aggregate: bool,
+    ) -> Result<Vec<SortExpr>> {
         let mut resolved = Vec::new();
         for SortOrder { expr, ascending, nulls_first } in order {
             let keys = match (expr, ordinal(expr, scope.items, "ORDER")?) {

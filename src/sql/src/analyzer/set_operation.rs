@@ -14,7 +14,8 @@ use crate::types::SparkType;
 
 impl Analyzer<'_> {
     pub(super) fn set_operation(&mut self, operator: SetOperator, all: bool, inputs: &[Plan]) -> Result<Relation> {
-        let inputs = if operator == SetOperator::Union { self.apart(|it| it.inputs(inputs)) } else { self.inputs(inputs) };
+        let inputs =
+            if operator == SetOperator::Union { self.apart(|it| it.inputs(inputs)) } else { self.inputs(inputs) };
         self.combine(operator, all, inputs?)
     }
 
@@ -34,7 +35,9 @@ impl Analyzer<'_> {
         let mut names = IndexMap::new();
         for (index, input) in inputs.iter().enumerate() {
             if index == 0 || allow_missing {
-                input.iter().for_each(|column| _ = names.entry(key(&column.name)).or_insert_with(|| column.name.clone()));
+                input
+                    .iter()
+                    .for_each(|column| _ = names.entry(key(&column.name)).or_insert_with(|| column.name.clone()));
             }
         }
         for input in inputs.iter_mut() {
@@ -59,7 +62,8 @@ impl Analyzer<'_> {
             input.extend(by_name.into_values());
         }
         for position in 0..names.len() {
-            let has_struct = |column: &&mut Attribute| column.value.data_type.contains(|it| matches!(it, SparkType::Struct(_)));
+            let has_struct =
+                |column: &&mut Attribute| column.value.data_type.contains(|it| matches!(it, SparkType::Struct(_)));
             let mut columns: Vec<_> = inputs.iter_mut().map(|input| &mut input[position]).filter(has_struct).collect();
             let differ = columns.windows(2).any(|pair| pair[0].value.data_type != pair[1].value.data_type);
             if differ && columns.iter().all(|column| matches!(column.value.data_type, SparkType::Struct(_))) {

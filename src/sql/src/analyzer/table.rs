@@ -155,6 +155,9 @@ impl Analyzer<'_> {
     }
 
     pub(super) fn table_function(&mut self, name: &str, args: &[Expr]) -> Result<Relation> {
+        if let Some(function) = self.catalog.function(name, true) {
+            return self.python_table(&crate::plan::PythonTable { function, args: args.to_vec() });
+        }
         if OTHER_TABLE_FUNCTIONS.contains(&name) {
             return Err(SqlError::unsupported(format!("the table function `{name}`")));
         }
@@ -217,7 +220,8 @@ impl Analyzer<'_> {
                         format!("Cannot evaluate \"{name}\" in VALUES: {cause}"),
                     )
                 })?;
-                let literal = |constant| TypedExpr::literal(constant, value.data_type.clone()).with(value.details.clone());
+                let literal =
+                    |constant| TypedExpr::literal(constant, value.data_type.clone()).with(value.details.clone());
                 column.push(constant.map(literal).unwrap_or(value));
             }
         }

@@ -20,16 +20,17 @@ use datafusion_proto::protobuf;
 use prost::Message;
 
 use super::Plan;
-use super::input::InputExec;
+use super::input::{InputExec, Task};
 use super::steps::StepsExec;
-use crate::functions;
+use crate::functions::{self, per_task};
+use crate::python::{self, MapExec, PythonUdf};
 
 pub(super) fn encode(plan: Plan) -> Result<Bytes> {
-    physical_plan_to_bytes_with_extension_codec(plan, &Codec)
+    physical_plan_to_bytes_with_extension_codec(plan, &Codec(Task::default()))
 }
 
 pub(super) fn decode(bytes: &[u8], session: &TaskContext) -> Result<Plan> {
-    physical_plan_from_bytes_with_extension_codec(bytes, session, &Codec)
+    physical_plan_from_bytes_with_extension_codec(bytes, session, &Codec(Task::of(session)))
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -46,16 +47,21 @@ struct InputMessage {
 /// The first byte of one of our operators says which it is.
 const INPUT: u8 = 0;
 const STEPS: u8 = 1;
+const PYTHON: u8 = 9;
 
 /// Adds our operators and our functions to what datafusion-proto knows.
 #[derive(Debug)]
-struct Codec;
+struct Codec(Task);
 
 impl PhysicalExtensionCodec for Codec {
     fn try_encode(&self, node: Plan, out: &mut Vec<u8>, converter: &dyn PhysicalProtoConverterExtension) -> Result<()> {
         if let Some(steps) = node.downcast_ref::<StepsExec>() {
             out.push(STEPS);
             return steps.encode(out, |expr| converter.physical_expr_to_proto(expr, self));
+        }
+        if let Some(map) = node.downcast_ref::<MapExec>() {
+            out.push(PYTHON);
+            return map.encode(out);
         }
         out.push(INPUT);
         let input = node.downcast_ref::<InputExec>();
@@ -77,6 +83,9 @@ impl PhysicalExtensionCodec for Codec {
     ) -> Result<Plan> {
         let context = PhysicalPlanDecodeContext::new(session, self);
         let (kind, bytes) = (bytes[0], &bytes[1..]);
+        if kind == PYTHON {
+            return Ok(Arc::new(MapExec::decode(bytes, Arc::clone(&inputs[0]))?));
+        }
         if kind == STEPS {
             let decode = |expr: &_, schema: &_| converter.proto_to_physical_expr(expr, schema, &context);
             return Ok(Arc::new(StepsExec::decode(bytes, Arc::clone(&inputs[0]), decode)?));
@@ -91,10 +100,22 @@ impl PhysicalExtensionCodec for Codec {
     }
 
     fn try_encode_udf(&self, function: &ScalarUDF, out: &mut Vec<u8>) -> Result<()> {
+        if let Some(function) = function.inner().downcast_ref::<per_task::PerTask>() {
+            return Ok(function.encode(out)?);
+        }
+        if let Some(call) = function.inner().downcast_ref::<PythonUdf>() {
+            return Ok(call.encode(out)?);
+        }
         functions::encode_udf(function, out)
     }
 
     fn try_decode_udf(&self, name: &str, bytes: &[u8]) -> Result<Arc<ScalarUDF>> {
+        if name.starts_with(per_task::PREFIX) {
+            return Ok(Arc::new(per_task::PerTask::decode(bytes, self.0.clone())?));
+        }
+        if name.starts_with(python::PREFIX) {
+            return Ok(Arc::new(PythonUdf::decode(bytes, self.0.clone())?));
+        }
         functions::decode_udf(name, bytes)
     }
 

@@ -61,6 +61,26 @@ pub(super) struct RunningTask {
     pub(super) share: Share,
 }
 
+/// The task that a function runs in. On the driver there is none.
+#[derive(Clone, Default)]
+pub(crate) struct Task(Option<Arc<RunningTask>>);
+
+impl Task {
+    pub(crate) fn of(session: &datafusion::execution::TaskContext) -> Self {
+        Self(session.session_config().get_extension())
+    }
+
+    pub(crate) fn context(&self) -> Result<&TaskContext> {
+        self.0.as_ref().map(|task| &task.context).ok_or_else(|| internal_datafusion_err!("no task is running"))
+    }
+}
+
+impl fmt::Debug for Task {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Task")
+    }
+}
+
 impl RunningTask {
     pub(super) fn of(session: &datafusion::execution::TaskContext) -> Result<Arc<Self>> {
         session.session_config().get_extension().ok_or_else(|| internal_datafusion_err!("no task is running"))

@@ -11,6 +11,7 @@
 
 mod batch;
 mod budget;
+mod cache;
 mod codec;
 mod dataset;
 mod distinct;
@@ -41,8 +42,10 @@ use datafusion::physical_plan::{ExecutionPlan, displayable};
 use firesteel_conf::SparkConf;
 use firesteel_core::SparkContext;
 
+pub use self::cache::Cache;
+pub(crate) use self::cache::cached;
 use self::dataset::Dataset;
-pub(crate) use self::input::InputExec;
+pub(crate) use self::input::{InputExec, Task};
 pub use self::layout::{Layout, arrange};
 pub use self::local::local_relation;
 use self::optimizer::Optimizer;
@@ -84,7 +87,7 @@ pub struct Explanation {
 /// Plans `plan` and runs nothing.
 pub fn explain(plan: &LogicalPlan) -> Result<Explanation> {
     let optimizer = Optimizer::for_new_query();
-    let optimized = optimizer.optimize(plan)?;
+    let optimized = optimizer.optimize(&cache::ignore(plan.clone())?)?;
     let physical = optimizer.physical_plan(&optimized)?;
     Ok(Explanation {
         optimized: optimized.display_indent().to_string(),
@@ -99,6 +102,7 @@ fn distribute<'a>(
     optimizer: &Optimizer,
     plan: LogicalPlan,
 ) -> Result<(Planner<'a>, Dataset)> {
+    let plan = cache::scan(plan, |input| distribute(sc, conf, optimizer, input))?;
     let plan = subqueries::inline_scalars(plan, |subquery, sink| {
         let (planner, result) = distribute(sc, conf, optimizer, subquery)?;
         planner.run(&result, sink)

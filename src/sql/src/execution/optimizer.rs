@@ -21,6 +21,7 @@ use super::layout::ArrangePlanner;
 use super::steps::{PruneSteps, StepsPlanner};
 use crate::error::{Result, SqlError};
 use crate::functions;
+use crate::python::{KeepFilters, MapPlanner, extract_iterators};
 
 /// DataFusion's settings and functions. It holds no tables, so all queries and tasks of a process share it.
 pub(super) static SESSION: LazyLock<SessionState> = LazyLock::new(|| {
@@ -36,6 +37,9 @@ pub(super) static SESSION: LazyLock<SessionState> = LazyLock::new(|| {
     let mut rules = datafusion::optimizer::Optimizer::new().rules;
     let join_keys: Arc<dyn OptimizerRule + Send + Sync> = Arc::new(ExtractJoinKeys::default());
     rules.iter_mut().filter(|rule| rule.name() == join_keys.name()).for_each(|rule| *rule = Arc::clone(&join_keys));
+    for rule in rules.iter_mut().filter(|rule| rule.name() == "push_down_filter") {
+        *rule = Arc::new(KeepFilters(Arc::clone(rule)));
+    }
     rules.push(Arc::new(PruneSteps));
     SessionStateBuilder::new().with_config(config).with_default_features().with_optimizer_rules(rules).build()
 });
@@ -58,13 +62,17 @@ impl Optimizer {
 
     pub(super) fn optimize(&self, plan: &LogicalPlan) -> Result<LogicalPlan> {
         let plan = crate::datasource::input_file_name::bind(plan.clone())?;
-        Ok(functions::guard_failures(group_distinct_values(self.session.optimize(&plan)?)?)?)
+        Ok(functions::guard_failures(extract_iterators(group_distinct_values(self.session.optimize(&plan)?)?)?)?)
     }
 
     /// The operators of an optimized plan, with no regard yet to where rows are or how they are ordered.
     pub(super) fn physical_plan(&self, plan: &LogicalPlan) -> Result<Plan> {
         // Planning does no I/O, so it needs no runtime.
-        let planner = DefaultPhysicalPlanner::with_extension_planners(vec![Arc::new(ArrangePlanner), Arc::new(StepsPlanner)]);
+        let planner = DefaultPhysicalPlanner::with_extension_planners(vec![
+            Arc::new(ArrangePlanner),
+            Arc::new(StepsPlanner),
+            Arc::new(MapPlanner),
+        ]);
         futures::executor::block_on(planner.create_physical_plan(plan, &self.session))?;
         self.intercepted.0.lock().take().ok_or_else(|| SqlError::other("DataFusion gave no physical plan"))
     }

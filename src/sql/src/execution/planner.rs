@@ -30,6 +30,7 @@ use super::steps::StepsExec;
 use super::{Plan, keys};
 use crate::datasource::Splitting;
 use crate::error::{Result, SqlError};
+use crate::python::MapExec;
 
 /// The share of rows that a filter, or a grouping, is guessed to keep.
 const SELECTIVITY: f64 = 0.25;
@@ -79,7 +80,11 @@ impl<'a> Planner<'a> {
         } else if node.is::<DataSourceExec>() || node.is::<PlaceholderRowExec>() || node.is::<EmptyExec>() {
             // Rows that are written in the query itself.
             Ok(Dataset::new(Arc::clone(node), 1.0))
-        } else if node.is::<ProjectionExec>() || node.is::<StepsExec>() || node.is::<UnnestExec>() {
+        } else if node.is::<ProjectionExec>()
+            || node.is::<StepsExec>()
+            || node.is::<MapExec>()
+            || node.is::<UnnestExec>()
+        {
             in_each_task(node, input()?)
         } else if node.is::<FilterExec>() {
             let filtered = in_each_task(node, input()?)?;
@@ -197,6 +202,7 @@ fn window_keys(node: &Plan) -> Option<Vec<PhysicalExprRef>> {
 fn table_rows(scan: &InputExec) -> f64 {
     match &scan.origin {
         Some(Origin::Table(table)) => table.rows(),
+        Some(Origin::ExactShuffle(cached)) => cached.by_each_partition().rows,
         _ => 0.0,
     }
 }

@@ -43,7 +43,8 @@ pub(super) fn functions() -> Vec<Function> {
         Function::aggregate(&["count_if"], &[BOOLEAN], |mut call| {
             call.map_arg(0, |call, condition| case(vec![(condition, TypedExpr::boolean(true))], None, call.conf))?;
             count(call)
-        }).never_null(),
+        })
+        .never_null(),
         Function::aggregate(&["sum"], &[NUMERIC_OR_INTERVAL], sum).aggregator(total::<false>),
         Function::aggregate(&["avg", "mean"], &[NUMERIC_OR_INTERVAL], average).aggregator(total::<true>),
         Function::aggregate(&["try_sum"], &[ANY], |call| call.trying().forward("sum")),
@@ -69,10 +70,13 @@ pub(super) fn functions() -> Vec<Function> {
             .note("Not of intervals."),
         Function::aggregate(&["collect_list", "array_agg"], &[ANY], collect)
             .aggregator(|_| Aggregator::holistic(|binding, values| list_of(values, &binding.types[0]), None))
-            .named("collect_list").nulls_by(without_nulls),
-        Function::aggregate(&["collect_set"], &[ANY], collect).aggregator(|_| {
-            Aggregator::holistic(|binding, values| list_of(values, &binding.types[0]), Some(without_repeats))
-        }).nulls_by(without_nulls),
+            .named("collect_list")
+            .nulls_by(without_nulls),
+        Function::aggregate(&["collect_set"], &[ANY], collect)
+            .aggregator(|_| {
+                Aggregator::holistic(|binding, values| list_of(values, &binding.types[0]), Some(without_repeats))
+            })
+            .nulls_by(without_nulls),
     ]
 }
 

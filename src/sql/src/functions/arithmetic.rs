@@ -16,7 +16,9 @@ use crate::types::SparkType::{self, *};
 use crate::types::{decimal, tightest_type, wider_type};
 
 pub(super) fn functions() -> Vec<Function> {
-    let binary = |names, resolver, kernel| Function::scalar(names, &[ANY, ANY], resolver).kernel(kernel).can_fail().nulls_by(nulls);
+    let binary = |names, resolver, kernel| {
+        Function::scalar(names, &[ANY, ANY], resolver).kernel(kernel).can_fail().nulls_by(nulls)
+    };
     let attempt = |names, resolver| Function::scalar(names, &[ANY, ANY], resolver);
     vec![
         binary(&["+"], |call| datetime::add(call, sum), add).written_by(datetime::sum_name),

@@ -67,7 +67,11 @@ pub(super) fn to(mut call: Call, target: &SparkType) -> Result<TypedExpr> {
     {
         return Ok(special);
     }
-    let is_safe = if call.mode == Mode::Try { widens(source, target) || *target == String } else { !may_give_null(source, target) };
+    let is_safe = if call.mode == Mode::Try {
+        widens(source, target) || *target == String
+    } else {
+        !may_give_null(source, target)
+    };
     let details = Details::new(value.details.not_null && is_safe);
     // DataFusion sees through its own casts when it prunes and pushes down filters.
     if widens(source, target) && value.value().is_none() {

@@ -20,7 +20,9 @@ use crate::error::Result;
 use crate::types::{Details, SparkType};
 
 pub(super) fn functions() -> Vec<Function> {
-    let chooser = |names, kernel| Function::scalar(names, &[ANY, ANY], extreme).variadic().kernel(kernel).sees_nulls().nulls_by(unless_all_null);
+    let chooser = |names, kernel| {
+        Function::scalar(names, &[ANY, ANY], extreme).variadic().kernel(kernel).sees_nulls().nulls_by(unless_all_null)
+    };
     vec![
         Function::scalar(&["if"], &[ANY, ANY, ANY], |mut call| {
             if *call.arg_type(0) == SparkType::Null {
@@ -30,7 +32,11 @@ pub(super) fn functions() -> Vec<Function> {
             case(vec![(condition, yes)], Some(no), call.conf)
         })
         .written("(IF({}, {}, {}))"),
-        Function::scalar(&["coalesce"], &[ANY], coalesce).variadic().kernel(first_not_null).sees_nulls().nulls_by(unless_all_null),
+        Function::scalar(&["coalesce"], &[ANY], coalesce)
+            .variadic()
+            .kernel(first_not_null)
+            .sees_nulls()
+            .nulls_by(unless_all_null),
         Function::scalar(&["nvl", "ifnull"], &[ANY, ANY], |call| call.forward("coalesce")),
         Function::scalar(&["nvl2"], &[ANY, ANY, ANY], |mut call| {
             call.map_arg(0, |call, value| call.call("isnotnull", [value]))?;
@@ -69,7 +75,8 @@ pub fn case(branches: Vec<(TypedExpr, TypedExpr)>, otherwise: Option<TypedExpr>,
         ref other => Err(unexpected_type("case", index, "boolean", other)),
     };
     let conditions: Vec<_> = conditions.into_iter().enumerate().map(condition).collect::<Result<_>>()?;
-    let details = values.iter().map(|value| value.details.clone()).reduce(|all, next| all.or(&next)).unwrap_or_default();
+    let details =
+        values.iter().map(|value| value.details.clone()).reduce(|all, next| all.or(&next)).unwrap_or_default();
     let details = details.derived(details.not_null && values.len() > conditions.len());
     let mut values = values.into_iter().map(|value| value.expr);
     let branches = conditions.into_iter().zip(values.by_ref()).collect();

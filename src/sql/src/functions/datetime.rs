@@ -40,7 +40,9 @@ pub(super) fn functions() -> Vec<Function> {
         |names, resolver| Function::scalar(names, &[ANY, STRING], resolver).optional(1).note("Not with a pattern.");
     vec![
         Function::scalar(&["current_timestamp", "now"], &[], |call| current(call, &Timestamp)).never_null(),
-        Function::scalar(&["current_date", "curdate"], &[], |call| current(call, &Date)).named("current_date").never_null(),
+        Function::scalar(&["current_date", "curdate"], &[], |call| current(call, &Date))
+            .named("current_date")
+            .never_null(),
         Function::scalar(&["localtimestamp"], &[], |call| current(call, &TimestampNtz)).never_null(),
         date_field!(&["year"], |days| Civil::of(days).year),
         date_field!(&["quarter"], |days| (Civil::of(days).month + 2) / 3),
@@ -75,10 +77,12 @@ pub(super) fn functions() -> Vec<Function> {
         Function::simple(&["next_day"], &[DATE, STRING], Date, next_day).can_fail().nullable(),
         Function::simple(&["trunc"], &[DATE, STRING], Date, |args| {
             args.try_map(|(days, unit): (i32, &str)| Ok(period_start(days.into(), unit).map(|start| start as i32)))
-        }).nullable(),
+        })
+        .nullable(),
         Function::simple(&["date_trunc"], &[STRING, TIMESTAMP], Timestamp, |args| {
             args.try_map(|(unit, instant)| Ok(truncate(args.zone, instant, unit)))
-        }).nullable(),
+        })
+        .nullable(),
         Function::simple(&["make_date"], &[INT, INT, INT], Date, |args| {
             args.try_map(|(year, month, day): (i32, i32, i32)| {
                 let days = Civil::new(year.into(), month.into(), day.into()).and_then(|date| i32::narrow(date.days()));
@@ -86,7 +90,8 @@ pub(super) fn functions() -> Vec<Function> {
                 args.or_fail(days, || SqlError::new("DATETIME_FIELD_OUT_OF_BOUNDS.WITH_SUGGESTION", message()))
             })
         })
-        .can_fail().nulls_by(|call| Details::new(call.has_no_null() && call.conf.ansi)),
+        .can_fail()
+        .nulls_by(|call| Details::new(call.has_no_null() && call.conf.ansi)),
         conversion(&["to_date"], |call| convert(call, &Date)),
         conversion(&["to_timestamp", "to_timestamp_ltz"], |call| convert(call, &Timestamp)),
         conversion(&["to_timestamp_ntz"], |call| convert(call, &TimestampNtz)),
@@ -96,7 +101,8 @@ pub(super) fn functions() -> Vec<Function> {
         since_epoch(&["unix_seconds"], |args| args.total(|micros: i64| micros.div_euclid(MICROS_PER_SECOND))),
         since_epoch(&["unix_millis"], |args| args.total(|micros: i64| micros.div_euclid(1000))),
         since_epoch(&["unix_micros"], |args| args.total(|micros: i64| micros)),
-        from_epoch(&["timestamp_seconds"], &[NUMERIC], |args| after_epoch(args, MICROS_PER_SECOND)).nulls_by(|call| Details::new(call.has_no_null() && !call.arg_type(0).is_floating())),
+        from_epoch(&["timestamp_seconds"], &[NUMERIC], |args| after_epoch(args, MICROS_PER_SECOND))
+            .nulls_by(|call| Details::new(call.has_no_null() && !call.arg_type(0).is_floating())),
         from_epoch(&["timestamp_millis"], &[INTEGRAL], |args| after_epoch(args, 1000)),
         from_epoch(&["timestamp_micros"], &[INTEGRAL], |args| after_epoch(args, 1)),
         Function::simple(&["from_utc_timestamp"], &[TIMESTAMP, STRING], Timestamp, |args| {

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, AsArray, ListArray, UInt32Array, make_comparator};
+use datafusion::arrow::array::{
+    Array, ArrayRef, AsArray, Int32Array, ListArray, StructArray, UInt32Array, make_comparator,
+};
 use datafusion::arrow::compute::{SortOptions, take};
 
 use super::TypedExpr;
@@ -14,13 +16,17 @@ use super::predicate::normalize_array;
 use super::signature::{ANY, INT, INTEGRAL, unexpected_type};
 use crate::conf::SqlConf;
 use crate::error::{Result, SqlError};
-use crate::types::{Details, SparkType, common_type};
+use crate::types::{Details, SparkType, StructField, arrow_fields, common_type};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
-        Function::scalar(&["array_item"], &[ANY, ANY], |call| call.returning_same()).kernel(array_item).can_fail().internal(),
+        Function::scalar(&["array_item"], &[ANY, ANY], |call| call.returning_same())
+            .kernel(array_item)
+            .can_fail()
+            .internal(),
         Function::scalar(&["map_item"], &[ANY, ANY], |call| call.returning_same()).kernel(map_item).internal(),
         Function::scalar(&["field_of_each"], &[ANY, INT], |call| call.returning_same()).kernel(each_field).internal(),
+        Function::scalar(&["entries"], &[ANY], |call| call.returning_same()).kernel(list_entries).internal(),
     ]
 }
 
@@ -96,4 +102,41 @@ fn each_field(args: &Args) -> Result<ArrayRef> {
     let list = input.as_list::<i32>();
     let values = visible_field(list.values().as_struct(), index as usize)?;
     Ok(Arc::new(ListArray::try_new(element.element_field(), list.offsets().clone(), values, list.nulls().cloned())?))
+}
+
+/// An array or a map as an array of structs, with the fields that `explode` gives, or `posexplode`.
+pub fn entries(collection: TypedExpr, with_positions: bool) -> Result<TypedExpr> {
+    let (given, not_null) = (&collection.details, Details::new(true));
+    let mut fields = match &collection.data_type {
+        SparkType::Array(element) => vec![("col", &**element, given.part(0))],
+        SparkType::Map(key, value) => {
+            vec![("key", &**key, given.part(0).derived(true)), ("value", &**value, given.part(1))]
+        }
+        other => return Err(unexpected_type("explode", 0, "array or map", other)),
+    };
+    fields.splice(..0, with_positions.then(|| ("pos", &SparkType::Integer, not_null.clone())));
+    let details = Details::default().with_parts([not_null.with_parts(fields.iter().map(|field| field.2.clone()))]);
+    let fields =
+        fields.into_iter().map(|(name, data_type, _)| StructField { name: name.into(), data_type: data_type.clone() });
+    let (result, conf) = (SparkType::Array(SparkType::Struct(fields.collect()).into()), SqlConf::default());
+    Ok(Call::of("entries", [collection], &conf)?.returning(result)?.with(details))
+}
+
+fn list_entries(args: &Args) -> Result<ArrayRef> {
+    let SparkType::Array(entry) = &args.result else { unreachable!("`entries` is resolved to an array type") };
+    let SparkType::Struct(fields) = &**entry else { unreachable!("an entry is a struct") };
+    let input = args.expanded(0)?;
+    let (offsets, mut columns) = match input.as_map_opt() {
+        Some(map) => (map.offsets(), map.entries().columns().to_vec()),
+        None => (input.as_list::<i32>().offsets(), vec![Arc::clone(input.as_list::<i32>().values())]),
+    };
+    if fields.len() > columns.len() {
+        let mut positions = vec![0; columns[0].len()];
+        for bounds in offsets.windows(2) {
+            (bounds[0]..bounds[1]).for_each(|at| positions[at as usize] = at - bounds[0]);
+        }
+        columns.insert(0, Arc::new(Int32Array::from(positions)));
+    }
+    let entries = Arc::new(StructArray::try_new(arrow_fields(fields), columns, None)?);
+    Ok(Arc::new(ListArray::try_new(entry.element_field(), offsets.clone(), entries, input.nulls().cloned())?))
 }

@@ -10,11 +10,12 @@ use datafusion::logical_expr::utils::{conjunction, split_conjunction};
 use datafusion::logical_expr::{Expr, LogicalPlan};
 
 use super::udf;
+use crate::python;
 
 /// Whether evaluating `expr` may raise an error.
 pub(super) fn can_fail(expr: &Expr) -> bool {
     let fails = |expr: &Expr| Ok(matches!(expr, Expr::ScalarFunction(call) if udf::can_fail(&call.func)));
-    expr.exists(fails).unwrap_or(true)
+    expr.exists(fails).unwrap_or(true) || python::is_called_in(expr)
 }
 
 /// Rewrites the filters of an optimized plan so that they raise no error that Spark would not reach.
@@ -28,7 +29,9 @@ pub fn guard_failures(plan: LogicalPlan) -> Result<LogicalPlan> {
 
 /// The same for one predicate.
 pub(crate) fn guard(predicate: Expr) -> Transformed<Expr> {
-    let conditions = split_conjunction(&predicate);
+    let mut conditions = split_conjunction(&predicate);
+    // As in Spark, a Python function sees only the rows that pass the other conditions, wherever they stand.
+    conditions.sort_by_cached_key(|condition| python::is_called_in(condition));
     let Some(last_to_fail @ 1..) = conditions.iter().rposition(|condition| can_fail(condition)) else {
         return Transformed::no(predicate);
     };

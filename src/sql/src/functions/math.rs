@@ -44,7 +44,11 @@ pub(super) fn functions() -> Vec<Function> {
         };
     }
     let nearest = |names, kernel| {
-        Function::scalar(names, &[NUMERIC, INT], to_scale).defaults([TypedExpr::int(0)]).kernel(kernel).can_fail().nullable()
+        Function::scalar(names, &[NUMERIC, INT], to_scale)
+            .defaults([TypedExpr::int(0)])
+            .kernel(kernel)
+            .can_fail()
+            .nullable()
     };
     let directed = |names, kernel| {
         Function::scalar(names, &[&[Takes::Numeric, Takes::String], INT], floor_or_ceiling)
@@ -68,7 +72,8 @@ pub(super) fn functions() -> Vec<Function> {
             Double => args.total(|x: f64| if x == 0.0 { x } else { x.signum() }),
             interval => with_integral!(interval, T => args.total(|x: T| x.widen().signum() as f64)),
         })
-        .written_by(|name, args| format!("{}({})", if name == "sign" { name } else { "SIGNUM" }, join_names(args))).nullable(),
+        .written_by(|name, args| format!("{}({})", if name == "sign" { name } else { "SIGNUM" }, join_names(args)))
+        .nullable(),
         Function::scalar(&["pi"], &[], |_| Ok(TypedExpr::folded(consts::PI.into(), Double))).named("PI"),
         Function::scalar(&["e"], &[], |_| Ok(TypedExpr::folded(consts::E.into(), Double))).named("E"),
         real!("sqrt", "SQRT", f64::sqrt),
@@ -96,7 +101,8 @@ pub(super) fn functions() -> Vec<Function> {
                 |_, _| Ok(None),
             )
         })
-        .written_by(|_, args| format!("LOG({}{})", if args.len() == 1 { "E(), " } else { "" }, join_names(args))).nullable(),
+        .written_by(|_, args| format!("LOG({}{})", if args.len() == 1 { "E(), " } else { "" }, join_names(args)))
+        .nullable(),
         binary!(&["hypot"], |x, y| Some(x.hypot(y))).named("HYPOT"),
         real!("sin", "SIN", f64::sin),
         real!("cos", "COS", f64::cos),
@@ -112,7 +118,8 @@ pub(super) fn functions() -> Vec<Function> {
         real!("radians", "RADIANS", f64::to_radians),
         Function::simple(&["factorial"], &[INT], Long, |args| {
             args.unary(|n: i32| (0..=20).contains(&n).then(|| (1..=i64::from(n)).product::<i64>()), |_| Ok(None))
-        }).nullable(),
+        })
+        .nullable(),
     ]
 }
 

@@ -15,7 +15,8 @@ use crate::types::SparkType;
 pub(super) fn functions() -> Vec<Function> {
     vec![
         Function::scalar(&["typeof"], &[ANY], |call| Ok(TypedExpr::string(&call.arg_type(0).to_string()))),
-        Function::scalar(&["input_file_name"], &[], |_| Ok(TypedExpr::new(input_file_name::call(), SparkType::String))).never_null(),
+        Function::scalar(&["input_file_name"], &[], |_| Ok(TypedExpr::new(input_file_name::call(), SparkType::String)))
+            .never_null(),
         Function::scalar(&["raise_error"], &[STRING], |mut call| {
             let [message] = call.take()?;
             raise(&call, TypedExpr::boolean(true), message)

@@ -27,14 +27,17 @@ pub(super) fn functions() -> Vec<Function> {
         .optional(1)
         .variadic()
         .kernel(make_array)
-        .sees_nulls().nulls_by(|call| {
- let element = call.args.first().map(|first| call.like_args(&first.data_type, call.has_no_null()));
- Details::new(true).with_parts([element.unwrap_or(Details::new(true))]) }),
+        .sees_nulls()
+        .nulls_by(|call| {
+            let element = call.args.first().map(|first| call.like_args(&first.data_type, call.has_no_null()));
+            Details::new(true).with_parts([element.unwrap_or(Details::new(true))])
+        }),
         Function::scalar(&["named_struct"], &[ANY], named_struct)
             .optional(1)
             .variadic()
             .kernel(make_struct)
-            .sees_nulls().nulls_by(|call| Details::new(true).with_parts(call.args.iter().map(|arg| arg.details.clone()))),
+            .sees_nulls()
+            .nulls_by(|call| Details::new(true).with_parts(call.args.iter().map(|arg| arg.details.clone()))),
         Function::scalar(&["size", "cardinality"], &[ANY], |call| match call.arg_type(0) {
             SparkType::Array(_) | SparkType::Map(..) if call.conf.ansi => call.returning(SparkType::Integer),
             SparkType::Array(_) | SparkType::Map(..) => {

@@ -45,7 +45,9 @@ pub(super) fn functions() -> Vec<Function> {
         binary(&["or"], |call| connect(call, Operator::Or)).written("({} OR {})"),
         Function::scalar(&["not", "!"], &[BOOLEAN], |call| test(call, Expr::Not)).written("(NOT {})"),
         Function::scalar(&["isnull"], &[ANY], |call| test(call, Expr::IsNull)).written("({} IS NULL)").never_null(),
-        Function::scalar(&["isnotnull"], &[ANY], |call| test(call, Expr::IsNotNull)).written("({} IS NOT NULL)").never_null(),
+        Function::scalar(&["isnotnull"], &[ANY], |call| test(call, Expr::IsNotNull))
+            .written("({} IS NOT NULL)")
+            .never_null(),
         Function::simple(&["isnan"], &[DOUBLE], Boolean, |args| {
             let value = args.nullable::<f64>(0);
             args.collect(|row| Ok(Some(value(row).is_some_and(f64::is_nan))))

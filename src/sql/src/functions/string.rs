@@ -50,7 +50,8 @@ pub(super) fn functions() -> Vec<Function> {
         .variadic()
         .kernel(concat_ws)
         .sees_nulls()
-        .note("Not of arrays.").nulls_by(|call| Details::new(call.args.first().is_some_and(|it| it.details.not_null))),
+        .note("Not of arrays.")
+        .nulls_by(|call| Details::new(call.args.first().is_some_and(|it| it.details.not_null))),
         Function::scalar(&["substring", "substr"], &[STRING_OR_BINARY, INT, INT], |call| call.returning_same())
             .defaults([TypedExpr::int(i32::MAX)])
             .kernel(|args| match args.result {
@@ -64,14 +65,16 @@ pub(super) fn functions() -> Vec<Function> {
         }),
         text(&["right"], &[STRING, INT], |args| {
             args.map(|(text, count): (&str, i32)| if count > 0 { substring(text, -count, i32::MAX) } else { "" })
-        }).nullable(),
+        })
+        .nullable(),
         text(&["substring_index"], &[STRING, STRING, INT], |args| {
             args.map(|(text, mark, count)| substring_index(text, mark, count))
         }),
         text(&["split_part"], &[STRING, STRING, INT], |args| {
             args.try_map(|(text, mark, part)| split_part(text, mark, part).map(Some))
         })
-        .can_fail().nullable(),
+        .can_fail()
+        .nullable(),
         number(&["length", "len", "char_length", "character_length"], &[STRING_OR_BINARY], |args| {
             match args.types[0] {
                 Binary => args.map(|bytes: &[u8]| bytes.len() as i32),

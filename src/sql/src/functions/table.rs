@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use super::function::{Function, Kind};
 use super::{
-    aggregate, arithmetic, bitwise, cast, conditional, datetime, datetime_arithmetic, element, math, misc, nested, predicate,
-    string, window,
+    aggregate, arithmetic, bitwise, cast, conditional, datetime, datetime_arithmetic, element, math, misc, nested,
+    per_task, predicate, regexp, string, window,
 };
 use crate::error::{Result, SqlError};
 
@@ -22,11 +22,13 @@ static FAMILIES: LazyLock<Vec<(&str, Vec<Function>)>> = LazyLock::new(|| {
         ("Conversions", cast::functions()),
         ("Mathematics", math::functions()),
         ("Strings", string::functions()),
+        ("Regular expressions", regexp::functions()),
         ("Dates and times", datetime::functions()),
         ("Date and time arithmetic", datetime_arithmetic::functions()),
         ("Arrays and structs", nested::functions().into_iter().chain(element::functions()).collect()),
         ("Aggregates", aggregate::functions()),
         ("Window functions", window::functions()),
+        ("Random numbers and partitions", per_task::functions()),
         ("Miscellaneous", misc::functions()),
     ]
 });

@@ -31,13 +31,15 @@ pub(super) fn functions() -> Vec<Function> {
         Function::window(&["rank"], &[], |call| rank(call, rank_udwf())).named("RANK").never_null(),
         Function::window(&["dense_rank"], &[], |call| rank(call, dense_rank_udwf())).named("DENSE_RANK").never_null(),
         Function::window(&["percent_rank"], &[], |call| apply(call, percent_rank_udwf(), SparkType::Double))
-            .named("PERCENT_RANK").never_null(),
+            .named("PERCENT_RANK")
+            .never_null(),
         Function::window(&["cume_dist"], &[], |call| apply(call, cume_dist_udwf(), SparkType::Double)).never_null(),
         Function::window(&["ntile"], &[INT], |mut call| {
             call.args[0] = positive(&call, 0)?;
             rank(call, ntile_udwf())
         })
-        .defaults([TypedExpr::int(1)]).never_null(),
+        .defaults([TypedExpr::int(1)])
+        .never_null(),
         neighbour(&["lag"], |call| shifted(call, lag_udwf())),
         neighbour(&["lead"], |call| shifted(call, lead_udwf())),
         Function::window(&["nth_value"], &[ANY, INT], |mut call| {

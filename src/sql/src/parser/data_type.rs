@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use datafusion::sql::sqlparser::ast::{self, ArrayElemTypeDef, CommentDef, DataType, MapBracketKind, SqlOption, StructBracketKind};
+use datafusion::sql::sqlparser::ast::{
+    self, ArrayElemTypeDef, CommentDef, DataType, MapBracketKind, SqlOption, StructBracketKind,
+};
 use datafusion::sql::sqlparser::parser::{Parser, ParserError};
 use datafusion::sql::sqlparser::tokenizer::Token;
 

@@ -33,13 +33,17 @@ fn parse<A, T>(
 
 /// Parses an expression, which may be a `*` or have an alias.
 pub fn parse_expression(text: &str) -> Result<Expr> {
-    parse(text, |parser| parser.parse_select_item(), |item: SelectItem| {
-        let item = Converter::default().select_item(item)?;
-        Ok(match item.alias {
-            Some(name) => Expr::Alias { expr: Box::new(item.expr), name, metadata: None },
-            None => item.expr,
-        })
-    })
+    parse(
+        text,
+        |parser| parser.parse_select_item(),
+        |item: SelectItem| {
+            let item = Converter::default().select_item(item)?;
+            Ok(match item.alias {
+                Some(name) => Expr::Alias { expr: Box::new(item.expr), name, metadata: None },
+                None => item.expr,
+            })
+        },
+    )
 }
 
 /// Parses the name of a table, such as ``db.`my table` ``.
@@ -101,7 +105,10 @@ pub fn bind_parameters(text: &str, named: &HashMap<String, String>, positional: 
     let mut copied = Location::new(1, 1);
     for (index, TokenWithSpan { token, span }) in tokens.iter().enumerate() {
         // A colon right after a name is that of a field's type, as in `STRUCT<a:int>`.
-        let follows_name = || index > 0 && matches!(&tokens[index - 1], before if before.span.end == span.start && matches!(before.token, Token::Word(_)));
+        let follows_name = || {
+            index > 0
+                && matches!(&tokens[index - 1], before if before.span.end == span.start && matches!(before.token, Token::Word(_)))
+        };
         let value = match (token, tokens.get(index + 1)) {
             (Token::Placeholder(mark), _) if mark == "?" => positional.next().map(|value| (value, span.end)),
             (Token::Colon, Some(next)) if next.span.start == span.end && !follows_name() => match &next.token {

@@ -60,6 +60,9 @@ impl Converter {
             FunctionArg::Unnamed(FunctionArgExpr::QualifiedWildcard(name)) => {
                 super::query::star(multipart_name(name)?, Default::default())
             }
+            FunctionArg::Named { name, arg: FunctionArgExpr::Expr(value), .. } => {
+                Ok(Expr::Named { name: identifier(name)?, value: Box::new(self.expr(value)?) })
+            }
             FunctionArg::Named { .. } | FunctionArg::ExprNamed { .. } => {
                 Err(SqlError::unsupported("named arguments (=>)"))
             }

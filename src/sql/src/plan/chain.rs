@@ -5,7 +5,8 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Expr, NamedExpr, Plan, SortOrder};
+use super::{Expr, GroupBy, NamedExpr, Plan, Select, SortOrder};
+use crate::execution::Cache;
 use crate::types::{Details, StructField};
 
 /// Names a DataFrame, so that `df["c"]` can say whose column it means. Spark Connect calls it a plan id.
@@ -36,6 +37,11 @@ pub enum Transform {
     },
     /// `to`: these columns, found by name and cast.
     Conform(Vec<(StructField, Details)>),
+    /// `na`, for these columns, or with none for all.
+    MissingValues {
+        columns: Vec<Expr>,
+        what: MissingValues,
+    },
     Filter(Expr),
     Sort {
         order: Vec<SortOrder>,
@@ -53,6 +59,45 @@ pub enum Transform {
     Coalesce(usize),
     /// The hint to copy the rows to every task of a join.
     Broadcast,
+    /// Keeps the rows for later queries, or reads those that are kept.
+    Cache(Shared<Cache>),
+}
+
+/// What to do about NULL and NaN.
+#[derive(Clone, Debug, PartialEq)]
+pub enum MissingValues {
+    /// Drops the rows that have fewer values than this, or than there are columns.
+    Drop { at_least: Option<i32> },
+    /// One value for all columns of its kind, or one for each column.
+    Fill(Vec<Expr>),
+    /// Pairs of an old and a new value.
+    Replace(Vec<(Expr, Expr)>),
+}
+
+impl Plan {
+    /// This plan, followed by `transforms`.
+    #[must_use]
+    pub fn then(self, transforms: impl IntoIterator<Item = Transform>) -> Self {
+        let mut chain = match self {
+            Self::Chain(chain) => chain,
+            input => Box::new(Chain { input, transforms: Vec::new() }),
+        };
+        chain.transforms.extend(transforms);
+        Self::Chain(chain)
+    }
+
+    /// `input.groupBy(keys).agg(items)`
+    pub fn grouped(input: Self, keys: Vec<Expr>, items: Vec<NamedExpr>) -> Self {
+        Self::Select(Select::grouped(input, keys, items))
+    }
+}
+
+impl Select {
+    /// The same as [`Plan::grouped`], open to more clauses.
+    pub fn grouped(input: Plan, keys: Vec<Expr>, items: Vec<NamedExpr>) -> Box<Self> {
+        let items = keys.iter().cloned().map(NamedExpr::from).chain(items).collect();
+        Box::new(Self { input, items, group_by: Some(GroupBy::Keys(keys)), having: None, distinct: false })
+    }
 }
 
 /// Which rows `repartition` brings together.

@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use super::{FrameId, Plan};
 use crate::functions::{self, TypedExpr};
+use crate::python::{Kind, PythonFunction};
 use crate::types::{IntervalField, SparkType};
 
 /// An unresolved expression.
@@ -30,6 +31,11 @@ pub enum Expr {
         name: String,
         /// A JSON object.
         metadata: Option<Arc<str>>,
+    },
+    /// `generator.alias(a, b)`
+    Aliases {
+        expr: Box<Expr>,
+        names: Vec<String>,
     },
     /// `parent[key]`, or `parent.key`.
     Extract {
@@ -62,6 +68,13 @@ pub enum Expr {
         negated: bool,
         ignore_case: bool,
     },
+    /// `name => value`, as an argument.
+    Named {
+        name: String,
+        value: Box<Expr>,
+    },
+    /// The rows of a table, as an argument.
+    Table(Box<TableArgument>),
     ScalarSubquery(Box<Plan>),
     Exists(Box<Plan>),
     InSubquery {
@@ -89,9 +102,11 @@ impl Expr {
     pub fn has_aggregate(&self) -> bool {
         match self {
             Self::Function(call) => {
-                (call.over.is_none() && functions::is_aggregate(&call.name)) || call.args.iter().any(Self::has_aggregate)
+                (call.over.is_none() && call.is_aggregate()) || call.args.iter().any(Self::has_aggregate)
             }
-            Self::Alias { expr, .. } | Self::Cast { expr, .. } | Self::Extract { parent: expr, .. } => expr.has_aggregate(),
+            Self::Alias { expr, .. } | Self::Cast { expr, .. } | Self::Extract { parent: expr, .. } => {
+                expr.has_aggregate()
+            }
             Self::Case { branches, otherwise, .. } => {
                 let parts = branches.iter().flat_map(|(when, then)| [when, then]);
                 parts.chain(otherwise.as_deref()).any(Self::has_aggregate)
@@ -142,18 +157,49 @@ pub struct Function {
     pub filter: Option<Expr>,
     pub ignore_nulls: bool,
     pub over: Option<Window>,
+    /// The function itself, if the call brings it along and has no name.
+    pub python: Option<Arc<PythonFunction>>,
 }
 
 impl Function {
     /// A call with no clauses.
     pub fn new(name: &str, args: Vec<Expr>) -> Self {
-        Self { name: name.to_lowercase(), args, distinct: false, filter: None, ignore_nulls: false, over: None }
+        Self {
+            name: name.to_lowercase(),
+            args,
+            distinct: false,
+            filter: None,
+            ignore_nulls: false,
+            over: None,
+            python: None,
+        }
+    }
+
+    fn is_aggregate(&self) -> bool {
+        self.python.as_ref().map_or_else(|| functions::is_aggregate(&self.name), |it| it.kind == Kind::Aggregate)
     }
 
     /// Whether the call has no clauses.
     pub fn is_plain(&self) -> bool {
         !self.distinct && self.filter.is_none() && !self.ignore_nulls && self.over.is_none()
     }
+}
+
+/// A table that goes into a function.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TableArgument {
+    pub input: Plan,
+    /// The keys of the groups that the function sees in turn. Without this it sees partitions.
+    pub keys: Option<Vec<Expr>>,
+    /// The order within a group.
+    pub order: Vec<SortOrder>,
+}
+
+/// A call of a Python function that gives a table. `mapInPandas` and `applyInPandas` have one [`Expr::Table`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct PythonTable {
+    pub function: Arc<PythonFunction>,
+    pub args: Vec<Expr>,
 }
 
 /// An item of a select list.

@@ -8,8 +8,8 @@ mod statement;
 
 use std::collections::HashMap;
 
-pub use chain::{Chain, FrameId, Partitioning, References, Shared, Transform};
-pub use expr::{Expr, Frame, FrameBound, Function, Literal, NamedExpr, SortOrder, Window};
+pub use chain::{Chain, FrameId, MissingValues, Partitioning, References, Shared, Transform};
+pub use expr::{Expr, Frame, FrameBound, Function, Literal, NamedExpr, PythonTable, SortOrder, TableArgument, Window};
 pub use statement::{
     Column, CreateTable, CreateView, Insert, Length, Name, PartitionSpec, Properties, Save, SaveMode, SaveTarget, Show,
     Statement, ViewBody, ViewKind,
@@ -26,6 +26,7 @@ pub enum Plan {
         name: String,
         args: Vec<Expr>,
     },
+    PythonTable(PythonTable),
     Values(Vec<Vec<Expr>>),
     /// Gives the input's columns a qualifier, or takes theirs away, and renames them if `columns` is not empty.
     Alias {
@@ -96,6 +97,8 @@ pub struct Select {
 pub enum GroupBy {
     /// Expressions, aliases of select items, or their positions.
     Keys(Vec<Expr>),
+    /// Keys, and for each grouping set the positions of its own among them. The others are NULL in its rows.
+    Sets(Vec<Expr>, Vec<Vec<usize>>),
     /// Every select item that holds no aggregate.
     All,
 }

@@ -50,9 +50,13 @@ impl Details {
 
     /// Of a value of a type in Spark's JSON form.
     pub fn from_json(data_type: &Value) -> Self {
-        let part = |data_type: &Value, nullable: &Value| Self { not_null: *nullable == false, ..Self::from_json(data_type) };
+        let part =
+            |data_type: &Value, nullable: &Value| Self { not_null: *nullable == false, ..Self::from_json(data_type) };
         let field = |field: &Value| Self {
-            metadata: field["metadata"].as_object().filter(|it| !it.is_empty()).map(|_| field["metadata"].to_string().into()),
+            metadata: field["metadata"]
+                .as_object()
+                .filter(|it| !it.is_empty())
+                .map(|_| field["metadata"].to_string().into()),
             ..part(&field["type"], &field["nullable"])
         };
         match data_type["type"].as_str() {
@@ -61,7 +65,9 @@ impl Details {
                 part(&data_type["keyType"], &false.into()),
                 part(&data_type["valueType"], &data_type["valueContainsNull"]),
             ]),
-            Some("struct") => Self::default().with_parts(data_type["fields"].as_array().into_iter().flatten().map(field)),
+            Some("struct") => {
+                Self::default().with_parts(data_type["fields"].as_array().into_iter().flatten().map(field))
+            }
             _ => Self::default(),
         }
     }

@@ -8,6 +8,7 @@ pub(crate) mod interval;
 pub mod json;
 pub(crate) mod parse;
 pub mod pattern;
+mod plain;
 pub(crate) mod text;
 mod zone;
 
@@ -21,6 +22,7 @@ pub use self::coercion::common_type;
 pub(crate) use self::coercion::{tightest_type, wider_type};
 pub use self::details::Details;
 pub use self::interval::IntervalField;
+pub use self::plain::plain_arrow;
 pub use self::text::to_text;
 pub use self::zone::TimeZone;
 use crate::error::{Result, SqlError};

@@ -17,6 +17,13 @@ use firesteel_core::SparkContext;
 use crate::output::{Format, Printer};
 use crate::signals::Signals;
 
+/// `file`, less a scheme that says that it is on this machine.
+pub fn local_path(file: &str) -> &Path {
+    Path::new(
+        ["local://", "file://", "local:", "file:"].iter().find_map(|scheme| file.strip_prefix(scheme)).unwrap_or(file),
+    )
+}
+
 /// Opens a file of the application: a path, or a URL in an object store. Also gives a name that holds no credentials.
 pub fn open_file(path: &Path, conf: &SparkConf) -> anyhow::Result<(String, io::Result<Box<dyn Read + Send>>)> {
     let Some(url) = path.to_str().filter(|path| path.contains("://")) else {

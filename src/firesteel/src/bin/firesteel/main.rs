@@ -2,6 +2,7 @@
 
 mod application;
 mod output;
+mod python;
 mod serve;
 mod settings;
 mod signals;
@@ -61,5 +62,8 @@ fn exit_code(outcome: anyhow::Result<()>) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     eprintln!("error: {error:#}");
+    if let Some(python::ScriptFailed(code)) = error.downcast_ref() {
+        return (*code).into();
+    }
     error.downcast_ref::<Interrupted>().map_or(ExitCode::FAILURE, |signal| signal.exit_code().into())
 }

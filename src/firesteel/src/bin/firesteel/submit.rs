@@ -9,6 +9,7 @@ use firesteel::conf::{keys, properties};
 
 use crate::application;
 use crate::output::FORMAT;
+use crate::python;
 use crate::settings::Settings;
 
 #[derive(Args)]
@@ -48,6 +49,10 @@ pub struct Submit {
     #[arg(long, value_name = "N")]
     num_executors: Option<String>,
 
+    /// Modules and .zip files that a Python script and its functions may import, separated by commas
+    #[arg(long, value_name = "FILES")]
+    py_files: Option<String>,
+
     /// Log in more detail
     #[arg(short, long)]
     pub verbose: bool,
@@ -55,7 +60,7 @@ pub struct Submit {
     #[command(flatten)]
     unsupported: UnsupportedFlag,
 
-    /// The SQL script to run (a path, or a URL such as local:///job.sql or s3a://bucket/job.sql), and its arguments
+    /// The SQL or Python script to run (a path, or a URL such as local:///job.sql or s3a://bucket/job.sql), and its arguments
     #[arg(value_name = "FILE", required = true, trailing_var_arg = true)]
     application: Vec<String>,
 }
@@ -67,13 +72,16 @@ impl Submit {
         }
         let [main_file, arguments @ ..] = self.application.as_slice() else { bail!("no application file is given") };
         let script = script_path(main_file)?;
-        ensure!(arguments.is_empty(), "a SQL script takes no arguments, and flags go before {main_file}");
-
         let conf = self.conf(&script.file_name().unwrap_or_default().to_string_lossy())?;
         ensure!(
             conf.get(&keys::DEPLOY_MODE)? == "client",
             "--deploy-mode cluster is not supported: to run the driver in a pod, apply a SparkApplication"
         );
+        if script.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("py")) {
+            return python::run(conf, script, arguments);
+        }
+        ensure!(arguments.is_empty(), "a SQL script takes no arguments, and flags go before {main_file}");
+        ensure!(self.py_files.is_none(), "a SQL script takes no --py-files");
         application::run_script(&conf, &application::read_script(script, &conf)?, conf.get(&FORMAT)?)
     }
 
@@ -84,6 +92,7 @@ impl Submit {
         let flags = [
             (keys::DEPLOY_MODE.key(), &self.deploy_mode),
             (keys::APP_NAME.key(), &self.name),
+            (python::PY_FILES, &self.py_files),
             (keys::DRIVER_MEMORY.key(), &self.driver_memory),
             (keys::DRIVER_CORES.key(), &self.driver_cores),
             (keys::EXECUTOR_MEMORY.key(), &self.executor_memory),
@@ -96,22 +105,20 @@ impl Submit {
 }
 
 fn script_path(main_file: &str) -> anyhow::Result<&Path> {
-    let local = ["local://", "file://", "local:", "file:"].iter().find_map(|scheme| main_file.strip_prefix(scheme));
-    let path = Path::new(local.unwrap_or(main_file));
+    let path = application::local_path(main_file);
     let language = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("jar") => "Java or Scala",
-        Some("py") => "Python",
         Some("r") => "R",
         _ => return Ok(path),
     };
-    bail!("the native engine runs SQL scripts, and {main_file} is a {language} application")
+    bail!("the native engine runs SQL and Python, and {main_file} is a {language} application")
 }
 
 /// The first of spark-submit's other flags that was given. They are parsed so that they can be refused by name.
 struct UnsupportedFlag(Option<&'static str>);
 
 impl UnsupportedFlag {
-    const WITH_VALUE: [&str; 19] = [
+    const WITH_VALUE: [&str; 18] = [
         "archives",
         "class",
         "driver-class-path",
@@ -125,7 +132,6 @@ impl UnsupportedFlag {
         "packages",
         "principal",
         "proxy-user",
-        "py-files",
         "queue",
         "remote",
         "repositories",

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use datafusion::arrow::array::{ArrayRef, AsArray, RecordBatch};
 use datafusion::arrow::compute::FilterBuilder;
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
-use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::common::tree_node::{TreeNodeIterator, TreeNodeRecursion};
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::{EquivalenceProperties, Partitioning, PhysicalExprRef};
@@ -101,7 +101,9 @@ impl StepsExec {
         };
         let Program { instructions, outputs, schema: output, .. } = &*self.program;
         let output = StepMessage { slots: slots(outputs), schema: schema(output)?, expr: None, is_filter: false };
-        ProgramMessage { steps: instructions.iter().map(step).collect::<Result<_>>()?, output }.encode(out).map_err(external)
+        ProgramMessage { steps: instructions.iter().map(step).collect::<Result<_>>()?, output }
+            .encode(out)
+            .map_err(external)
     }
 
     pub(in crate::execution) fn decode(
@@ -141,9 +143,9 @@ impl ExecutionPlan for StepsExec {
 
     fn apply_expressions(
         &self,
-        _: &mut dyn FnMut(&PhysicalExprRef) -> Result<TreeNodeRecursion>,
+        visit: &mut dyn FnMut(&PhysicalExprRef) -> Result<TreeNodeRecursion>,
     ) -> Result<TreeNodeRecursion> {
-        Ok(TreeNodeRecursion::Continue)
+        self.program.instructions.iter().map(|step| &step.expr).apply_until_stop(visit)
     }
 
     fn with_new_children(self: Arc<Self>, mut children: Vec<Plan>) -> Result<Plan> {

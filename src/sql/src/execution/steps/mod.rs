@@ -1,7 +1,8 @@
 //! Many computed columns and filters, each of which may use those before it, as one operator.
 //!
 //! Its cost to plan and to send grows with the number of steps. As projections, it would grow with their cube. The
-//! optimizer does not see the expressions, which name columns that the input lacks.
+//! optimizer does not see the expressions, which name columns that the input lacks. Nor can it move a filter below
+//! them, which would change the numbers that `rand` gives to the other rows.
 
 mod exec;
 
@@ -25,7 +26,7 @@ use datafusion::physical_planner::{ExtensionPlanner, PhysicalPlanner};
 pub(super) use self::exec::StepsExec;
 use self::exec::{Instruction, Program};
 use super::Plan;
-use crate::functions;
+use crate::functions::{self, per_task};
 
 /// Something to do to each row.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -51,7 +52,9 @@ impl Step {
     /// Whether it can run as it stands, with no later pass having to find something in it.
     pub(crate) fn is_plain(&self) -> bool {
         let is_special = |expr: &Expr| match expr {
-            Expr::ScalarFunction(call) => !functions::is_pure_kernel(&call.func),
+            Expr::ScalarFunction(call) => {
+                !functions::is_pure_kernel(&call.func) && !call.name().starts_with(per_task::PREFIX)
+            }
             Expr::ScalarSubquery(_) | Expr::OuterReferenceColumn(..) => true,
             _ => false,
         };
@@ -170,7 +173,9 @@ impl OptimizerRule for PruneSteps {
 
     fn rewrite(&self, node: LogicalPlan, _: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>> {
         // DataFusion puts one of these wherever an operator reads less than its input gives.
-        if !matches!(node, LogicalPlan::Projection(_) | LogicalPlan::Aggregate(_)) || steps_at(node.inputs()[0]).is_none() {
+        if !matches!(node, LogicalPlan::Projection(_) | LogicalPlan::Aggregate(_))
+            || steps_at(node.inputs()[0]).is_none()
+        {
             return Ok(Transformed::no(node));
         }
         let used = node.expressions().iter().flat_map(Expr::column_refs).cloned().collect();

@@ -25,7 +25,6 @@ fn what_spark_can_do_and_we_cannot_is_refused_by_name() {
         ("SELECT mode() WITHIN GROUP (ORDER BY id) FROM range(1)", "WITHIN GROUP"),
         ("SELECT transform(array(1), x -> x + 1)", "lambda"),
         ("SELECT aggregate(array(1), 0, (a, b) -> a + b)", "lambda"),
-        ("SELECT array(1)[0]", "nested values"),
         ("SELECT NULL::ARRAY<INT>", "ARRAY"),
         ("SELECT CAST(NULL AS VARIANT)", "VARIANT"),
         ("SELECT 'a' COLLATE UTF8_LCASE", "COLLATE"),

@@ -93,8 +93,9 @@ fn functions_treat_columns_and_constants_alike_and_never_panic() {
     signatures.extend((0..500).map(|_| (0..3).map(|_| rng.usize(each())).collect()));
     let mut never_resolved = BTreeSet::new();
     for name in first_names.map(|name| name.replace('\\', "")) {
-        // These would make strings of two gigabytes from the largest integer.
-        if lookup(&name).unwrap().kind() != Kind::Scalar || ["repeat", "space", "lpad", "rpad"].contains(&&*name) {
+        // The first four would make strings of two gigabytes from the largest integer, and `rand` takes no column.
+        let is_left_out = ["repeat", "space", "lpad", "rpad", "rand"].contains(&&*name);
+        if lookup(&name).unwrap().kind() != Kind::Scalar || is_left_out {
             continue;
         }
         let mut resolved = 0;
@@ -113,7 +114,8 @@ fn functions_treat_columns_and_constants_alike_and_never_panic() {
         }
     }
     // These take no arguments, or need a constant.
-    let expected = "current_date current_timestamp date_part datepart e extract input_file_name localtimestamp named_struct pi size";
+    let expected = "current_date current_timestamp date_part datepart e extract input_file_name localtimestamp \
+                    monotonically_increasing_id named_struct pi size spark_partition_id";
     assert_eq!(never_resolved.into_iter().collect::<Vec<_>>().join(" "), expected);
 }
 

@@ -1,0 +1,46 @@
+"""`firesteel submit job.py`."""
+
+import os
+import signal
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from e2e.harness.connect import firesteel
+
+
+def submit(*arguments: str | Path) -> subprocess.Popen[str]:
+    command = [firesteel(), "submit", "--master=local[2]", "--conf=spark.ui.enabled=false", *arguments]
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, env=os.environ | {"PYSPARK_PYTHON": sys.executable}
+    )
+
+
+def test_a_script_finds_its_driver_and_sets_the_exit_code(tmp_path: Path) -> None:
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib" / "plain.py").write_text("ROWS = 3")
+    (tmp_path / "beside.py").write_text("CODE = 42")
+    with zipfile.ZipFile(tmp_path / "packed.zip", "w") as archive:
+        archive.writestr("packed.py", "KEY = 'my.key'")
+    (tmp_path / "job.py").write_text("""
+import sys, beside, packed, plain
+from pyspark.sql import SparkSession
+spark = SparkSession.builder.master("yarn").appName("job").config("spark.executor.memory", "9g").getOrCreate()
+print(__name__, sys.argv[1:], spark.range(plain.ROWS).count(), spark.conf.get(packed.KEY))
+sys.exit(beside.CODE)""")
+    files = f"--py-files={tmp_path}/lib/plain.py,local://{tmp_path}/packed.zip"
+    with submit(files, "--conf=my.key=value", tmp_path / "job.py", "--flag", "two words") as driver:
+        assert driver.communicate(timeout=300)[0] == "__main__ ['--flag', 'two words'] 3 value\n"
+    assert driver.returncode == 42
+
+
+def test_stopping_the_driver_stops_the_script(tmp_path: Path) -> None:
+    (tmp_path / "job.py").write_text("import time; print('started'); time.sleep(1000)")
+    with submit(tmp_path / "job.py") as driver:
+        assert driver.stdout is not None
+        assert driver.stdout.readline() == "started\n"
+        driver.send_signal(signal.SIGTERM)
+        # The pipe closes only once the script is gone too.
+        driver.communicate(timeout=300)
+    assert driver.returncode == 143

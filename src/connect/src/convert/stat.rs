@@ -1,0 +1,154 @@
+//! `describe`, `summary` and `DataFrame.stat`, as SQL over the columns in question.
+
+use firesteel_sql::error::{Result, SqlError};
+use firesteel_sql::parser::{parse_column_name, parse_expression, parse_statement};
+use firesteel_sql::plan::{Expr, Literal, MissingValues, NamedExpr, Plan, Statement, Transform};
+use firesteel_sql::types::{SparkType, StructField};
+
+use super::Converter;
+use super::relation::Input;
+use super::reshape::{cast, column, named, rows_of};
+use crate::error::invalid_plan;
+use crate::proto;
+
+const DESCRIBE: [&str; 5] = ["count", "mean", "stddev", "min", "max"];
+const SUMMARY: [&str; 8] = ["count", "mean", "stddev", "min", "25%", "50%", "75%", "max"];
+
+/// `query`, in which the table `t` is `input` with its `width` columns called `c0`, `c1` and so on.
+fn over(input: Plan, width: usize, query: &str) -> Result<Plan> {
+    let Statement::Query(body) = parse_statement(query)? else { return Err(invalid_plan("a statistic is no query")) };
+    let input = input.then([Transform::RenameAll((0..width).map(|at| format!("c{at}")).collect())]);
+    Ok(Plan::With { tables: vec![("t".to_owned(), input)], body: Box::new(body) })
+}
+
+/// A subquery for the array of the exact quantiles of `value`, which is within any bound of error. It is NULL for no rows.
+fn quantiles(value: &str, fractions: &[f64]) -> Result<String> {
+    if let Some(bad) = fractions.iter().find(|fraction| !(0.0..=1.0).contains(*fraction)) {
+        return Err(SqlError::new(
+            "INVALID_PARAMETER_VALUE.PERCENTILE",
+            format!("A quantile must be from 0 to 1, not {bad}."),
+        ));
+    }
+    let picks: Vec<_> = fractions.iter().map(|it| format!("min(v) FILTER (WHERE r >= {it:e} * n)")).collect();
+    Ok(format!(
+        "(SELECT if(count(*) > 0, array({}), NULL) FROM (SELECT v, row_number() OVER (ORDER BY v) r, \
+         count(*) OVER (ORDER BY v ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) n \
+         FROM (SELECT {value} v FROM t) WHERE v IS NOT NULL))",
+        picks.join(", ")
+    ))
+}
+
+pub(super) fn columns(names: &[String]) -> Result<Vec<Expr>> {
+    names.iter().map(|name| parse_column_name(name).map(Expr::Column)).collect()
+}
+
+impl<'a> Converter<'a> {
+    /// The columns `names` of `input`, which must be numbers.
+    fn numbers(&mut self, input: &'a Input, names: &[String]) -> Result<Plan> {
+        let plan = self.input(input)?.then([Transform::Select(columns(names)?.into_iter().map(Into::into).collect())]);
+        match self.schema(plan.clone())?.iter().find(|field| !field.data_type.is_numeric()) {
+            Some(StructField { name, data_type }) => {
+                let message = format!("The column `{name}` must be a number, and is {}.", data_type.sql());
+                Err(SqlError::new("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", message))
+            }
+            None => Ok(plan),
+        }
+    }
+
+    pub(super) fn describe(&mut self, describe: &'a proto::StatDescribe) -> Result<Plan> {
+        let items: Vec<NamedExpr> = columns(&describe.cols)?.into_iter().map(Into::into).collect();
+        let input = self.input(&describe.input)?.then((!items.is_empty()).then_some(Transform::Select(items)));
+        self.summarize(input, &DESCRIBE)
+    }
+
+    pub(super) fn summary(&mut self, summary: &'a proto::StatSummary) -> Result<Plan> {
+        let (input, given) =
+            (self.input(&summary.input)?, summary.statistics.iter().map(String::as_str).collect::<Vec<_>>());
+        self.summarize(input, if given.is_empty() { &SUMMARY } else { &given })
+    }
+
+    fn summarize(&self, input: Plan, statistics: &[&str]) -> Result<Plan> {
+        let fields = self.schema(input.clone())?;
+        let fraction = |name: &str| name.strip_suffix('%')?.parse::<f64>().ok().map(|percent| percent / 100.0);
+        let fractions: Vec<_> = statistics.iter().filter_map(|name| fraction(name)).collect();
+        let (mut names, mut cells) = (vec!["summary".to_owned()], vec!["count(*)".to_owned()]);
+        let mut rows: Vec<_> = statistics.iter().map(|name| vec![Expr::string(*name)]).collect();
+        for (at, field) in fields.iter().enumerate() {
+            let number = match &field.data_type {
+                SparkType::String => format!("try_cast(c{at} AS DOUBLE)"),
+                other if other.is_numeric() => format!("c{at}"),
+                _ => continue,
+            };
+            names.push(field.name.clone());
+            if !fractions.is_empty() {
+                cells.push(format!("{} q{at}", quantiles(&number, &fractions)?));
+            }
+            let mut picked = 0..;
+            for (name, row) in statistics.iter().zip(&mut rows) {
+                let cell = match name.to_lowercase().as_str() {
+                    _ if fraction(name).is_some() => {
+                        row.push(parse_expression(&format!("string(q{at}[{}])", picked.next().unwrap_or(0)))?);
+                        continue;
+                    }
+                    plain @ ("count" | "min" | "max") => format!("{plain}(c{at})"),
+                    plain @ ("mean" | "stddev") => format!("{plain}({number})"),
+                    "count_distinct" => format!("count(DISTINCT c{at})"),
+                    _ => return Err(SqlError::unsupported(format!("the statistic {name}"))),
+                };
+                row.push(column(&format!("s{}", cells.len())));
+                cells.push(format!("string({cell}) s{}", cells.len()));
+            }
+        }
+        let values = over(input, fields.len(), &format!("SELECT {} FROM t", cells.join(", ")))?;
+        Ok(values.then([Transform::Select(vec![rows_of(&names, rows.into_iter())])]))
+    }
+
+    pub(super) fn approx_quantile(&mut self, request: &'a proto::StatApproxQuantile) -> Result<Plan> {
+        let input = self.numbers(&request.input, &request.cols)?;
+        let list = |at| {
+            quantiles(&format!("nanvl(double(c{at}), NULL)"), &request.probabilities)
+                .map(|it| format!("coalesce({it}, array())"))
+        };
+        let lists = (0..request.cols.len()).map(list).collect::<Result<Vec<_>>>()?;
+        over(input, request.cols.len(), &format!("SELECT array({}) approx_quantile", lists.join(", ")))
+    }
+
+    /// `formula` of the deviations `x` and `y` of two columns from their means. As in Spark, NULL counts as 0.
+    fn deviations(&mut self, input: &'a Input, names: [&String; 2], formula: &str) -> Result<Plan> {
+        let [x, y] = ["c0", "c1"].map(|it| format!("nvl(double({it}), 0) - (SELECT avg(nvl(double({it}), 0)) FROM t)"));
+        over(
+            self.numbers(input, &names.map(String::clone))?,
+            2,
+            &format!("SELECT {formula} FROM (SELECT {x} x, {y} y FROM t)"),
+        )
+    }
+
+    pub(super) fn covariance(&mut self, request: &'a proto::StatCov) -> Result<Plan> {
+        self.deviations(
+            &request.input,
+            [&request.col1, &request.col2],
+            "nvl(try_divide(sum(x * y), count(*) - 1), 0) cov",
+        )
+    }
+
+    pub(super) fn correlation(&mut self, request: &'a proto::StatCorr) -> Result<Plan> {
+        if request.method.as_deref().is_some_and(|method| method != "pearson") {
+            return Err(SqlError::unsupported("correlations other than Pearson's"));
+        }
+        let formula = "nvl(if(count(*) > 1, sum(x * y) / sqrt(sum(x * x) * sum(y * y)), NULL), double('NaN')) corr";
+        self.deviations(&request.input, [&request.col1, &request.col2], formula)
+    }
+
+    pub(super) fn crosstab(&mut self, request: &'a proto::StatCrosstab) -> Result<Plan> {
+        let text = |name: &String| -> Result<Expr> {
+            let value = cast(Expr::Column(parse_column_name(name)?), SparkType::String);
+            Ok(Expr::call("coalesce", [value, Expr::string("null")]))
+        };
+        let key = named(format!("{}_{}", request.col1, request.col2), text(&request.col1)?).expr;
+        let by = Expr::call("replace", [text(&request.col2)?, Expr::string("`")]);
+        let [zero, one] = ["0", "1"].map(|digit| Expr::Literal(Literal::Number(digit.to_owned())));
+        let input = self.input(&request.input)?;
+        let counts = self.pivot_by(input, vec![key], by, Vec::new(), vec![Expr::call("count", [one]).into()])?;
+        Ok(counts.then([Transform::MissingValues { columns: Vec::new(), what: MissingValues::Fill(vec![zero]) }]))
+    }
+}

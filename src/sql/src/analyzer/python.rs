@@ -1,0 +1,251 @@
+//! Calls of Python functions.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use datafusion::arrow::array::new_null_array;
+use datafusion::logical_expr::{Expr as DfExpr, SortExpr};
+
+use super::expr::{check_no_clauses, is_aggregate, is_window};
+use super::scope::{Attribute, Scope};
+use super::select::sort_key;
+use super::subquery::needs_join;
+use super::{Analyzer, Relation, build};
+use crate::error::{Result, SqlError};
+use crate::execution::{Layout, arrange};
+use crate::functions::{self, TypedExpr};
+use crate::plan::{Expr, Frame, FrameBound, Function, Plan, PythonTable, TableArgument, Window};
+use crate::python::{self, Definition, Kind, PYTHON_EXCEPTION, PythonFunction, PythonUdf};
+use crate::types::{Details, SparkType, StructField, json};
+
+/// The starts of the settings that workers are told.
+const SETTINGS: [&str; 2] = ["spark.sql.execution.", "spark.sql.legacy.execution."];
+
+/// The rows that go into a function that gives a table.
+struct Input {
+    relation: Relation,
+    /// With no keys, all rows are one group. With `None`, each partition is.
+    keys: Option<Vec<Attribute>>,
+    order: Vec<SortExpr>,
+}
+
+/// An argument, and its keyword if it has one.
+fn split_keyword(arg: &Expr) -> (Option<&str>, &Expr) {
+    match arg {
+        Expr::Named { name, value } => (Some(name), value),
+        arg => (None, arg),
+    }
+}
+
+impl Analyzer<'_> {
+    fn define(&self, function: &Arc<PythonFunction>, inputs: Vec<String>, outputs: Vec<StructField>) -> Definition {
+        let settings = self.spark_conf.iter().filter(|(key, _)| SETTINGS.iter().any(|start| key.starts_with(start)));
+        let settings = settings.map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
+        let (function, zone) = (Arc::clone(function), self.conf.time_zone);
+        Definition { function, inputs, keys: 0, outputs, analysis: Bytes::new(), zone, settings }
+    }
+
+    /// The keywords of `args`, which are empty for positional ones, and their values.
+    fn python_arguments(
+        &mut self,
+        args: &[Expr],
+        scope: Scope,
+        table: Option<&Attribute>,
+    ) -> Result<(Vec<String>, Vec<Attribute>)> {
+        let (mut keywords, mut values) = (Vec::<String>::new(), Vec::new());
+        for (keyword, arg) in args.iter().map(split_keyword) {
+            if let Some(keyword) = keyword.filter(|keyword| keywords.iter().any(|known| known == keyword)) {
+                let class = "DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT.DOUBLE_NAMED_ARGUMENT_REFERENCE";
+                return Err(SqlError::new(class, format!("The argument `{keyword}` is given twice.")));
+            } else if keyword.is_none() && keywords.last().is_some_and(|last| !last.is_empty()) {
+                let message = "A positional argument cannot follow a named one.";
+                return Err(SqlError::new("UNEXPECTED_POSITIONAL_ARGUMENT", message));
+            }
+            match (arg, table) {
+                (Expr::Table(_), Some(row)) => values.push(row.clone()),
+                _ => values.extend(self.exprs(std::slice::from_ref(arg), scope)?),
+            }
+            keywords.resize(values.len(), keyword.unwrap_or_default().to_owned());
+        }
+        Ok((keywords, values))
+    }
+
+    /// A function in an expression.
+    pub(super) fn python_call(
+        &mut self,
+        function: &Arc<PythonFunction>,
+        call: &Function,
+        scope: Scope,
+    ) -> Result<Attribute> {
+        let (Kind::Scalar | Kind::Iterator | Kind::Aggregate, Some(returns)) = (function.kind, &function.returns)
+        else {
+            return Err(SqlError::other(format!("{} gives a table, and is no column.", function.name)));
+        };
+        let (keywords, args) = self.python_arguments(&call.args, scope, None)?;
+        let shown = keywords.iter().zip(&args).map(|(keyword, arg)| match keyword.as_str() {
+            "" => arg.name.clone(),
+            keyword => format!("{keyword} => {}", arg.name),
+        });
+        let mut name = format!("{}({})", function.name, shown.collect::<Vec<_>>().join(", "));
+        let args = match (function.kind, &call.over) {
+            (Kind::Aggregate, _) => {
+                let rows = self.collect_arguments(call, scope)?;
+                name += rows.name.rfind(" OVER (").filter(|_| call.over.is_some()).map_or("", |at| &rows.name[at..]);
+                vec![rows.value.expr]
+            }
+            (_, Some(_)) => {
+                let message = format!("\"{name}\" is no aggregate, and cannot be taken over a window.");
+                return Err(SqlError::new("UNSUPPORTED_EXPR_FOR_WINDOW", message));
+            }
+            (_, None) => check_no_clauses(call).map(|()| args.iter().map(Attribute::expr).collect())?,
+        };
+        let outputs = vec![StructField { name: function.name.clone(), data_type: returns.clone() }];
+        let expr = PythonUdf::call(self.define(function, keywords, outputs), args);
+        self.volatile_calls += usize::from(!function.is_deterministic);
+        Ok(Attribute::new(name, TypedExpr::new(expr, returns.clone()).with(function.details.derived(false))))
+    }
+
+    /// An aggregate is a function of the list of its group's, or its frame's, arguments.
+    fn collect_arguments(&mut self, call: &Function, scope: Scope) -> Result<Attribute> {
+        let is_bounded =
+            |bound: &FrameBound| !matches!(bound, FrameBound::Preceding(None) | FrameBound::Following(None));
+        let is_short = |frame: &Frame| frame.rows && is_bounded(&frame.start) && is_bounded(&frame.end);
+        if call.over.as_ref().is_some_and(|Window { frame, .. }| !frame.as_ref().is_some_and(is_short)) {
+            return Err(SqlError::unsupported("a Python aggregate over any frame but a bounded number of rows"));
+        } else if call.args.is_empty() {
+            return Err(SqlError::unsupported("a Python aggregate with no arguments"));
+        }
+        check_no_clauses(&Function { over: None, ..call.clone() })?;
+        let field = |(at, arg)| Expr::Alias {
+            expr: Box::new(split_keyword(arg).1.clone()),
+            name: format!("_{at}"),
+            metadata: None,
+        };
+        let is_star = |arg: &Expr| matches!(arg, Expr::Star { .. } | Expr::FrameStar(_) | Expr::ColumnsMatching(_));
+        let fields = call.args.iter().enumerate().map(|it| if is_star(it.1) { it.1.clone() } else { field(it) });
+        let list = Function::new("collect_list", vec![Expr::call("struct", fields.collect::<Vec<_>>())]);
+        self.expr(&Expr::Function(Box::new(Function { over: call.over.clone(), ..list })), scope)
+    }
+
+    /// A function that gives a table.
+    pub(super) fn python_table(&mut self, PythonTable { function, args }: &PythonTable) -> Result<Relation> {
+        let mut tables = args.iter().filter_map(|arg| match split_keyword(arg).1 {
+            Expr::Table(table) => Some(&**table),
+            _ => None,
+        });
+        let table = tables.next();
+        if tables.next().is_some() {
+            let message = format!("The function `{}` can take only one table.", function.name);
+            return Err(SqlError::new("TABLE_VALUED_FUNCTION_TOO_MANY_TABLE_ARGUMENTS", message));
+        }
+        let input = self.python_input(table)?;
+        let columns: Vec<_> = input.relation.columns.iter().filter(|column| !column.hidden).cloned().collect();
+        let (names, values) = match function.kind {
+            Kind::Table => {
+                let fields = columns.iter().flat_map(|column| [TypedExpr::string(&column.name), column.value.clone()]);
+                let row = table.map(|_| functions::call("named_struct", fields.collect(), &self.conf)).transpose()?;
+                let row = row.map(|row| Attribute::new("TABLE", row));
+                self.python_arguments(args, Scope::of(&[]), row.as_ref())?
+            }
+            _ => (columns.iter().map(|column| column.name.clone()).collect(), columns),
+        };
+        let mut definition = self.define(function, names, Vec::new());
+        let (returns, details) = match &function.returns {
+            Some(returns) => (returns.clone(), function.details.clone()),
+            None => self.python_schema(&mut definition, &values)?,
+        };
+        let SparkType::Struct(fields) = returns else {
+            return Err(SqlError::other(format!("The schema of {} must be a struct.", function.name)));
+        };
+        definition.outputs = fields.to_vec();
+        self.volatile_calls += usize::from(!function.is_deterministic);
+        let mut relation = self.python_map(input, values, definition)?;
+        relation.columns.iter_mut().enumerate().for_each(|(at, column)| column.value.details = details.part(at));
+        Ok(relation)
+    }
+
+    fn python_input(&mut self, table: Option<&TableArgument>) -> Result<Input> {
+        let Some(TableArgument { input, keys, order }) = table else {
+            return Ok(Input { relation: self.relation(&Plan::OneRow)?, keys: None, order: Vec::new() });
+        };
+        let relation = self.relation(input)?;
+        let scope = Scope::of(&relation.columns);
+        let keys = keys.as_ref().map(|keys| self.exprs(keys, scope)).transpose()?;
+        let mut sorted = Vec::new();
+        for key in order {
+            sorted.push(SortExpr::new(sort_key(self.expr(&key.expr, scope)?)?, key.ascending, key.nulls_first));
+        }
+        Ok(Input { relation, keys, order: sorted })
+    }
+
+    /// Asks a table function for its schema, and keeps its whole answer in `definition`.
+    fn python_schema(&self, definition: &mut Definition, args: &[Attribute]) -> Result<(SparkType, Details)> {
+        let (mut values, mut roles) = (Vec::new(), Vec::new());
+        for Attribute { value, .. } in args {
+            let is_table = value.expr.any_column_refs();
+            let (role, value) = match value.constant()? {
+                Some(constant) => ("constant", constant.to_array()?),
+                None => (if is_table { "table" } else { "variable" }, new_null_array(&value.data_type.to_arrow(), 1)),
+            };
+            values.push(value);
+            roles.push(role);
+        }
+        let failed = |error: SqlError| match error {
+            SqlError::Spark { class, message } if class == PYTHON_EXCEPTION => {
+                SqlError::new("TABLE_VALUED_FUNCTION_FAILED_TO_ANALYZE_IN_PYTHON", message)
+            }
+            error => error,
+        };
+        // A session may change its settings, but not which program the driver starts.
+        let conf = self.catalog.context().map_or(self.spark_conf, |context| context.conf());
+        let (schema, analysis) = python::analyze(definition.clone(), &values, &roles, conf).map_err(failed)?;
+        definition.analysis = analysis;
+        let details = Details::from_json(&serde_json::from_str(&schema).map_err(SqlError::other)?);
+        Ok((json::parse_type(&schema)?, details))
+    }
+
+    /// Passes `values`, for each row of `input`, through the function.
+    fn python_map(&mut self, input: Input, values: Vec<Attribute>, mut definition: Definition) -> Result<Relation> {
+        let Input { relation, keys, order } = input;
+        let key_exprs = keys.iter().flatten().map(|key| sort_key(key.clone())).collect::<Result<Vec<_>>>()?;
+        definition.keys = key_exprs.len();
+        definition.inputs.splice(..0, keys.iter().flatten().map(|key| key.name.clone()));
+        let exprs = key_exprs.iter().cloned().chain(values.iter().map(Attribute::expr));
+        let exprs: Vec<_> = exprs.map(|expr| build::named(expr, &self.fresh("input"))).collect();
+        let is_misplaced = |expr: &DfExpr| {
+            is_aggregate(expr)
+                || is_window(expr)
+                || needs_join(expr)
+                || matches!(expr, DfExpr::OuterReferenceColumn(..))
+        };
+        if exprs.iter().chain(order.iter().map(|key| &key.expr)).any(|expr| build::contains(expr, is_misplaced)) {
+            let what = "an aggregate, a window or a correlated value among the keys or arguments of a Python function";
+            return Err(SqlError::unsupported(what));
+        }
+        // Keys are computed once, so that the rows of a group agree on them even if they are random.
+        let computed = exprs[..key_exprs.len()].to_vec();
+        let key_columns: Vec<_> = computed.iter().map(|key| DfExpr::Column(column_of(key))).collect();
+        let mut plan = build::extend(relation.plan, computed)?;
+        plan = match &keys {
+            Some(keys) if keys.is_empty() => arrange(plan, Layout::Coalesce(1)),
+            Some(_) => arrange(plan, Layout::Hash(None, key_columns.clone())),
+            None => plan,
+        };
+        let order: Vec<_> = key_columns.iter().map(|key| key.clone().sort(true, true)).chain(order).collect();
+        if !order.is_empty() {
+            plan = arrange(plan, Layout::SortWithin(order));
+        }
+        let plan = build::project(plan, key_columns.into_iter().chain(exprs.into_iter().skip(key_exprs.len())))?;
+        let fields = definition.outputs.clone();
+        let output = |field: &StructField| StructField { name: self.fresh(&field.name).name, ..field.clone() };
+        let plan = python::map(plan, definition, fields.iter().map(output).collect())?;
+        let column =
+            |(field, expr): (StructField, _)| Attribute::new(field.name, TypedExpr::new(expr, field.data_type));
+        Ok(Relation { columns: fields.into_iter().zip(build::columns(&plan)).map(column).collect(), plan })
+    }
+}
+
+/// The column that `named`, an alias, makes.
+fn column_of(named: &DfExpr) -> datafusion::common::Column {
+    datafusion::common::Column::new_unqualified(named.qualified_name().1)
+}

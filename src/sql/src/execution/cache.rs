@@ -1,0 +1,162 @@
+//! `DataFrame.cache`: rows that the executors keep from one query to the next.
+//!
+//! They are kept as map output, one block for each partition. So they stay in memory while the budget allows, spill
+//! otherwise, and are computed again from their lineage if an executor is lost.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::catalog::{Session, TableProvider};
+use datafusion::common::DFSchemaRef;
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::datasource::provider_as_source;
+use datafusion::error::Result as DataFusionResult;
+use datafusion::logical_expr::{
+    Expr, Extension, LogicalPlan, LogicalPlanBuilder, Projection, TableType, UserDefinedLogicalNodeCore,
+};
+use parking_lot::Mutex;
+
+use super::Plan;
+use super::dataset::Dataset;
+use super::exchange::{Shuffle, columns_of, project};
+use super::partitioner::Routing;
+use super::planner::Planner;
+use crate::error::Result;
+
+/// Where the rows of one plan are kept, once a query has needed them. They are freed when it is dropped.
+#[derive(Default)]
+pub struct Cache(Mutex<Option<Arc<Shuffle>>>);
+
+/// The rows of `input`, from `cache`. The columns of `input` must have no qualifier.
+pub(crate) fn cached(input: LogicalPlan, cache: Arc<Cache>) -> LogicalPlan {
+    LogicalPlan::Extension(Extension { node: Arc::new(Cached { input, cache }) })
+}
+
+struct Cached {
+    input: LogicalPlan,
+    cache: Arc<Cache>,
+}
+
+impl fmt::Debug for Cached {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Cached")
+    }
+}
+
+impl PartialEq for Cached {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.cache, &other.cache) && self.input == other.input
+    }
+}
+
+impl Eq for Cached {}
+
+impl PartialOrd for Cached {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        (self == other).then_some(Ordering::Equal)
+    }
+}
+
+impl Hash for Cached {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.input.schema().hash(state);
+    }
+}
+
+impl UserDefinedLogicalNodeCore for Cached {
+    fn name(&self) -> &str {
+        "Cached"
+    }
+
+    fn inputs(&self) -> Vec<&LogicalPlan> {
+        vec![&self.input]
+    }
+
+    fn schema(&self) -> &DFSchemaRef {
+        self.input.schema()
+    }
+
+    fn expressions(&self) -> Vec<Expr> {
+        Vec::new()
+    }
+
+    fn fmt_for_explain(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+
+    fn with_exprs_and_inputs(&self, _: Vec<Expr>, mut inputs: Vec<LogicalPlan>) -> DataFusionResult<Self> {
+        Ok(Self { input: inputs.swap_remove(0), cache: Arc::clone(&self.cache) })
+    }
+}
+
+fn as_cached(node: &LogicalPlan) -> Option<&Cached> {
+    if let LogicalPlan::Extension(extension) = node { extension.node.as_any().downcast_ref() } else { None }
+}
+
+/// `plan` as if nothing in it were cached.
+pub(super) fn ignore(plan: LogicalPlan) -> Result<LogicalPlan> {
+    let input = |node| Ok(as_cached(&node).map(|it| it.input.clone()).map_or(Transformed::no(node), Transformed::yes));
+    Ok(plan.transform_up_with_subqueries(input)?.data)
+}
+
+/// Replaces the cached parts of `plan` by scans of their rows. `distribute` computes those that are not there yet.
+pub(super) fn scan<'a>(
+    plan: LogicalPlan,
+    distribute: impl Fn(LogicalPlan) -> Result<(Planner<'a>, Dataset)>,
+) -> Result<LogicalPlan> {
+    let scanned = plan.transform_down(|node| {
+        let Some(Cached { input, cache }) = as_cached(&node) else { return Ok(Transformed::no(node)) };
+        // No lock is held meanwhile, so that a query that would wait for it can still be cancelled.
+        let known = cache.0.lock().clone();
+        let shuffle = match known {
+            Some(shuffle) => shuffle,
+            None => {
+                let (planner, rows) = distribute(input.clone())?;
+                let tasks = planner.tasks(&rows.fragments).len();
+                let shuffle = planner.shuffle(rows, &[], Routing::ByTask { tasks, partitions: tasks })?;
+                Arc::clone(cache.0.lock().get_or_insert(shuffle))
+            }
+        };
+        let table = Arc::new(Kept { shuffle, schema: Arc::clone(input.schema().inner()) });
+        let scan = LogicalPlanBuilder::scan("cached", provider_as_source(table), None)?.build()?;
+        let columns = scan.schema().columns().into_iter().map(|column| Expr::Column(column.clone()).alias(column.name));
+        let renamed = LogicalPlan::Projection(Projection::try_new(columns.collect(), Arc::new(scan))?);
+        Ok(Transformed::new(renamed, true, TreeNodeRecursion::Jump))
+    })?;
+    Ok(scanned.data)
+}
+
+#[derive(Debug)]
+struct Kept {
+    shuffle: Arc<Shuffle>,
+    schema: SchemaRef,
+}
+
+#[async_trait]
+impl TableProvider for Kept {
+    fn schema(&self) -> SchemaRef {
+        Arc::clone(&self.schema)
+    }
+
+    fn table_type(&self) -> TableType {
+        TableType::Base
+    }
+
+    async fn scan(
+        &self,
+        _: &dyn Session,
+        wanted: Option<&[usize]>,
+        _: &[Expr],
+        _: Option<usize>,
+    ) -> DataFusionResult<Plan> {
+        let rows = self.shuffle.by_each_partition().fragments.remove(0);
+        let columns = columns_of(&rows.schema());
+        let wanted = wanted.map_or_else(|| (0..columns.len()).collect(), <[_]>::to_vec);
+        let column = |at: usize| (Arc::clone(&columns[at].0), self.schema.field(at).name().clone());
+        Ok(project(rows, wanted.into_iter().map(column).collect())?)
+    }
+}

@@ -1,0 +1,269 @@
+"""How each kind of function is called."""
+
+import inspect
+import itertools
+import json
+import operator
+import pickle
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+from pyspark import cloudpickle
+from pyspark.sql import types as T
+from pyspark.sql.pandas.types import from_arrow_type
+from pyspark.sql.udtf import AnalyzeArgument, SkipRestOfInputTableException
+
+from .channel import Channel
+from .columns import ArrowForm, PandasForm, Settings
+from .objects import from_objects, to_objects
+
+# How many rows of a table are gathered before they are sent.
+BATCH_ROWS = 8192
+
+
+def decode(payload: bytes) -> pa.RecordBatch:
+    return pa.ipc.open_stream(payload).read_next_batch()
+
+
+def encode(batch: pa.RecordBatch) -> pa.Buffer:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema) as writer:
+        writer.write_batch(batch)
+    return sink.getvalue()
+
+
+class Function:
+    """A user's function, as one task uses it."""
+
+    def __init__(self, header: dict[str, Any], command: bytes, analysis: bytes) -> None:
+        self.header, self.analysis = header, analysis
+        self.call: Any = pickle.loads(command) if header["kind"] == "Table" else pickle.loads(command)[0]
+        self.keys: int = header["keys"]
+        self.names: list[str] = header["inputs"][self.keys :]
+        self.outputs = T.StructType.fromJson(json.loads(header["outputs"]))
+        self.settings = Settings(header["zone"], header["settings"])
+        # The lengths of the batches that were received, less any that an iterator function has answered.
+        self.unanswered: deque[int] = deque()
+
+    @cached_property
+    def form(self) -> PandasForm | ArrowForm:
+        kind = self.header["kind"]
+        if self.header["form"] == "Pandas":
+            return PandasForm(self.settings, self.outputs, structs_are_frames=kind in ("Scalar", "Iterator"))
+        return ArrowForm(self.settings, self.outputs, as_batches=kind == "Partition")
+
+    @cached_property
+    def makers(self) -> list[Callable[[Any], pa.Array]]:
+        return [from_objects(field.dataType, self.header["form"] == "CastObjects") for field in self.outputs]
+
+    def objects(self, columns: list[pa.Array]) -> list[list[Any]]:
+        return [to_objects(column, self.settings.binary_as_bytes) for column in columns]
+
+    def arguments(self, columns: list[pa.Array]) -> list[Any]:
+        return [self.form.column(column, f"_{at}") for at, column in enumerate(columns)]
+
+    def positional(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """`function`, taking its named arguments by their positions too."""
+        keywords, count = [name for name in self.names if name], self.names.count("")
+        if not keywords:
+            return function
+        return lambda *args: function(*args[:count], **dict(zip(keywords, args[count:], strict=True)))
+
+    def pieces(self, batch: pa.RecordBatch) -> list[pa.RecordBatch]:
+        size = self.settings.batch_rows if self.settings.batch_rows > 0 else batch.num_rows
+        return [batch.slice(start, size) for start in range(0, batch.num_rows, size)]
+
+    def run(self, channel: Channel) -> None:
+        raise NotImplementedError
+
+
+class Value(Function):
+    """A function in an expression. Each run takes a batch, and gives a column of the same length."""
+
+    def run(self, channel: Channel) -> None:
+        results = []
+        for batch in self.pieces(decode(channel.receive()[1])):
+            results.append(self.compute(batch))
+            if len(results[-1]) != batch.num_rows:
+                raise RuntimeError(
+                    f"`{self.header['name']}` must give {batch.num_rows} rows, and gave {len(results[-1])}. It "
+                    "returned a column of another length, or raised StopIteration."
+                )
+        result = results[0] if len(results) == 1 else pa.concat_arrays(results)
+        channel.send(b"B", encode(pa.record_batch([result], ["result"])))
+
+    def compute(self, batch: pa.RecordBatch) -> pa.Array:
+        raise NotImplementedError
+
+
+class Scalar(Value):
+    def compute(self, batch: pa.RecordBatch) -> pa.Array:
+        call = self.positional(self.call)
+        if self.header["form"] in ("Pandas", "Arrow"):
+            return self.form.from_column(call(*self.arguments(batch.columns)))
+        columns = self.objects(batch.columns)
+        return self.makers[0](list(map(call, *columns)) if columns else [call() for _ in range(batch.num_rows)])
+
+
+class Aggregate(Value):
+    """Each row holds a group: a list of structs of the arguments."""
+
+    def compute(self, batch: pa.RecordBatch) -> pa.Array:
+        call, groups = self.positional(self.call), batch.column(0)
+        columns, ranges = groups.values.flatten(), itertools.pairwise(groups.offsets.to_pylist())
+        return self.form.from_values(
+            [call(*self.arguments([it[start:end] for it in columns])) for start, end in ranges]
+        )
+
+
+class Mapping(Function):
+    """A function that gives a table. One run takes all the rows of a task."""
+
+    def run(self, channel: Channel) -> None:
+        def batches() -> Iterator[pa.RecordBatch]:
+            while True:
+                channel.send(b"N")
+                kind, payload = channel.receive()
+                if kind == b"E":
+                    return
+                batch = decode(payload)
+                self.unanswered.append(batch.num_rows)
+                yield from self.pieces(batch)
+
+        for batch in self.compute(batches()):
+            if batch.num_rows:
+                channel.send(b"B", encode(batch))
+                if channel.receive()[0] == b"S":
+                    return
+        channel.send(b"D")
+
+    def compute(self, batches: Iterator[pa.RecordBatch]) -> Iterable[pa.RecordBatch]:
+        raise NotImplementedError
+
+    def groups(self, batches: Iterator[pa.RecordBatch]) -> Iterator[Iterator[pa.RecordBatch]]:
+        """The batches of each group. If there are keys, the last column marks each group's first row."""
+
+        def numbered() -> Iterator[tuple[int, pa.RecordBatch]]:
+            group = 0
+            for batch in batches:
+                starts = batch.columns[-1].to_numpy(zero_copy_only=False).nonzero()[0].tolist() if self.keys else []
+                for at, (start, end) in enumerate(itertools.pairwise([0, *starts, batch.num_rows])):
+                    group += at > 0
+                    if end > start:
+                        yield group, batch.slice(start, end - start)
+
+        for _, pieces in itertools.groupby(numbered(), operator.itemgetter(0)):
+            yield map(operator.itemgetter(1), pieces)
+
+    def values(self, batch: pa.RecordBatch) -> list[pa.Array]:
+        return list(batch.columns[self.keys : self.keys + len(self.names)])
+
+
+class Generator(Mapping):
+    """A function from an iterator of columns to another. Its results are cut to match the batches that it was sent."""
+
+    def compute(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        def inputs() -> Iterator[Any]:
+            for batch in batches:
+                columns = self.arguments(batch.columns)
+                yield columns[0] if len(columns) == 1 else tuple(columns)
+
+        ready: list[pa.Array] = []
+        for result in self.call(inputs()):
+            ready.append(self.form.from_column(result))
+            while self.unanswered and sum(map(len, ready)) >= self.unanswered[0]:
+                values, rows = ready[0] if len(ready) == 1 else pa.concat_arrays(ready), self.unanswered.popleft()
+                ready = [values[rows:]] if len(values) > rows else []
+                yield pa.record_batch([values[:rows]], ["result"])
+            if not self.unanswered and any(map(len, ready)):
+                raise RuntimeError(f"`{self.header['name']}` has given more rows than it has read.")
+        if self.unanswered or next(batches, None) is not None:
+            raise RuntimeError(f"`{self.header['name']}` must read all of its input, and give a value for each row.")
+
+
+class Partition(Mapping):
+    def compute(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for table in self.call(self.form.table(batch.columns, self.names) for batch in batches):
+            yield from self.form.from_table(table, is_group=False)
+
+
+class Group(Mapping):
+    def compute(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        takes_key = len(inspect.getfullargspec(self.call).args) == 2
+        results, rows = [], 0
+        for group in self.groups(batches):
+            pieces = list(group)
+            batch = pieces[0] if len(pieces) == 1 else pa.concat_batches(pieces)
+            key = [tuple(map(self.form.key, batch.columns[: self.keys]))] if takes_key else []
+            result = self.call(*key, self.form.table(self.values(batch), self.names))
+            results += self.form.from_table(result, is_group=True)
+            rows += len(result)
+            if results and rows >= BATCH_ROWS:
+                yield pa.concat_batches(results)
+                results, rows = [], 0
+        if results:
+            yield pa.concat_batches(results)
+
+
+class Table(Mapping):
+    """A class with `eval`, and perhaps `analyze`, `terminate` and `cleanup`. Each group gets an instance."""
+
+    def run(self, channel: Channel) -> None:
+        if self.header["task"]:
+            return super().run(channel)
+        roles, row = channel.receive()[1].decode().split(), decode(channel.receive()[1])
+        types = (from_arrow_type(kind, prefer_timestamp_ntz=True) for kind in row.schema.types)
+        described = zip(types, self.objects(row.columns), roles, strict=True)
+        args = (AnalyzeArgument(kind, value, role == "table", role == "constant") for kind, [value], role in described)
+        result = self.positional(self.call.analyze)(*args)
+        for field in ("withSinglePartition", "partitionBy", "orderBy", "select"):
+            if getattr(result, field):
+                raise NotImplementedError(f"The native engine does not support `{field}` in an AnalyzeResult yet.")
+        channel.send(b"D", result.schema.json().encode() + b"\n" + cloudpickle.dumps(result))
+
+    def compute(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        results = itertools.chain.from_iterable(itertools.chain.from_iterable(map(self.results, self.groups(batches))))
+        while rows := list(itertools.islice(results, BATCH_ROWS)):
+            if set(map(type, rows)) != {tuple}:
+                rows = list(map(self.row, rows))
+            if (widths := set(map(len, rows))) != {len(self.outputs)}:
+                raise ValueError(f"`{self.header['name']}` has {len(self.outputs)} columns, and gave rows of {widths}.")
+            columns = [make(list(map(operator.itemgetter(at), rows))) for at, make in enumerate(self.makers)]
+            yield pa.record_batch(columns, self.outputs.names)
+
+    def row(self, value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return value
+        if value is None or isinstance(value, dict):
+            return [(value or {}).get(name) for name in self.outputs.names]
+        raise TypeError(f"`{self.header['name']}` must yield tuples, lists or dicts, and not {type(value).__name__}.")
+
+    def results(self, batches: Iterator[pa.RecordBatch]) -> Iterator[Iterable[Any]]:
+        """The rows for one group, in runs."""
+        takes_analysis = self.analysis and len(inspect.getfullargspec(self.call.__init__).args) > 1
+        handler = self.call(pickle.loads(self.analysis)) if takes_analysis else self.call()
+        try:
+            yield self.evaluate(self.positional(handler.eval), batches)
+            yield getattr(handler, "terminate", tuple)() or ()
+        finally:
+            getattr(handler, "cleanup", tuple)()
+
+    def evaluate(self, call: Callable[..., Any], batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
+        try:
+            for batch in batches:
+                columns = self.objects(self.values(batch))
+                for args in zip(*columns, strict=True) if columns else [()] * batch.num_rows:
+                    if (rows := call(*args)) is not None:
+                        yield from rows
+        except SkipRestOfInputTableException:
+            return
+
+
+KINDS = {"Iterator": Generator} | {kind.__name__: kind for kind in (Scalar, Aggregate, Partition, Group, Table)}
+
+
+def load(header: dict[str, Any], command: bytes, analysis: bytes) -> Function:
+    return KINDS[header["kind"]](header, command, analysis)
