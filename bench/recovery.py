@@ -41,7 +41,7 @@ def engines() -> list[Engine]:
     jvm["driver"] = jvm["driver"] | {"serviceAccount": spark.ACCOUNT}
     native = {"sql": ONE_ENDLESS_TASK, "driver": {"env": [DEBUG_LOG]}, "executor": {}}
     return [
-        Engine("Spark", jvm, r"Registered executor .* with ID (\d+)", r"Starting task .* executor (\d+)"),
+        Engine("Spark", jvm, r"Registered executor .* with ID (\d+)", r"Starting task .*executor (\d+)"),
         Engine("Firesteel", native, r"executor added .*?executor=(\d+)", r"task started .*?executor=(\d+)"),
     ]
 
