@@ -20,12 +20,11 @@ pub struct Civil {
 
 impl Civil {
     /// The date with these fields, if there is one.
+    #[inline]
     pub fn new(year: i64, month: i64, day: i64) -> Option<Self> {
-        ((1..=12).contains(&month) && (1..=days_in_month(year, month)).contains(&day)).then_some(Self {
-            year,
-            month,
-            day,
-        })
+        // Most days are in any month, and the processor cannot guess which month comes next.
+        let is_in_month = (1..=28).contains(&day) || (29..=days_in_month(year, month)).contains(&day);
+        ((1..=12).contains(&month) && is_in_month).then_some(Self { year, month, day })
     }
 
     /// The date `days` after 1970-01-01.
@@ -44,6 +43,7 @@ impl Civil {
     }
 
     /// The days since 1970-01-01.
+    #[inline]
     pub fn days(self) -> i64 {
         let year = self.year - i64::from(self.month <= 2);
         let (era, year_of_era) = (year.div_euclid(400), year.rem_euclid(400));

@@ -155,7 +155,7 @@ impl<'a> Guesser<'a> {
 
     /// Widens `known` until it holds all of `values`.
     fn widen<'v>(&self, known: &mut SparkType, values: impl Iterator<Item = Slice<'v>>) {
-        for value in values.filter(|value| value.len() > 0 && !value.is(&self.csv.null_value)) {
+        for value in values.filter(|value| value.len() > 0) {
             let fits = match known {
                 SparkType::String => return,
                 SparkType::Integer => integer::<i32>(value).is_some(),

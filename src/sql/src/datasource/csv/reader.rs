@@ -63,8 +63,7 @@ impl CsvReader {
     /// Appends the values at `place` of the block's records. `failed` hears of each that is not of the column's type.
     fn convert(&self, text: &str, place: usize, width: usize, column: &mut Column, mut failed: impl FnMut(usize)) {
         let (csv, times) = (&self.tokenizer.csv, &self.times);
-        let values =
-            self.tokenizer.values(text, place, width).map(|value| value.filter(|value| !value.is(&csv.null_value)));
+        let values = self.tokenizer.values(text, place, width);
         let failed = &mut failed;
         match *column.data_type() {
             SparkType::Byte => fill(column, values, failed, integer::<i8>),
@@ -87,10 +86,14 @@ impl CsvReader {
             SparkType::DayTimeInterval(first, last) => {
                 fill(column, values, failed, |value| interval::parse_ansi(value.as_str(), first, last).ok());
             }
-            SparkType::String | SparkType::Binary => values.for_each(|value| match value {
-                Some(value) => column.push_text(value),
-                None => column.push_null(),
-            }),
+            SparkType::String | SparkType::Binary => {
+                for value in values {
+                    match value {
+                        Some(value) => column.push_text(value),
+                        None => column.push_null(),
+                    }
+                }
+            }
             // `check_schema` refuses the other types.
             _ => values.for_each(|_| column.push_null()),
         }

@@ -74,18 +74,10 @@ impl Tokenizer {
         self.changed.clear();
     }
 
-    /// Every `step`th value from the `first` on, of those since the last `clear`.
+    /// Every `step`th value from the `first` on, of those since the last `clear`. `null_value` gives `None`.
     #[inline]
-    pub(super) fn values<'a>(
-        &'a self,
-        text: &'a str,
-        first: usize,
-        step: usize,
-    ) -> impl Iterator<Item = Option<Slice<'a>>> {
-        self.spans.iter().skip(first).step_by(step).map(move |&Span { start, end }| match start & CHANGED {
-            0 => (start < end).then_some(Slice { text, start: start as usize, end: end as usize }),
-            _ => Some(Slice { text: &self.changed, start: (start ^ CHANGED) as usize, end: end as usize }),
-        })
+    pub(super) fn values<'a>(&'a self, text: &'a str, first: usize, step: usize) -> Values<'a> {
+        Values { spans: &self.spans, next: first, step, text, changed: &self.changed, null_value: &self.csv.null_value }
     }
 
     /// The values of the only record since the last `clear`, as a header gives them.
@@ -283,6 +275,28 @@ impl Tokenizer {
     #[inline]
     pub(super) fn limit(&self, record: &Record) -> usize {
         if self.csv.multi_line { record.text.len() } else { record.line_end.start }
+    }
+}
+
+pub(super) struct Values<'a> {
+    spans: &'a [Span],
+    next: usize,
+    step: usize,
+    text: &'a str,
+    changed: &'a str,
+    null_value: &'a str,
+}
+
+impl<'a> Iterator for Values<'a> {
+    type Item = Option<Slice<'a>>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let Span { start, end } = *self.spans.get(self.next)?;
+        self.next += self.step;
+        let text = if start & CHANGED == 0 { self.text } else { self.changed };
+        let value = Slice { text, start: (start & !CHANGED) as usize, end: end as usize };
+        Some(if start == end || value.is(self.null_value) { None } else { Some(value) })
     }
 }
 

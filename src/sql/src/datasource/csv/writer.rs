@@ -55,10 +55,8 @@ impl CsvWriter {
             ..16 => bytes.iter().any(|byte| *byte <= b'\r' || self.notable.iter().any(|notable| notable == byte)),
             len => find(bytes, 0, len - 16, is_notable) < len - 16 || find(bytes, len - 16, len, is_notable) < len,
         };
-        matches!(bytes, [(b'!'..)] | [(b'!'..), .., (b'!'..)])
-            && !has_notable
-            && !self.csv.quote_all
-            && !(is_first && self.is_comment(text))
+        let is_trimmed = matches!(bytes, [(b'!'..)] | [(b'!'..), .., (b'!'..)]);
+        is_trimmed && !(has_notable || self.csv.quote_all || (is_first && self.is_comment(text)))
     }
 
     /// Spark guards against `#` even when no comments are asked for.

@@ -133,7 +133,7 @@ impl FileFormat for Json {
     fn read(&self, slice: &FileSlice, scan: &Scan) -> Result<Batches> {
         let (rows, (source, documents)) = (Rows::new(scan, Some(&self.damage))?, self.open(slice)?);
         // Spark can copy a value's text only if it can go back to it in the file.
-        let keeps_text = !self.syntax.is_decoded && !(self.multi_line && source.is_compressed());
+        let keeps_text = !(self.syntax.is_decoded || (self.multi_line && source.is_compressed()));
         let parser = reader::Parser::new(self, rows.values.data_type(), keeps_text)?;
         Ok(textual::batches(source, reader::JsonReader { documents, parser }, rows))
     }

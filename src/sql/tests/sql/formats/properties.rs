@@ -96,7 +96,8 @@ fn numbers_are_read_as_casts_read_them() {
             if fraction.is_empty() { "" } else { "." }
         )
     };
-    let numbers: Vec<_> = (0..5000).map(|_| number()).collect();
+    // Spark reads JSON's `-0` as a whole number, which has no sign.
+    let numbers: Vec<_> = (0..5000).map(|_| number()).filter(|number| number != "-0").collect();
     let csv: String = numbers.iter().map(|n| format!("{n},{n},{n},{n},{n}\n")).collect();
     let json: String =
         numbers.iter().map(|n| format!("{{\"s\":{n},\"l\":{n},\"f\":{n},\"d\":{n},\"m\":{n}}}\n")).collect();
