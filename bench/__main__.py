@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import files, operator_load, queries, recovery, rust_applications, scheduling, submission
+from bench import connect, files, operator_load, queries, recovery, rust_applications, scheduling, submission
 from bench.report import Checklist, Report
 from e2e.harness.cluster import CLUSTER
 
@@ -24,6 +24,7 @@ def main() -> int:
     parts: dict[str, Callable[[], Report | Checklist]] = {
         "tpch": lambda: queries.measure(args.profile),
         "files": lambda: files.measure(args.profile, args.files_scale),
+        "connect": lambda: connect.measure(args.profile, args.connect_scale),
         "rust": lambda: rust_applications.measure(args.profile, args.rust_scale),
         "scheduling": lambda: scheduling.measure(args.profile, args.executors),
         "submission": lambda: on_new_cluster(args.profile, submission.measure),
@@ -35,6 +36,7 @@ def main() -> int:
     parser.add_argument("--profile", choices=["release", "dev"], default="release", help="the binaries to time")
     parser.add_argument("--deletions", type=int, default=recovery.ROUNDS, metavar="N", help="for each recovery figure")
     parser.add_argument("--files-scale", type=float, default=1, metavar="X", help="scales the files part's inputs")
+    parser.add_argument("--connect-scale", type=float, default=1, metavar="X", help="scales the connect part's inputs")
     parser.add_argument("--rust-scale", type=float, default=1, metavar="X", help="scales the inputs of the rust part")
     parser.add_argument("--executors", type=int, default=scheduling.EXECUTORS, metavar="N", help="the most to simulate")
     operator = parser.add_argument_group("the operator's part")

@@ -38,7 +38,8 @@ def firesteel() -> Path:
 
 
 @contextmanager
-def _running(command: list[str], env: dict[str, str], stdout: int) -> Iterator[subprocess.Popen[str]]:
+def running(command: list[str], env: dict[str, str], stdout: int) -> Iterator[subprocess.Popen[str]]:
+    """Runs a server in an empty folder."""
     env = os.environ | {"PYSPARK_PYTHON": sys.executable, "TZ": "UTC"} | env
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -55,7 +56,7 @@ def serve(master: str, *flags: str, conf: dict[str, str] | None = None) -> Itera
     """Runs `firesteel serve` on a free port of loopback."""
     conf = {"spark.ui.enabled": "false", "spark.connect.grpc.binding.address": "127.0.0.1"} | (conf or {})
     command = [str(firesteel()), "serve", "--port=0", f"--master={master}", *flags]
-    with _running(command + [f"--conf={key}={value}" for key, value in conf.items()], {}, subprocess.PIPE) as process:
+    with running(command + [f"--conf={key}={value}" for key, value in conf.items()], {}, subprocess.PIPE) as process:
         assert process.stdout is not None
         url = process.stdout.readline()
         assert url.startswith("sc://"), "the server did not start"
@@ -74,11 +75,15 @@ def apache_spark(master: str, conf: dict[str, str] | None = None) -> Iterator[Se
     conf |= {"spark.connect.grpc.binding.address": "127.0.0.1", "spark.connect.grpc.binding.port": str(port)}
     command = [f"{home}/bin/spark-submit", f"--master={master}", *(f"--conf={k}={v}" for k, v in conf.items())]
     command += ["--class=org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"]
-    with _running(command, {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1"}, subprocess.DEVNULL) as process:
-        while True:
-            assert process.poll() is None, "Apache Spark did not start"
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", port)) == 0:
-                    break
-            time.sleep(0.02)
-        yield Server(port, process)
+    with running(command, {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1"}, subprocess.DEVNULL) as process:
+        yield await_port(Server(port, process))
+
+
+def await_port(server: Server) -> Server:
+    """Waits until `server` listens."""
+    while True:
+        assert server.process.poll() is None, "the server did not start"
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", server.port)) == 0:
+                return server
+        time.sleep(0.005)

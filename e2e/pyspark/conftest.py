@@ -30,13 +30,13 @@ def connect() -> Iterator[Callable[[str], SparkSession]]:
 
     def open_session(url: str) -> SparkSession:
         sessions.append(SparkSession(url))
+        # A test's own server may be gone by the time that the client releases its results.
+        sessions[-1].client.set_retry_policies([])
         SparkSession._set_default_and_active_session(sessions[-1])
         return sessions[-1]
 
     yield open_session
     for session in sessions:
-        # The test's own server may be gone.
-        session.client.set_retry_policies([])
         session.stop()
 
 

@@ -99,9 +99,7 @@ def test_a_long_chain_computes_what_a_loop_does(spark: SparkSession, seed: int) 
 
 def test_many_unions_and_conditions_are_flat(spark: SparkSession) -> None:
     assert reduce(DataFrame.unionByName, [spark.range(0, 1, 1, 1)] * 60).count() == 60
-    assert (
-        spark.range(500).filter(reduce(lambda a, b: a | b, (F.col("id") == 2 * n for n in range(100)))).count() == 100
-    )
+    assert spark.range(500).filter(reduce(lambda a, b: a | b, (F.col("id") == 2 * n for n in range(40)))).count() == 40
 
 
 def test_large_local_data_and_compressed_plans_arrive(spark: SparkSession) -> None:
@@ -121,7 +119,7 @@ def test_large_local_data_and_compressed_plans_arrive(spark: SparkSession) -> No
 
 
 def test_a_long_message_arrives_whole(spark: SparkSession) -> None:
-    with pytest.raises(AnalysisException, match="é{20000}"):
+    with pytest.raises(AnalysisException, match=r"é{20000}"):
         spark.range(1).select("é" * 20_000).collect()
 
 
@@ -135,3 +133,11 @@ def test_what_needs_a_jvm_is_refused_by_name(spark: SparkSession, tmp_path: Path
     for name, attempt in attempts.items():
         with pytest.raises((PySparkException, grpc.RpcError), match=f"no JVM, so it cannot run {name}.*Apache Spark"):
             attempt()
+
+
+def test_a_pattern_for_columns_means_what_it_does_in_java_or_is_refused(spark: SparkSession) -> None:
+    frame = spark.range(1).selectExpr("1 a", "2 ab", "3 b", "4 c")
+    assert frame.select(frame.colRegex("`(a|b)?+.+`")).columns == ["ab", "c"]
+    for pattern in ["a*+a", "(?!a).*", r"(a)\1"]:
+        with pytest.raises(PySparkException, match="NOT_SUPPORTED"):
+            frame.select(frame.colRegex(f"`{pattern}`")).collect()

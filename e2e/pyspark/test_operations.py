@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 from pyspark.errors import PySparkException
+from pyspark.sql import Observation
 from pyspark.sql import functions as F
 from pyspark.sql.connect import proto
 from pyspark.sql.connect.session import SparkSession
@@ -146,3 +147,11 @@ def test_cached_rows_are_read_and_not_computed_again(spark: SparkSession, tmp_pa
     assert numbers.filter("id < 10").agg(F.sum("id")).collect() == [(45,)]
     with pytest.raises(PySparkException, match="FAILED_READ_FILE"):
         numbers.unpersist().agg(F.sum("id")).collect()
+
+
+def test_metrics_are_observed_while_rows_are_written(spark: SparkSession, tmp_path: Path) -> None:
+    observation = Observation()
+    numbers = spark.range(100).observe(observation, F.count("*").alias("rows"), F.max("id"))
+    numbers.filter("id < 10").write.parquet(str(tmp_path / "few"))
+    assert observation.get == {"rows": 100, "max(id)": 99}
+    assert spark.read.parquet(str(tmp_path / "few")).count() == 10

@@ -175,6 +175,11 @@ def test_arrow_has_instants_in_the_session_s_zone(spark: SparkSession) -> None:
     assert spark.sql("SELECT TIMESTAMP'2020-01-01 00:00:00Z' at").select(hour("at")).collect() == [(9,)]
 
 
+def test_further_columns_of_a_batch_are_passed_over(spark: SparkSession) -> None:
+    wider = spark.range(2).mapInArrow(lambda batches: (it.append_column("x", it[0]) for it in batches), "id long")
+    assert wider.collect() == [(0,), (1,)]
+
+
 def test_a_function_filters_files(spark: SparkSession, tmp_path: Path) -> None:
     spark.range(20).withColumn("part", F.col("id") % 4).write.partitionBy("part").parquet(str(tmp_path / "t"))
     is_odd, is_small = F.udf(lambda it: it % 2 == 1, "boolean"), F.udf(lambda it: it < 6, "boolean")

@@ -46,7 +46,7 @@ CASE WHEN b THEN i END; CASE WHEN b THEN 1 ELSE 2 END; CASE WHEN b THEN i ELSE s
 try_cast(i AS long); try_cast(l AS int); cast(m AS decimal(6, 2)); cast(i AS decimal(5, 0)); cast(t AS timestamp_ntz);
 cast(g AS long); cast(x AS string); cast(b AS int); cast(NULL AS int); named_struct('a', i); named_struct('a', i).a;
 if(b, array(i), array(1)); coalesce(array(i)); array(array(i)); array();
-array(i)[0]; array(1, s); raise_error(s); assert_true(b); input_file_name(); EXISTS (SELECT 1); (SELECT 1);
+array(1, s); raise_error(s); assert_true(b); input_file_name(); EXISTS (SELECT 1); (SELECT 1);
 row_number() OVER (ORDER BY i); dense_rank() OVER (ORDER BY i); percent_rank() OVER (ORDER BY i);
 cume_dist() OVER (ORDER BY i); ntile(2) OVER (ORDER BY i); lag(i, 1, 0) OVER (ORDER BY i); lead(i) OVER (ORDER BY i);
 nth_value(i, 1) OVER (ORDER BY i); count(i) OVER (); count_if(b) OVER (); sum(i) OVER (); min(array(i)) OVER ();

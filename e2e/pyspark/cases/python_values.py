@@ -46,10 +46,11 @@ for value, kind in [(np.float64(1), "double"), ((1, 2, 3), "a int, b int"), (Dec
     except Exception:
         print(f"{value!r} as {kind} fails")
 
+spark.udf.register("a_map", lambda: {"k": 1}, "map<string,int>")
 typed = spark.sql(
     """SELECT IF(id = 0, 1, NULL) i, 1.5F f, 1.50 d, IF(id = 0, 'a long string, é', NULL) s, X'00ff' b, true t,
               DATE'2020-01-02' day, TIMESTAMP'2020-01-02 03:04:05' at, TIMESTAMP_NTZ'2020-01-02 03:04:05' clock,
-              INTERVAL 1 DAY span, array(1, 2) a, map('k', 1) m, named_struct('x', 1, 'y', 'z') r
+              INTERVAL 1 DAY span, array(1, 2) a, a_map() m, named_struct('x', 1, 'y', 'z') r
        FROM range(0, 2, 1, 1)"""
 )
 for arrow in (False, True):

@@ -16,7 +16,7 @@ use std::collections::HashMap;
 use firesteel_sql::DataFrame;
 use firesteel_sql::error::Result;
 use firesteel_sql::limits::{self, MAX_DEPTH};
-use firesteel_sql::plan::{FrameId, Plan, References, Transform};
+use firesteel_sql::plan::{FrameId, Plan, References, Shared, Transform};
 
 pub(crate) use self::relation::frame_id;
 pub(crate) use self::source::Leaves;
@@ -26,7 +26,27 @@ use crate::session::Session;
 
 /// Converts `relation`. Files that it reads are listed, and rows that it holds are taken in.
 pub(crate) fn plan(session: &Session, relation: &proto::Relation) -> Result<Plan> {
-    Converter::new(session).query(relation)
+    observed_plan(session, relation, &mut Vec::new())
+}
+
+/// The same for a plan that is about to run. Adds what its `observe` calls ask for to `observations`.
+pub(crate) fn observed_plan(
+    session: &Session,
+    relation: &proto::Relation,
+    observations: &mut Vec<Observation>,
+) -> Result<Plan> {
+    let mut converter = Converter::new(session);
+    let plan = converter.query(relation)?;
+    observations.append(&mut converter.observations);
+    Ok(plan)
+}
+
+/// One call of `observe`.
+pub(crate) struct Observation {
+    pub(crate) name: String,
+    pub(crate) frame: FrameId,
+    /// Gives one row.
+    pub(crate) metrics: Plan,
 }
 
 struct Converter<'a> {
@@ -39,6 +59,7 @@ struct Converter<'a> {
     /// Counts relations. A subquery is converted at each use, so there can be more than the request holds.
     operators: usize,
     uses_caches: bool,
+    observations: Vec<Observation>,
 }
 
 impl<'a> Converter<'a> {
@@ -50,6 +71,7 @@ impl<'a> Converter<'a> {
             depth: 0,
             operators: 0,
             uses_caches: true,
+            observations: Vec::new(),
         }
     }
 
@@ -72,6 +94,17 @@ impl<'a> Converter<'a> {
         };
         let plain = Self { uses_caches: false, ..Self::new(self.session) }.query(relation)?;
         Ok(caches.rows(frame, self.session.sql.analyze(&plain)?.semantic_hash()?).map(Transform::Cache))
+    }
+
+    /// The rows are kept while the request runs, so that the metrics are of the very rows that went on.
+    fn observe(&mut self, frame: FrameId, request: &'a proto::CollectMetrics) -> Result<Plan> {
+        let items = self.items(&request.metrics)?;
+        let input = self.input(&request.input)?.then([Transform::Cache(Shared::new(Default::default()))]);
+        let body = Box::new(Plan::grouped(input.clone(), Vec::new(), items));
+        let metrics = Plan::Referring { references: self.references.clone(), body };
+        self.session.sql.analyze(&metrics)?;
+        self.observations.push(Observation { name: request.name.clone(), frame, metrics });
+        Ok(input)
     }
 
     /// Runs `convert` for something that lies one level deeper. All later recursion relies on this limit.

@@ -169,7 +169,7 @@ impl<'a> Converter<'a> {
             RelType::CachedRemoteRelation(it) => self.session.caches.checkpoint(&it.relation_id).map(Link::Start),
             RelType::FreqItems(_) => refuse("`freqItems`"),
             RelType::Transpose(_) => refuse("`transpose`"),
-            RelType::CollectMetrics(_) => refuse("`observe`"),
+            RelType::CollectMetrics(it) => self.observe(frame_id(relation).unwrap_or_default(), it).map(Link::Start),
             RelType::LateralJoin(_) => refuse("lateral joins"),
             RelType::MapPartitions(it) => self.python_map(&it.input, it.func.as_ref(), None).map(Link::Start),
             RelType::GroupMap(it) => {

@@ -169,11 +169,14 @@ impl<'a> Converter<'a> {
         let types: Vec<_> = fields.iter().map(|field| field.data_type.clone()).collect();
         let mixes_strings = types.contains(&SparkType::String)
             && types.iter().any(|it| !matches!(it, SparkType::String | SparkType::Null));
-        if mixes_strings || common_type(&types, &Default::default()).is_none() {
+        let Some(common) = common_type(&types, &Default::default()).filter(|_| !mixes_strings) else {
             let message = "The columns of values of `unpivot` must have a common type.";
             return Err(SqlError::new("UNPIVOT_VALUE_DATA_TYPE_MISMATCH", message));
-        }
-        let rows = fields.iter().zip(values).map(|(field, value)| vec![Expr::string(&field.name), value.expr]);
+        };
+        let rows = fields
+            .iter()
+            .zip(values)
+            .map(|(field, value)| vec![Expr::string(&field.name), cast(value.expr, common.clone())]);
         ids.push(rows_of(&[unpivot.variable_column_name.clone(), unpivot.value_column_name.clone()], rows));
         Ok(input.then([Transform::Select(ids)]))
     }

@@ -5,7 +5,7 @@ use firesteel_sql::parser::parse_name;
 use firesteel_sql::plan::{CreateView, Insert, Save, SaveMode, SaveTarget, Shared, Statement, Transform, ViewKind};
 
 use super::results::{encode, wire_schema};
-use crate::convert;
+use crate::convert::{self, Observation};
 use crate::error::{needs_jvm, required};
 use crate::operation::Operation;
 use crate::proto::command::CommandType;
@@ -16,7 +16,12 @@ use crate::proto::write_operation::{self, SaveType};
 use crate::proto::{self, ExecutePlanResponse, Relation};
 use crate::session::Session;
 
-pub(super) fn run(session: &Session, operation: &Operation, command: proto::Command) -> Result<()> {
+pub(super) fn run(
+    session: &Session,
+    operation: &Operation,
+    command: proto::Command,
+    observations: &mut Vec<Observation>,
+) -> Result<()> {
     let refuse = |what: &str| Err(SqlError::unsupported(what));
     let statement = match required(command.command_type, "a command")? {
         CommandType::SqlCommand(command) => {
@@ -31,7 +36,7 @@ pub(super) fn run(session: &Session, operation: &Operation, command: proto::Comm
             let create = CreateView::new(parse_name(&view.name)?, kind, query);
             Statement::CreateView(Box::new(CreateView { replace: view.replace, ..create }))
         }
-        CommandType::WriteOperation(write) => self::write(session, write)?,
+        CommandType::WriteOperation(write) => self::write(session, write, observations)?,
         CommandType::RegisterFunction(it) => {
             return convert::python::function(session, &it).map(|function| session.sql.register_function(function));
         }
@@ -89,7 +94,7 @@ fn sql(session: &Session, command: proto::SqlCommand) -> Result<Option<Relation>
     Ok(Some(relation(RelType::LocalRelation(proto::LocalRelation { data, schema: None }))))
 }
 
-fn write(session: &Session, write: proto::WriteOperation) -> Result<Statement> {
+fn write(session: &Session, write: proto::WriteOperation, observations: &mut Vec<Observation>) -> Result<Statement> {
     if write.bucket_by.is_some() || !write.sort_column_names.is_empty() {
         return Err(SqlError::unsupported("`bucketBy` and `sortBy`"));
     } else if !write.clustering_columns.is_empty() || write.with_schema_evolution {
@@ -101,7 +106,7 @@ fn write(session: &Session, write: proto::WriteOperation) -> Result<Statement> {
         write_operation::SaveMode::Ignore => SaveMode::Ignore,
         write_operation::SaveMode::ErrorIfExists | write_operation::SaveMode::Unspecified => SaveMode::ErrorIfExists,
     };
-    let query = convert::plan(session, &required(write.input, "an input")?)?;
+    let query = convert::observed_plan(session, &required(write.input, "an input")?, observations)?;
     let (mut options, partition_by) = (write.options.into_iter().collect::<Vec<_>>(), write.partitioning_columns);
     let target = match write.save_type {
         Some(SaveType::Table(table)) if table.save_method() == TableSaveMethod::InsertInto => {

@@ -12,7 +12,7 @@ use super::origin::Origins;
 use super::pipeline::Names;
 use super::{Analyzer, build};
 use crate::error::{Result, SqlError};
-use crate::functions::TypedExpr;
+use crate::functions::{self, TypedExpr};
 use crate::types::StructField;
 
 /// Functions that may be called without parentheses, unless a column has the name.
@@ -223,9 +223,18 @@ impl Analyzer<'_> {
 
     /// The columns whose whole names match `pattern`.
     pub(super) fn columns_matching(&self, pattern: &str, input: &[Attribute]) -> Result<Vec<Attribute>> {
-        let regex = RegexBuilder::new(&format!("^(?:{pattern})$")).case_insensitive(!self.conf.case_sensitive).build();
-        let regex = regex.map_err(|_| SqlError::unsupported(format!("the pattern {pattern} for column names")))?;
-        Ok(input.iter().filter(|column| !column.hidden && regex.is_match(&column.name)).cloned().collect())
+        let compile = |pattern: &str, end: &str| {
+            let pattern = format!("^(?:{}){end}", functions::regexp::translate(pattern)?);
+            RegexBuilder::new(&pattern).case_insensitive(!self.conf.case_sensitive).build().ok()
+        };
+        // `(a|b)?+.+` is how users say "all but a and b": the group takes what it can, and gives nothing back.
+        let possessive = pattern.strip_prefix('(').and_then(|it| it.split_once(")?+")).filter(|it| !it.1.contains('|'));
+        let (head, rest) = possessive.unwrap_or(("", pattern));
+        let (head, rest) = compile(head, "")
+            .zip(compile(rest, "$"))
+            .ok_or_else(|| SqlError::unsupported(format!("the pattern {pattern} for column names")))?;
+        let matches = |name: &str| rest.is_match(&name[head.find(name).map_or(0, |taken| taken.end())..]);
+        Ok(input.iter().filter(|column| !column.hidden && matches(&column.name)).cloned().collect())
     }
 
     /// The columns that `qualifier.* EXCEPT (except)` stands for.

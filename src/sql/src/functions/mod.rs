@@ -26,7 +26,7 @@ mod misc;
 mod nested;
 pub(crate) mod per_task;
 mod predicate;
-mod regexp;
+pub(crate) mod regexp;
 mod signature;
 mod string;
 mod table;

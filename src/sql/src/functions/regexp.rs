@@ -65,7 +65,7 @@ impl Compiled {
 }
 
 /// The pattern that means to the `regex` crate what `source` means to Java, if there is one.
-fn translate(source: &str) -> Option<String> {
+pub(crate) fn translate(source: &str) -> Option<String> {
     let flags = ["(?i)", "(?s)", "(?is)"].into_iter().find(|flags| source.starts_with(flags)).unwrap_or_default();
     let (mut out, mut classes, mut after_quantifier) = (flags.to_owned(), 0, false);
     let mut chars = source[flags.len()..].chars().peekable();
