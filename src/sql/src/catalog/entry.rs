@@ -26,7 +26,7 @@ pub struct Entry {
 /// Where an entry's rows come from.
 pub enum Body {
     Table(Table),
-    Files(FileView),
+    Files(Box<FileView>),
     Query(QueryView),
 }
 

@@ -18,7 +18,7 @@ impl Command<'_> {
                 let schema: Vec<_> = columns.iter().map(|column| column.field.clone()).collect();
                 let schema = Some(&schema[..]).filter(|schema| !schema.is_empty());
                 let view = FileView::new(format, options, schema, self.catalog, self.conf)?;
-                (self.declared(view.last_listed().schema(), &columns), Body::Files(view))
+                (self.declared(view.last_listed().schema(), &columns), Body::Files(Box::new(view)))
             }
         };
         let _reservation = (kind == ViewKind::Permanent).then(|| self.catalog.reserve(&id)).transpose()?;
