@@ -48,7 +48,7 @@ COLUMNS = {
     "note": ("string", f"concat(b, substr('{WORDS}', int(b % 60) + 1, int(a % 40)), a)", "sum(length(note))"),
 }
 LINE = {"value": ("string", f"concat_ws(' ', {', '.join(it[1] for it in COLUMNS.values())})", "sum(length(value))")}
-ROW_BYTES = {"parquet": 44, "csv": 86, "json": 153, "text": 86}
+ROW_BYTES = {"parquet": 40, "csv": 87, "json": 149, "text": 87}
 
 Request = dict[str, Any]
 Peer = Callable[[Request], tuple[float | None, list[str]]]

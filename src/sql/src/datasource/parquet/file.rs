@@ -19,6 +19,7 @@ use crate::datasource::FileStatus;
 use crate::datasource::files::NO_FOOTER;
 use crate::datasource::store::RandomAccess;
 use crate::error::{Result, SqlError};
+use crate::limits::MAX_TYPE_DEPTH;
 use crate::types::SparkType;
 
 /// This much of a file's end is read at once. It holds most footers, and the whole of a small file.
@@ -26,6 +27,10 @@ const TAIL: u64 = 64 << 10;
 /// The footer's length and the letters `PAR1`.
 const TRAILER: usize = 8;
 const MAX_FOOTER: u64 = 256 << 20;
+/// An array or a map takes two of Parquet's levels.
+const MAX_DEPTH: usize = 2 * MAX_TYPE_DEPTH + 1;
+const MAX_FIELDS: usize = 200_000;
+const STACK_PER_LEVEL: usize = 8 << 10;
 /// Enough for most pages' headers.
 const HEADER: u64 = 256;
 
@@ -59,7 +64,7 @@ impl ParquetFile {
             .with_column_stats_policy(statistics)
             .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
             .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
-        let metadata = guarded(|| Ok(ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options))?));
+        let metadata = guarded(|| decode(&footer, &options));
         Ok(Self { metadata: Arc::new(metadata.map_err(|error| no_footer(&error.to_string()))?), bytes })
     }
 
@@ -86,6 +91,36 @@ impl ParquetFile {
         let options = ArrowReaderOptions::new().with_schema(Arc::new(Schema::new(fields)));
         Ok(ArrowReaderMetadata::try_new(Arc::clone(&self.metadata), options)?)
     }
+}
+
+/// The decoder recurses as deep as the schema nests, which may be as deep as it has fields.
+fn decode(footer: &[u8], options: &ParquetMetaDataOptions) -> Result<ParquetMetaData> {
+    // In Thrift's compact form, the version comes first and then the length of the list of fields.
+    let fields = match footer {
+        [0x15, _, 0x19, 0xfc, count @ ..] => {
+            prost::encoding::decode_varint(&mut &*count).map_err(SqlError::other)? as usize
+        }
+        [0x15, _, 0x19, short, ..] => usize::from(short >> 4),
+        _ => footer.len().min(MAX_FIELDS),
+    };
+    if fields > MAX_FIELDS {
+        return Err(SqlError::other(format!("it has more than {MAX_FIELDS} fields")));
+    }
+    let stack = fields * STACK_PER_LEVEL;
+    stacker::maybe_grow(stack, stack + (1 << 20), || {
+        let metadata = ParquetMetaDataReader::decode_metadata_with_options(footer, Some(options))?;
+        let mut level = vec![metadata.file_metadata().schema()];
+        for _ in 0..=MAX_DEPTH {
+            level =
+                level.into_iter().filter(|it| it.is_group()).flat_map(|it| it.get_fields()).map(|it| &**it).collect();
+        }
+        let is_too_deep = !level.is_empty();
+        if is_too_deep {
+            Err(SqlError::other(format!("its columns nest more than {MAX_DEPTH} deep")))
+        } else {
+            Ok(metadata)
+        }
+    })
 }
 
 /// As nanoseconds, which is the default, INT96 would wrap around outside the years 1678 to 2261.

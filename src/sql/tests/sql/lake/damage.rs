@@ -84,3 +84,19 @@ fn a_file_that_cannot_be_opened_does_not_count_as_corrupt() {
     std::os::unix::fs::symlink("b", dir.path().join("b")).unwrap();
     assert!(error_of(&session, "SELECT * FROM t").contains("/b. The store failed: Too many levels"));
 }
+
+#[test]
+fn columns_that_nest_too_deep_are_refused() {
+    let (dir, session) = (tempfile::tempdir().unwrap(), session(THREADS, &[]));
+    for depth in [102, 20_000] {
+        // A footer in Thrift's compact form: a root, a chain of groups, one leaf, and no rows.
+        let mut footer = b"\x15\x02\x19\xfc".to_vec();
+        prost::encoding::encode_varint(depth as u64 + 1, &mut footer);
+        footer.extend(b"\x48\x01r\x15\x02\0");
+        footer.extend(b"\x35\x02\x18\x01g\x15\x02\0".repeat(depth - 1));
+        footer.extend(b"\x15\x02\x25\x02\x18\x01x\0\x16\0\x19\x0c\0");
+        let length = (footer.len() as u32).to_le_bytes();
+        fs::write(dir.path().join("deep"), [b"PAR1", &footer[..], &length, b"PAR1"].concat()).unwrap();
+        assert!(error_of(&session, &view(dir.path(), "", "")).contains("nest more than 101 deep"), "{depth}");
+    }
+}

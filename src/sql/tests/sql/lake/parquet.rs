@@ -76,7 +76,8 @@ fn a_schema_may_widen_reorder_respell_and_add_at_any_depth() {
     rows(&session, &view(dir.path(), wider, ""));
     let expected = "[{[78], NULL, 1.0}, NULL],2024-01-31 00:00:00,1.2500,1.5,1.00,NULL";
     assert_eq!(rows(&session, "SELECT * FROM t"), [expected]);
-    for column in ["i string", "f int", "d decimal(3, 1)", "t timestamp", "s array<struct<b: int>>", "s map<int, int>"] {
+    for column in ["i string", "f int", "d decimal(3, 1)", "t timestamp", "s array<struct<b: int>>", "s map<int, int>"]
+    {
         rows(&session, &view(dir.path(), &format!("({column})"), ""));
         let error = error_of(&session, "SELECT * FROM t");
         assert!(error.contains("DATA_TYPE_MISMATCH] Encountered error while reading file file:/"), "{error}");
