@@ -297,7 +297,7 @@ impl EventLoop {
     }
 
     fn launch(&mut self, task: TaskDescription) {
-        tracing::debug!(stage = %task.stage, partition = task.partition, executor = %task.executor, "task started");
+        tracing::debug!(stage = %task.stage, partition = task.partition, executor = %task.executor, task.speculative, "task started");
         self.post(ListenerEvent::TaskStart { task: task.clone() });
         let code = self.code.get_mut(&task.kind).expect("a stage's code is kept while a job includes it");
         let executor = task.executor.clone();
