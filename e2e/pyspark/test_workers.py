@@ -116,7 +116,6 @@ def test_an_interrupt_ends_the_worker(spark: SparkSession, tmp_path: Path) -> No
 def test_workers_do_not_outlive_a_killed_executor(connect: Connect, tmp_path: Path) -> None:
     with serve("local[1]") as server, ThreadPoolExecutor() as pool:
         spark = connect(server.url)
-        spark.client.set_retry_policies([])
         pool.submit(value, spark, stuck(tmp_path))
         pids = await_stuck(tmp_path)
         server.process.kill()

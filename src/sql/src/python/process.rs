@@ -2,7 +2,7 @@
 //!
 //! `worker/channel.py` lists the letters. Only one side speaks at a time, so neither can block the other.
 
-use std::io::{self, ErrorKind, PipeWriter, Read, Write};
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -50,6 +50,8 @@ pub(super) struct Process {
     socket: UnixStream,
     /// The worker has the kernel kill its process group when this closes, however this process ends.
     _lifeline: PipeWriter,
+    /// The worker's end of that pipe. It closes later, so that the children of a dead worker are killed too.
+    _watched: PipeReader,
     /// Holds its program and the session's files.
     folder: tempfile::TempDir,
 }
@@ -66,17 +68,22 @@ impl Process {
         let package = folder.path().join(PACKAGE);
         std::fs::create_dir(&package)?;
         MODULES.iter().try_for_each(|(name, text)| std::fs::write(package.join(name), text))?;
-        let ((socket, theirs), (watched, _lifeline)) = (UnixStream::pair()?, io::pipe()?);
+        let ((socket, theirs), (_watched, _lifeline)) = (UnixStream::pair()?, io::pipe()?);
         socket.set_read_timeout(Some(KILL_CHECK))?;
         socket.set_write_timeout(Some(KILL_CHECK))?;
         let start = format!("import sys; sys.path.insert(0, sys.argv[1]); from {PACKAGE}.main import main; main()");
         let mut command = Command::new(python);
-        command.args(["-c", &start]).arg(folder.path()).stdin(OwnedFd::from(theirs)).stdout(watched).process_group(0);
+        command
+            .args(["-c", &start])
+            .arg(folder.path())
+            .stdin(OwnedFd::from(theirs))
+            .stdout(_watched.try_clone()?)
+            .process_group(0);
         // A task has one core. Strings must hash alike in all workers, or attempts at a task would differ.
         for (name, value) in [("OMP_NUM_THREADS", "1"), ("PYTHONHASHSEED", "0")] {
             command.env(name, std::env::var_os(name).unwrap_or(value.into()));
         }
-        Ok(Self { child: command.spawn()?, socket, _lifeline, folder })
+        Ok(Self { child: command.spawn()?, socket, _lifeline, _watched, folder })
     }
 
     pub(super) fn folder(&self) -> &Path {

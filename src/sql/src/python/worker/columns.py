@@ -150,6 +150,9 @@ class ArrowForm:
         if table.num_columns == 0:
             return []
         by_name = is_group and self._settings.by_name
+        if not is_group:
+            # As in Spark, further columns are passed over. `from_pandas` adds one for the index.
+            table = table.select(range(min(table.num_columns, len(self._outputs))))
         check_names(table.schema.names, self._outputs, by_name)
         columns = (table.select(self._schema.names) if by_name else table).columns
         for column, field in zip(columns, self._schema, strict=True):
