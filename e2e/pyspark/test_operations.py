@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 from pyspark.errors import PySparkException
-from pyspark.sql import Observation
+from pyspark.sql import Observation, Window
 from pyspark.sql import functions as F
 from pyspark.sql.connect import proto
 from pyspark.sql.connect.session import SparkSession
@@ -155,3 +155,19 @@ def test_metrics_are_observed_while_rows_are_written(spark: SparkSession, tmp_pa
     numbers.filter("id < 10").write.parquet(str(tmp_path / "few"))
     assert observation.get == {"rows": 100, "max(id)": 99}
     assert spark.read.parquet(str(tmp_path / "few")).count() == 10
+
+
+def test_any_operator_can_be_cached(spark: SparkSession) -> None:
+    numbers = spark.range(6).withColumn("k", F.col("id") % 2)
+    frames = [
+        numbers.groupBy("k").count(),
+        numbers.withColumn("n", F.col("k") + 1).filter("n > 1").sort(F.desc("id")).limit(2),
+        numbers.withColumn("n", F.sum("id").over(Window.partitionBy("k"))),
+        numbers.join(numbers.select("k").distinct(), "k", "outer").union(numbers).repartition(3, "k"),
+        numbers.select(F.explode(F.array("id", "k")), F.rand(1), numbers.select(F.max("id")).scalar()),
+        spark.sql("SELECT * FROM VALUES (1), (2)"),
+    ]
+    for frame in frames:
+        expected = sorted(frame.collect())
+        assert [sorted(frame.cache().collect()) for _ in range(2)] == [expected, expected]
+        assert sum(frame.sameSemantics(other) for other in frames) == 1

@@ -96,9 +96,11 @@ impl DataFrame {
         };
         let mut hasher = DefaultHasher::new();
         self.for_each_operator(|node, table| {
-            let node = node.clone().map_expressions(|expr| expr.transform(unnamed))?.data;
-            (node.display().to_string(), node.expressions(), node.inputs().len(), table.map(describe))
-                .hash(&mut hasher);
+            let exprs = node.expressions().into_iter().map(|expr| Ok(expr.transform(unnamed)?.data));
+            // The text has what else the operator says. Its hints are cut out less exactly, as out of a string.
+            let text = node.display().to_string();
+            let text: Vec<_> = text.split_inclusive('#').map(without_hint).collect();
+            (text, exprs.collect::<Result<Vec<_>>>()?, node.inputs().len(), table.map(describe)).hash(&mut hasher);
             if let LogicalPlan::Extension(extension) = node {
                 extension.hash(&mut hasher);
             }
@@ -143,6 +145,11 @@ impl DataFrame {
         })?;
         Ok(batches)
     }
+}
+
+/// `text` up to the word before the `#` that it may end in.
+fn without_hint(text: &str) -> &str {
+    text.strip_suffix('#').map_or(text, |text| text.trim_end_matches(|ch: char| ch.is_alphanumeric() || ch == '_'))
 }
 
 /// Text that differs for tables whose rows may differ.

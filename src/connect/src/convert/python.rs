@@ -52,7 +52,7 @@ fn define(
         name: name.to_owned(),
         kind,
         form,
-        command: code.command.into(),
+        command: code.command,
         python_version: code.python_ver,
         returns,
         details: details.unwrap_or_default(),

@@ -45,7 +45,6 @@ SELECT a IN (1, 2), a NOT IN (1, NULL), a IN (1.0, '3') FROM VALUES (1), (3), (N
 SELECT a FROM VALUES (1, 'x'), (2, 'y'), (1, 'y') AS t(a, b) WHERE (a, b) IN ((1, 'x'), (2, 'y'));
 SELECT 1 IN ();
 SELECT s LIKE 'a%', s NOT LIKE '_b', s ILIKE 'A_', s LIKE 'a!%' ESCAPE '!', s LIKE 'a' || '%' FROM VALUES ('ab'), ('a%'), (NULL) AS t(s);
---refused
 SELECT s RLIKE '^a.$' AS a, s NOT REGEXP 'b' AS b FROM VALUES ('ab'), ('ac') AS t(s);
 SELECT s LIKE ANY ('a%', '%z'), s LIKE ALL ('a%', '%z'), s NOT LIKE SOME ('a%', '%z'), s NOT ILIKE ALL ('A%', '%Z') AS d FROM VALUES ('az'), ('ab'), ('q'), (NULL) AS t(s);
 SELECT 'a' LIKE 'a' ESCAPE '!!';

@@ -31,7 +31,7 @@ fn what_spark_can_do_and_we_cannot_is_refused_by_name() {
         ("SELECT mask(str => 'a')", "named arguments"),
         ("SELECT '${day}'", "variable substitution"),
         ("SELECT ${day}", "variable substitution"),
-        ("SELECT * FROM csv.`/data`", "csv"),
+        ("SELECT * FROM orc.`/data`", "orc"),
         ("CREATE TEMP VIEW v USING delta OPTIONS (path '/data')", "delta"),
         ("CREATE TABLE t (a INT) CLUSTERED BY (a) INTO 2 BUCKETS", "bucketing (CLUSTERED BY) (use the JVM engine"),
         ("CREATE TABLE t (a INT) STORED AS ORC", "Hive"),
