@@ -9,7 +9,7 @@ WORKSPACE := --workspace --locked
 SCRIPTS = $(shell grep -rlIE '^.(!/.*sh$$| shellcheck shell=)' .ci bench e2e manifests src)
 
 .NOTPARALLEL:
-.PHONY: help demo test lint test-rust test-pyspark test-kind test-long bench release
+.PHONY: help demo test lint test-rust test-pyspark test-stores test-kind test-long bench release
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 16
@@ -18,7 +18,7 @@ demo: ## Start a kind cluster, run an example on it and print the result
 	e2e/cluster up
 	e2e/demo
 
-test: lint test-rust test-pyspark test-kind ## Run the next four
+test: lint test-rust test-pyspark test-stores test-kind ## Run the next five
 
 lint: ## Check formatting, lints, types and generated files
 	e2e/install build lint python kubernetes
@@ -42,12 +42,17 @@ test-pyspark: ## Run the stock PySpark client against the engine
 	cargo build $(WORKSPACE) --bin firesteel
 	PROFILE=dev e2e/isolated pytest e2e/pyspark
 
+test-stores: ## Read and write a real S3 server and an Azure emulator
+	e2e/install build python s3 azure kubernetes
+	cargo build $(WORKSPACE) --bin firesteel
+	PROFILE=dev e2e/isolated pytest e2e/stores
+
 test-kind: ## Run applications on a new kind cluster
 	e2e/install build python s3
 	cargo build $(WORKSPACE)
 	PROFILE=dev e2e/with-cluster pytest e2e/suite
 
-test-long: release ## Check TPC-H at scale factor 1, and compare with Apache Spark
+test-long: release ## Run the slow suites: faults, large data, and comparisons with Apache Spark
 	e2e/install python spark
 	cargo test $(WORKSPACE) --test operator --no-run
 	FIRESTEEL_TEST_LONG=1 e2e/apiserver cargo test $(WORKSPACE) --test operator cluster::crashes
