@@ -7,6 +7,7 @@ import pytest
 from pyspark.sql.connect.session import SparkSession
 
 from e2e.harness.connect import Server, serve
+from e2e.pyspark.record import SESSIONS
 
 os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
 
@@ -36,6 +37,7 @@ def connect() -> Iterator[Callable[[str], SparkSession]]:
         return sessions[-1]
 
     yield open_session
+    SESSIONS.extend(sessions)
     for session in sessions:
         session.stop()
 

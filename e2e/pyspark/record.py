@@ -23,6 +23,9 @@ from e2e.harness.connect import apache_spark
 
 CASES = sorted((Path(__file__).parent / "cases").glob("*.py"))
 
+# Sessions are kept to the end. The client deadlocks if it collects one while another starts a thread.
+SESSIONS: list[SparkSession] = []
+
 
 def output(script: Path, url: str) -> str:
     """What `script` prints in a new session of the server at `url`."""
@@ -35,6 +38,7 @@ def output(script: Path, url: str) -> str:
     ):
         time.tzset()
         spark = SparkSession.builder.getOrCreate()
+        SESSIONS.append(spark)
         try:
             runpy.run_path(str(script), run_name="__main__")
         finally:

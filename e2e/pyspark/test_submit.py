@@ -7,11 +7,13 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from e2e.harness.connect import firesteel
 
 
 def submit(*arguments: str | Path) -> subprocess.Popen[str]:
-    command = [firesteel(), "submit", "--master=local[2]", "--conf=spark.ui.enabled=false", *arguments]
+    command = [firesteel(), "submit", "--conf=spark.master=local[2]", "--conf=spark.ui.enabled=false", *arguments]
     return subprocess.Popen(
         command, stdout=subprocess.PIPE, text=True, env=os.environ | {"PYSPARK_PYTHON": sys.executable}
     )
@@ -33,6 +35,18 @@ sys.exit(beside.CODE)""")
     with submit(files, "--conf=my.key=value", tmp_path / "job.py", "--flag", "two words") as driver:
         assert driver.communicate(timeout=300)[0] == "__main__ ['--flag', 'two words'] 3 value\n"
     assert driver.returncode == 42
+
+
+@pytest.mark.parametrize("master", ["local[1]", "local-cluster[1,1,512]"])
+def test_py_files_reach_python_functions(tmp_path: Path, master: str) -> None:
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib" / "rates.py").write_text("def gross(net): return net + 19")
+    (tmp_path / "job.py").write_text("""
+import rates
+from pyspark.sql import SparkSession, functions
+print(SparkSession.builder.getOrCreate().range(1).select(functions.udf(rates.gross)("id")).first()[0])""")
+    with submit(f"--master={master}", f"--py-files={tmp_path}/lib/rates.py", tmp_path / "job.py") as driver:
+        assert driver.communicate(timeout=300)[0] == "19\n"
 
 
 def test_stopping_the_driver_stops_the_script(tmp_path: Path) -> None:
