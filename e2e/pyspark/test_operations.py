@@ -171,3 +171,13 @@ def test_any_operator_can_be_cached(spark: SparkSession) -> None:
         expected = sorted(frame.collect())
         assert [sorted(frame.cache().collect()) for _ in range(2)] == [expected, expected]
         assert sum(frame.sameSemantics(other) for other in frames) == 1
+
+
+def test_the_same_files_read_with_other_options_are_another_frame(spark: SparkSession, tmp_path: Path) -> None:
+    (tmp_path / "rows.csv").write_text("a;b\nc;d\n")
+    frames = [
+        spark.read.schema("x string").options(**options).csv(str(tmp_path)).cache()
+        for options in ({}, {"sep": ";"}, {"header": "true"})
+    ]
+    assert [[row.x for row in frame.collect()] for frame in frames] == [["a;b", "c;d"], ["a", "c"], ["c;d"]]
+    assert [frames[0].sameSemantics(other) for other in frames] == [True, False, False]

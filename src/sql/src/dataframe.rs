@@ -155,7 +155,7 @@ fn without_hint(text: &str) -> &str {
 /// Text that differs for tables whose rows may differ.
 fn describe(table: &dyn TableProvider) -> String {
     match table.downcast_ref::<FileTable>() {
-        Some(table) => format!("{:?}", (table.schema(), table.files().collect::<Vec<_>>())),
+        Some(table) => table.describe(),
         None => format!("{table:?}"),
     }
 }

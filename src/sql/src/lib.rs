@@ -22,7 +22,7 @@ pub mod python;
 pub mod session;
 pub mod types;
 
+pub use dataframe::DataFrame;
 /// The Arrow that results are in.
 pub use datafusion::arrow;
-pub use dataframe::DataFrame;
 pub use session::SparkSession;

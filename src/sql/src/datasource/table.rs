@@ -102,6 +102,12 @@ impl FileTable {
         self.0.found.files.iter().map(|(file, _)| file)
     }
 
+    /// All that decides which rows it gives.
+    pub(crate) fn describe(&self) -> String {
+        let Files { format, schema, tolerance, found, .. } = &*self.0;
+        format!("{:?}", (format, schema, tolerance, self.files().collect::<Vec<_>>(), &found.partitions.texts))
+    }
+
     /// The files and folders that were listed.
     pub fn roots(&self) -> &[Location] {
         &self.0.found.roots

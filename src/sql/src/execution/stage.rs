@@ -21,6 +21,7 @@ use super::optimizer::{SESSION, finish_task_plan};
 use super::task_rows::TaskRows;
 use super::{Plan, codec};
 use crate::error::{NOT_SUPPORTED, Result, SqlError};
+use crate::python::MapExec;
 
 /// One task of a stage.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -114,7 +115,8 @@ impl Rdd for StageRdd {
             let stop_at_volatile = &mut |expr: &_| {
                 Ok(if is_volatile(expr) { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue })
             };
-            Ok(node.apply_expressions(stop_at_volatile)? == TreeNodeRecursion::Stop)
+            let is_random_map = node.downcast_ref::<MapExec>().is_some_and(|map| !map.is_deterministic());
+            Ok(is_random_map || node.apply_expressions(stop_at_volatile)? == TreeNodeRecursion::Stop)
         };
         let volatile = self.plans.iter().any(|plan| plan.exists(has_volatile).unwrap_or(true));
         if volatile { Determinism::Indeterminate } else { Determinism::Determinate }

@@ -78,7 +78,7 @@ pub(super) fn functions() -> Vec<Function> {
         number(&["length", "len", "char_length", "character_length"], &[STRING_OR_BINARY], |args| {
             match args.types[0] {
                 Binary => args.map(|bytes: &[u8]| bytes.len() as i32),
-                _ => args.map(|text: &str| text.chars().count() as i32),
+                _ => args.map(|text: &str| char_count(text) as i32),
             }
         }),
         number(&["octet_length"], &[STRING_OR_BINARY], |args| args.map(|bytes: &[u8]| bytes.len() as i32)),
@@ -200,7 +200,7 @@ fn span(length: impl Fn() -> usize, from: i32, count: i32, limit: usize) -> Rang
 }
 
 fn substring(text: &str, from: i32, count: i32) -> &str {
-    let span = span(|| text.chars().count(), from, count, text.len());
+    let span = span(|| char_count(text), from, count, text.len());
     if text.as_bytes()[..span.end].is_ascii() {
         return &text[span];
     }
@@ -270,7 +270,7 @@ fn repeat(text: &str, times: i32) -> Result<String> {
 }
 
 fn pad<'a>(text: &'a str, length: i32, filler: &str, at_start: bool) -> Result<Cow<'a, str>> {
-    let missing = (length.max(0) as usize).saturating_sub(text.chars().count());
+    let missing = (length.max(0) as usize).saturating_sub(char_count(text));
     if missing == 0 || filler.is_empty() {
         return Ok(Cow::Borrowed(substring(text, 1, length)));
     }
@@ -295,4 +295,9 @@ fn locate(text: &str, part: &str, from: i32) -> i32 {
     }
     let rest = &text[offset_of(text, from as usize - 1)..];
     rest.find(part).map_or(0, |offset| from + rest[..offset].chars().count() as i32)
+}
+
+/// Most text is ASCII, and seeing that is several times quicker than counting.
+fn char_count(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.chars().count() }
 }
