@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.report import Checklist, progress, table
+from e2e.harness.connect import serve
 from e2e.harness.paths import CACHE, ROOT, binary
 from e2e.harness.s3 import await_ready
 
@@ -88,7 +89,7 @@ def sail(folder: Path) -> Iterator[Peer]:
 
 @dataclass
 class Run:
-    """One process of Firesteel. Its time includes its start, which the peers' times do not."""
+    """One process of Firesteel, which shows its peak memory. Its time includes its start."""
 
     seconds: float
     megabytes: float
@@ -110,7 +111,7 @@ def firesteel(profile: str, sql: str) -> Run:
 
 @dataclass
 class Outcome:
-    """The seconds of each peer, and Firesteel's run."""
+    """The seconds of each engine through PySpark, Firesteel last, and Firesteel's run as a process."""
 
     peers: list[float | None]
     ours: Run
@@ -192,22 +193,20 @@ class FilesReport(Checklist):
 
     def add_outcome(self, label: str, outcome: Outcome, smaller: Outcome | None) -> None:
         """Adds a row. `smaller` is the same case with a tenth of the data."""
-        speedup = min(seconds or LIMIT_SECONDS for seconds in outcome.peers) / outcome.ours.seconds
+        *peers, ours = (seconds or LIMIT_SECONDS for seconds in outcome.peers)
+        speedup = min(peers) / ours
         is_flat = not smaller or outcome.ours.megabytes < 2 * smaller.ours.megabytes
         times = [f"{seconds:.2f} s" if seconds else f"> {LIMIT_SECONDS} s" for seconds in outcome.peers]
-        verdicts = [
-            f"{speedup:.1f}x" + " MISSES" * (speedup <= 1),
-            f"{outcome.ours.megabytes:.0f} MB" + " GROWS" * (not is_flat),
-        ]
-        self.rows.append([label, *times, f"{outcome.ours.seconds:.2f} s", *verdicts])
+        verdict = f"{speedup:.1f}x" + " MISSES" * (speedup <= 1)
+        memory = f"{outcome.ours.megabytes:.0f} MB" + " GROWS" * (not is_flat)
+        self.rows.append([label, *times, verdict, f"{outcome.ours.seconds:.2f} s", memory])
         self.met &= speedup > 1 and is_flat
 
     def markdown(self) -> str:
         """The table, under its title and verdict."""
         verdict = "the fastest in every case, in steady memory" if self.met else "MISSES a target"
-        return table(
-            f"{self.title}: {verdict}", ["", "Spark", "Sail", "Firesteel", "Speed-up", "Peak memory"], self.rows
-        )
+        header = ["", "Spark", "Sail", "Firesteel", "Speed-up", "As a process", "Its peak memory"]
+        return table(f"{self.title}: {verdict}", header, self.rows)
 
 
 def measure(profile: str, scale: float = 1) -> FilesReport:
@@ -215,10 +214,17 @@ def measure(profile: str, scale: float = 1) -> FilesReport:
     # Sail keeps a file open for each partition.
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    os.environ["PROFILE"] = profile
     report = FilesReport(f"Files, on {CORES} cores")
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=CACHE)))
-        peers = {"Spark": stack.enter_context(client(SPARK_CONF)), "Sail": stack.enter_context(sail(folder))}
+        server = stack.enter_context(serve(f"local[{CORES}]"))
+        sessions = {
+            "Spark": client(SPARK_CONF),
+            "Sail": sail(folder),
+            "Firesteel": client({"spark.remote": server.url}),
+        }
+        peers = {name: stack.enter_context(session) for name, session in sessions.items()}
 
         def run(format: str, label: str, rows: float, *, is_small_files: bool = False) -> dict[str, Outcome]:
             progress(f"{format}, {label}")

@@ -56,6 +56,11 @@ def as_csv(tables: Iterable[Iterable[Sequence[str]]]) -> str:
     return text.getvalue()
 
 
+def with_ties_broken(script: str) -> str:
+    """Query 11 orders by a value that some rows share at scale factor 10, which leaves their order open."""
+    return script.replace("value desc", "value desc, ps_partkey")
+
+
 def digest(table: Sequence[Sequence[object]]) -> str:
     """A table's size and hash. Spaces at the end of a cell do not count, as a printed table does not show them."""
     text = as_csv([[[str(cell).rstrip() for cell in row] for row in table]])
