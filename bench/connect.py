@@ -1,6 +1,6 @@
 """The same PySpark client against three Spark Connect servers: Apache Spark's, Sail's and ours.
 
-Python functions are timed by another part. `python -m bench.connect ENGINE PROFILE SCALE` times one server.
+`python -m bench.connect ENGINE PROFILE SCALE` times one server.
 """
 
 import json
