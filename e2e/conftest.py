@@ -16,9 +16,11 @@ pytest.register_assert_rewrite("e2e.harness.faults", "e2e.harness.pod_fields", "
 
 
 @pytest.fixture(autouse=True)
-def no_application_left() -> Iterator[None]:
-    """Deletes every application after each test. What it prints first is shown only if the test failed."""
+def no_application_left(request: pytest.FixtureRequest) -> Iterator[None]:
+    """Deletes every application after a test on kind. What it prints first is shown only if the test failed."""
     yield
+    if request.path.parent.name not in ("suite", "long"):
+        return
     found = find("sparkapplications", "--all-namespaces")
     for application in (Application(item["metadata"]["name"], item["metadata"]["namespace"]) for item in found):
         print(kubectl("describe", "sparkapplication", application.name, f"--namespace={application.namespace}"))

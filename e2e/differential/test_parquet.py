@@ -66,11 +66,6 @@ def all_types() -> str:
     return f"SELECT id, {', '.join(columns)}, NULL AS nothing FROM range(0, 12, 1, 2)"
 
 
-@pytest.fixture(autouse=True)
-def no_application_left() -> None:
-    """Stands in for the fixture that cleans a cluster."""
-
-
 @pytest.fixture(scope="module")
 def spark() -> Iterator[Any]:
     conf = ZONE | {"spark.driver.host": "127.0.0.1", "spark.ui.enabled": "false", "spark.sql.shuffle.partitions": "2"}
@@ -297,7 +292,6 @@ def test_we_name_folders_and_files_as_spark_does(spark: Any, source: str, tmp_pa
         ("f sub/f", "", ""),
         ("sub/f", "", ""),
         ("f a=1/f _h/f x/.f x/f", "", ", recursiveFileLookup 'true'"),
-        ("a=1/f A=2/f", "", ""),
         ("ID=7/f", "", ""),
         ("_a=1/f _a=2/f _b/f", "", ""),
         ("a=1/a=2/f", "", ""),
@@ -316,6 +310,12 @@ def test_we_name_folders_and_files_as_spark_does(spark: Any, source: str, tmp_pa
 def test_layouts(spark: Any, tmp_path: Path, paths: str, read: str, options: str) -> None:
     lay_out(tmp_path, paths.split())
     agree(spark, tmp_path / read, options.replace("ROOT", str(tmp_path)))
+
+
+def test_folders_that_differ_in_letter_case_are_one_column(spark: Any, tmp_path: Path) -> None:
+    lay_out(tmp_path, ["a=1/f", "A=2/f"])
+    # Spark spells the column as the folder that it meets first, which changes from run to run.
+    assert len(agree(spark, tmp_path, query=f"SELECT id, n, a AS a FROM parquet.`{tmp_path}`")) == 3
 
 
 def test_rows_know_their_file(spark: Any, tmp_path: Path) -> None:

@@ -129,11 +129,6 @@ class Side:
         return {path: leaf for name, part in json.loads(dumped).items() for path, leaf in flatten(name, part)}
 
 
-@pytest.fixture(autouse=True)
-def no_application_left() -> None:
-    """Replaces the kind cluster's fixture. This API server ends with the run."""
-
-
 @pytest.fixture(scope="module")
 def operator() -> Iterator[None]:
     """The operator, running with the administrator's rights."""

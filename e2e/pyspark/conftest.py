@@ -12,11 +12,6 @@ from e2e.pyspark.record import SESSIONS
 os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
 
 
-@pytest.fixture(autouse=True)
-def no_application_left() -> None:
-    """Stands in for the fixture that cleans a cluster."""
-
-
 @pytest.fixture(scope="session")
 def cluster() -> Iterator[Server]:
     """A server with two executor processes, and as many cores as the recorded answers had."""
