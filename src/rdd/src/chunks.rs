@@ -6,7 +6,7 @@ use std::{iter, mem, vec};
 
 use firesteel_core::{Chunks, TaskError, estimate_size};
 
-use crate::Data;
+use crate::{Data, vector};
 
 /// A partition's rows, in chunks.
 pub(crate) type Stream<T> = Chunks<Vec<T>>;
@@ -121,7 +121,7 @@ where
     catch(|| chunked(f(Rows::new(input)).into_iter()))
 }
 
-/// Maps a chunk at a time, in a loop that the compiler can vectorize, and in place if it can.
+/// Maps a chunk at a time, in a loop that the compiler can vectorize.
 pub(crate) fn map<T: Data, U: Data>(mut input: Stream<T>, mut f: impl FnMut(T) -> U + Send + 'static) -> Stream<U> {
     let (mut rows, mut pace) = (vec::IntoIter::default(), Pace::new::<U>());
     Box::new(iter::from_fn(move || {
@@ -133,12 +133,38 @@ pub(crate) fn map<T: Data, U: Data>(mut input: Stream<T>, mut f: impl FnMut(T) -
         }
         // The slack keeps a chunk whose rows grow a little from being cut in two.
         let chunk: Vec<U> = if rows.len() <= 2 * pace.0 {
-            mem::take(&mut rows).map(&mut f).collect()
+            vector::map_all(mem::take(&mut rows), &mut f)
         } else {
             rows.by_ref().take(pace.0).map(&mut f).collect()
         };
         pace.observe(&chunk);
         Some(Ok(chunk))
+    }))
+}
+
+/// Gives all rows of `f` for each row. Those that fit the chunk move in one go, and not one by one.
+pub(crate) fn flat_map<T: Data, U: Data, I>(input: Stream<T>, f: impl Fn(T) -> I + Send + 'static) -> Stream<U>
+where
+    I: IntoIterator<Item = U, IntoIter: Send + 'static>,
+{
+    let (mut rows, mut rest, mut pace) = (Rows::new(input), None, Pace::new::<U>());
+    Box::new(iter::from_fn(move || {
+        let chunk = catch(|| {
+            let (mut chunk, wanted) = (Vec::with_capacity(pace.0), pace.0);
+            while chunk.len() < wanted {
+                let Some(mut made) = rest.take().or_else(|| Some(f(rows.next()?).into_iter())) else { break };
+                let room = wanted - chunk.len();
+                if made.size_hint().1.is_some_and(|most| most <= room) {
+                    chunk.extend(made);
+                } else {
+                    chunk.extend(made.by_ref().take(room));
+                    rest = (chunk.len() == wanted).then_some(made);
+                }
+            }
+            pace.observe(&chunk);
+            chunk
+        });
+        Some(chunk).filter(|chunk| !chunk.as_ref().is_ok_and(Vec::is_empty))
     }))
 }
 

@@ -29,6 +29,7 @@ mod spill;
 mod stage;
 mod text;
 mod transformations;
+mod vector;
 mod with;
 
 use std::hash::Hash;

@@ -60,7 +60,11 @@ impl<T: Data, E: Data> With<'_, T, E> {
         I: IntoIterator<Item = U, IntoIter: Send + 'static> + 'static,
     {
         captures_nothing(f);
-        self.partitions("flat_map", move |value, _, rows| rows.flat_map(move |row| f(&value, row)))
+        self.rdd
+            .child("flat_map", self.value, move |value, input, _| {
+                Ok(chunks::flat_map(input, move |row| f(&value, row)))
+            })
+            .rdd()
     }
 
     /// See [`Rdd::map_partitions`]. The closure owns the value.
