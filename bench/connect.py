@@ -82,7 +82,7 @@ def time_server(server: AbstractContextManager[Server], scale: float) -> None:
 def figures(engine: str, profile: str, scale: float) -> dict[str, float]:
     """Each engine gets a new client. One that fails, or takes over two minutes, lacks its later figures."""
     progress(f"Spark Connect, {engine}")
-    command = ["timeout", "120", sys.executable, "-m", "bench.connect", engine, profile, str(scale)]
+    command = ["timeout", "-sKILL", "120", sys.executable, "-m", "bench.connect", engine, profile, str(scale)]
     done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=engine == "Firesteel")
     return dict(map(json.loads, done.stdout.splitlines()))
 

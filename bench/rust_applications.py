@@ -29,10 +29,10 @@ SPARK_CONF = {
     # Two lines for each task would be much of an empty task's cost.
     "spark.log.level": "WARN",
 }
-POINTS = 11_000_000_000
+POINTS = 16_000_000_000
 TASKS = 100_000
 # Each file is below the 32 MiB at which Spark cuts a local one, so both engines get the same partitions.
-WORD_FILES, WORDS_PER_FILE, VOCABULARY = 80, 4_000_000, 50_000
+WORD_FILES, WORDS_PER_FILE, VOCABULARY = 110, 4_000_000, 50_000
 LINK_FILES, LINKS, LINKS_PER_PAGE, ITERATIONS = 4, 4_000_000, 10, 10
 
 
