@@ -86,7 +86,7 @@ fn nested(data_type: &DataType, depth: usize) -> Result<Described> {
             return Err(needs_jvm("a type that is defined in the JVM, such as a vector"));
         }
         Kind::Udt(_) => return Err(SqlError::unsupported("user-defined types")),
-        Kind::Variant(_) => return Err(SqlError::unsupported("the type VARIANT")),
+        Kind::Variant(_) => SparkType::Variant,
         Kind::Time(_) => return Err(SqlError::unsupported("the type TIME")),
         Kind::Geometry(_) | Kind::Geography(_) => return Err(SqlError::unsupported("spatial types")),
         Kind::TimestampNtzNanos(_) | Kind::TimestampLtzNanos(_) => {
@@ -159,6 +159,7 @@ pub(crate) fn to_proto(data_type: &SparkType, details: &Details) -> DataType {
         SparkType::Timestamp => Kind::Timestamp(Default::default()),
         SparkType::TimestampNtz => Kind::TimestampNtz(Default::default()),
         SparkType::CalendarInterval => Kind::CalendarInterval(Default::default()),
+        SparkType::Variant => Kind::Variant(Default::default()),
         SparkType::YearMonthInterval(from, to) => Kind::YearMonthInterval(types::YearMonthInterval {
             start_field: position(&YEAR_MONTH, from),
             end_field: position(&YEAR_MONTH, to),

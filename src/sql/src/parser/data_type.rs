@@ -154,7 +154,8 @@ pub(super) fn data_type(data_type: DataType) -> Result<SparkType> {
             let message = format!("The type {name} needs its parts, in angle brackets.");
             return Err(SqlError::new(format!("INCOMPLETE_TYPE_DEFINITION.{name}"), message));
         }
-        ("VARIANT" | "TIME" | "GEOMETRY" | "GEOGRAPHY", _) => {
+        ("VARIANT", []) => SparkType::Variant,
+        ("TIME" | "GEOMETRY" | "GEOGRAPHY", _) => {
             return Err(SqlError::unsupported(format!("the type {name}")));
         }
         _ => return Err(unknown),

@@ -31,7 +31,7 @@ fn value(data_type: &SparkType) -> Value {
     }
 }
 
-const NAMES: [(&str, SparkType); 13] = [
+const NAMES: [(&str, SparkType); 14] = [
     ("void", SparkType::Null),
     ("boolean", SparkType::Boolean),
     ("byte", SparkType::Byte),
@@ -45,6 +45,7 @@ const NAMES: [(&str, SparkType); 13] = [
     ("date", SparkType::Date),
     ("timestamp", SparkType::Timestamp),
     ("timestamp_ntz", SparkType::TimestampNtz),
+    ("variant", SparkType::Variant),
 ];
 
 /// The fields of the struct that `text` describes.

@@ -10,6 +10,7 @@ pub(crate) mod parse;
 pub mod pattern;
 mod plain;
 pub(crate) mod text;
+pub(crate) mod variant;
 mod zone;
 
 use std::fmt;
@@ -58,6 +59,8 @@ pub enum SparkType {
     /// The types of the keys and of the values.
     Map(Arc<SparkType>, Arc<SparkType>),
     Struct(Arc<[StructField]>),
+    /// A value that carries its own type, in Parquet's variant encoding. It has no order.
+    Variant,
 }
 
 /// A field of a struct.
@@ -114,6 +117,7 @@ impl SparkType {
                 DataType::Map(Arc::new(Field::new_struct("entries", entry, false)), false)
             }
             Self::Struct(fields) => DataType::Struct(arrow_fields(fields)),
+            Self::Variant => DataType::Struct(variant::fields()),
         }
     }
 
@@ -157,6 +161,7 @@ impl SparkType {
                 DataType::Struct(entry) if entry.len() == 2 => Self::Map(nested(&entry[0])?, nested(&entry[1])?),
                 _ => return Err(SqlError::unsupported(format!("the Arrow type {data_type}"))),
             },
+            DataType::Struct(fields) if variant::is_marked(fields) => Self::Variant,
             DataType::Struct(fields) => {
                 let field = |field: &FieldRef| {
                     Ok(StructField { name: field.name().clone(), data_type: Self::from_arrow(field.data_type())? })
@@ -227,7 +232,7 @@ impl SparkType {
 
     /// Whether values of this type can be sorted and compared.
     pub fn is_orderable(&self) -> bool {
-        !self.contains(|part| matches!(part, Self::Map(..) | Self::CalendarInterval))
+        !self.contains(|part| matches!(part, Self::Map(..) | Self::CalendarInterval | Self::Variant))
     }
 
     /// Whether `matches` holds for this type or for one nested in it.
@@ -281,6 +286,7 @@ impl fmt::Display for SparkType {
                 write!(f, "interval {}", interval::qualifier(*first, *last).to_lowercase())
             }
             Self::CalendarInterval => f.write_str("interval"),
+            Self::Variant => f.write_str("variant"),
             Self::Array(element) => write!(f, "array<{element}>"),
             Self::Map(key, value) => write!(f, "map<{key},{value}>"),
             Self::Struct(fields) => {

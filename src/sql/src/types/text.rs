@@ -125,6 +125,7 @@ pub fn writer<'a>(array: &'a dyn Array, data_type: &SparkType, style: Style, zon
             interval::write_ansi(out, micros, first, last)
         }),
         SparkType::CalendarInterval => primitive::<IntervalMonthDayNanoType>(array, interval::write_calendar),
+        SparkType::Variant => Box::new(|_, _| Err(SqlError::unsupported("VARIANT values as text"))),
         SparkType::Array(ref element) => {
             let list = array.as_list::<i32>();
             let (offsets, element) = (list.offsets(), nested(list.values(), element));

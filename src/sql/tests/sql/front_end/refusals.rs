@@ -26,7 +26,7 @@ fn what_spark_can_do_and_we_cannot_is_refused_by_name() {
         ("SELECT transform(array(1), x -> x + 1)", "lambda"),
         ("SELECT aggregate(array(1), 0, (a, b) -> a + b)", "lambda"),
         ("SELECT NULL::ARRAY<INT>", "ARRAY"),
-        ("SELECT CAST(NULL AS VARIANT)", "VARIANT"),
+        ("SELECT CAST(NULL AS TIME)", "TIME"),
         ("SELECT 'a' COLLATE UTF8_LCASE", "COLLATE"),
         ("SELECT mask(str => 'a')", "named arguments"),
         ("SELECT '${day}'", "variable substitution"),
