@@ -1,105 +1,217 @@
-"""The same PySpark client against three Spark Connect servers: Apache Spark's, Sail's and ours.
+"""What a PySpark user waits for: a session, small queries, pandas in and out, long plans and each kind of UDF."""
 
-`python -m bench.connect ENGINE PROFILE SCALE` times one server.
-"""
-
-import json
-import os
-import socket
 import statistics
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from typing import Any
 
-from bench.report import Checklist, progress
-from e2e.harness.connect import Server, apache_spark, await_port, running, serve
-from e2e.harness.paths import ROOT
+from bench.peers import CORES, ENGINES, Failure, Peer
+from bench.report import Race, progress
 
-ENGINES = ["Firesteel", "Spark", "Sail"]
-ROWS, CALLS = 10_000_000, 1000
-MASTER, MEMORY = "local[*]", {"spark.driver.memory": "4g", "spark.driver.maxResultSize": "0"}
+LIMIT_SECONDS = 25
+# A case is run again until it has had this long.
+ENOUGH_SECONDS = 2
+GROUPS = 1000
 
-
-@contextmanager
-def sail() -> Iterator[Server]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with running(["sail", "spark", "server", f"--port={port}"], {"RUST_LOG": "error"}, subprocess.DEVNULL) as process:
-        yield await_port(Server(port, process))
+# A case prepares for a size, and gives the work to time, which checks its own answer. Functions for workers are
+# nested, so that they travel whole and not by name.
+Work = Callable[[], None]
 
 
-def seconds(work: Callable[[], object], runs: int) -> float:
-    """The median of `runs`, after one that warms up."""
-    times = []
-    for _ in range(runs + 1):
+def numbers(spark: Any, rows: int) -> Any:
+    return spark.range(0, rows, 1, CORES)
+
+
+def table(spark: Any, rows: int) -> Any:
+    return numbers(spark, rows).selectExpr("id", "id * 0.5D AS half", f"string(id % {GROUPS}) AS label")
+
+
+def sum_below(end: int) -> int:
+    return end * (end - 1) // 2
+
+
+def totals(frame: Any, expected: int) -> Work:
+    """Sums the column `n`."""
+
+    def work() -> None:
+        assert frame.selectExpr("sum(n)").collect() == [(expected,)]
+
+    return work
+
+
+def small_query(spark: Any, rows: int) -> Work:
+    from pyspark.sql import functions as F
+
+    def work() -> None:
+        assert sum(count for _, count in spark.range(rows).groupBy(F.col("id") % 10).count().collect()) == rows
+
+    return work
+
+
+def to_pandas(spark: Any, rows: int) -> Work:
+    def work() -> None:
+        data = table(spark, rows).toPandas()
+        assert data.shape == (rows, 3)
+        assert data["id"].sum() == sum_below(rows)
+
+    return work
+
+
+def upload(spark: Any, data: Any) -> Work:
+    def work() -> None:
+        # New content each time, because a server keeps what it has been sent.
+        data["n"] += 1
+        totals(spark.createDataFrame(data), data["n"].sum())()
+
+    return work
+
+
+def create_from_numbers(spark: Any, rows: int) -> Work:
+    """It fits in one request, which is all that Sail takes."""
+    import numpy as np
+    import pandas as pd
+
+    random = np.random.default_rng(0)
+    return upload(spark, pd.DataFrame({"n": np.arange(rows, dtype="int32"), "x": random.random(rows, "float32")}))
+
+
+def create_with_text(spark: Any, rows: int) -> Work:
+    import numpy as np
+    import pandas as pd
+
+    ids, labels = np.arange(rows), np.array([str(it) for it in range(GROUPS)], dtype=object)
+    return upload(spark, pd.DataFrame({"n": ids, "half": ids / 2, "label": labels[ids % GROUPS]}))
+
+
+def chain(spark: Any, calls: int) -> Work:
+    from pyspark.sql import functions as F
+
+    def work() -> None:
+        frame = spark.range(1).toDF("c0")
+        for index in range(calls):
+            frame = frame.withColumn(f"c{index + 1}", F.col(f"c{index}") + 1)
+        assert frame.collect() == [tuple(range(calls + 1))]
+
+    return work
+
+
+def with_column(spark: Any, rows: int, function: Any) -> Work:
+    """`function` must give its number, plus one if its text is not empty."""
+    return totals(table(spark, rows).select(function("id", "label").alias("n")), sum_below(rows + 1))
+
+
+def plain_udf(spark: Any, rows: int) -> Work:
+    from pyspark.sql.functions import udf
+
+    return with_column(spark, rows, udf(lambda number, text: number + (text != ""), "long", useArrow=False))
+
+
+def arrow_optimized_udf(spark: Any, rows: int) -> Work:
+    from pyspark.sql.functions import udf
+
+    return with_column(spark, rows, udf(lambda number, text: number + (text != ""), "long", useArrow=True))
+
+
+def pandas_udf(spark: Any, rows: int) -> Work:
+    import pandas as pd
+    from pyspark.sql.functions import pandas_udf
+
+    def add(number: pd.Series, text: pd.Series) -> pd.Series:
+        return number + (text != "")
+
+    return with_column(spark, rows, pandas_udf(add, "long"))
+
+
+def arrow_udf(spark: Any, rows: int) -> Work:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    from pyspark.sql.functions import arrow_udf
+
+    def add(number: pa.Array, text: pa.Array) -> pa.Array:
+        return pc.add(number, pc.not_equal(text, "").cast(pa.int64()))
+
+    return with_column(spark, rows, arrow_udf(add, "long"))
+
+
+def table_udf(spark: Any, rows: int) -> Work:
+    from pyspark.sql.functions import lit, udtf
+
+    class Count:
+        def eval(self, end: int) -> Iterator[tuple[int, str]]:
+            for number in range(end):
+                yield number, "label"
+
+    return totals(udtf(Count, returnType="n long, label string")(lit(rows)), sum_below(rows))
+
+
+def map_in_pandas(spark: Any, rows: int) -> Work:
+    def add(frames: Iterator[Any]) -> Iterator[Any]:
+        return (frame.assign(n=frame["id"] + 1)[["n", "label"]] for frame in frames)
+
+    return totals(table(spark, rows).mapInPandas(add, "n long, label string"), sum_below(rows + 1))
+
+
+def map_in_arrow(spark: Any, rows: int) -> Work:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    def add(batches: Iterator[Any]) -> Iterator[Any]:
+        return (pa.record_batch({"n": pc.add(batch["id"], 1), "label": batch["label"]}) for batch in batches)
+
+    return totals(table(spark, rows).mapInArrow(add, "n long, label string"), sum_below(rows + 1))
+
+
+def apply_in_pandas(spark: Any, rows: int) -> Work:
+    def centre(frame):  # type: ignore[no-untyped-def]  # PySpark reads type hints, and `Any` misleads it.
+        return frame.assign(n=frame["id"] - frame["id"].min())[["n", "label"]]
+
+    expected = sum(GROUPS * sum_below(len(range(first, rows, GROUPS))) for first in range(GROUPS))
+    return totals(table(spark, rows).groupBy("label").applyInPandas(centre, "n long, label string"), expected)
+
+
+CASES: list[tuple[str, Callable[[Any, int], Work], int]] = [
+    ("Small query, {:,} rows", small_query, 1000),
+    ("toPandas, {:,} rows", to_pandas, 10_000_000),
+    ("udf, {:,} rows", plain_udf, 2_000_000),
+    ("udf with useArrow, {:,} rows", arrow_optimized_udf, 2_000_000),
+    ("pandas_udf, {:,} rows", pandas_udf, 10_000_000),
+    ("arrow_udf, {:,} rows", arrow_udf, 10_000_000),
+    ("udtf, {:,} rows", table_udf, 1_000_000),
+    ("mapInPandas, {:,} rows", map_in_pandas, 10_000_000),
+    ("mapInArrow, {:,} rows", map_in_arrow, 10_000_000),
+    ("applyInPandas, {:,} rows", apply_in_pandas, 2_000_000),
+    # These may leave a peer short of memory or busy, and so they come last.
+    ("createDataFrame of numbers, {:,} rows", create_from_numbers, 10_000_000),
+    ("createDataFrame with text, {:,} rows", create_with_text, 10_000_000),
+    ("{:,} withColumn calls", chain, 100),
+    ("{:,} withColumn calls", chain, 1000),
+]
+
+
+def seconds(spark: Any, case: Callable[[Any, int], Work], size: int) -> float:
+    """The median of some runs, after a tenth of the size has started the workers and warmed the code."""
+    case(spark, max(size // 10, 1))()
+    work = case(spark, size)
+    times: list[float] = []
+    while sum(times) < ENOUGH_SECONDS:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
-    return statistics.median(times[1:])
+    return statistics.median_low(times)
 
 
-def time_server(server: AbstractContextManager[Server], scale: float) -> None:
-    """Prints a line of JSON for each figure, so that those before a failure are kept."""
-    from pyspark.sql import functions as F
-    from pyspark.sql.connect.session import SparkSession
-
-    def note(label: str, value: float) -> None:
-        print(json.dumps([label, value]), flush=True)
-
-    rows, calls, start = int(ROWS * scale), max(int(CALLS * scale), 1), time.perf_counter()
-    with server as started:
-        spark = SparkSession(started.url)
-        spark.client.set_retry_policies([])
-        SparkSession._set_default_and_active_session(spark)
-        assert spark.sql("SELECT 1").collect() == [(1,)]
-        note("Start to first result", time.perf_counter() - start)
-        note("Small query", seconds(lambda: spark.range(1000).groupBy(F.col("id") % 10).count().collect(), 100))
-
-        table = spark.range(rows).selectExpr("id", "id * 0.5D AS half", "string(id % 1000) AS label")
-        note(f"toPandas, {rows:,} rows", seconds(table.toPandas, 3))
-        data = table.toPandas()
-
-        def upload() -> None:
-            # New content each time, because a server keeps what it has been sent.
-            data["id"] += 1
-            assert spark.createDataFrame(data).agg(F.max("id")).collect() == [(data["id"].iloc[-1],)]
-
-        note(f"createDataFrame, {rows:,} rows", seconds(upload, 3))
-
-        def chain() -> None:
-            frame = spark.range(1).toDF("c0")
-            for index in range(calls):
-                frame = frame.withColumn(f"c{index + 1}", F.col(f"c{index}") + 1)
-            assert frame.collect()[0][-1] == calls
-
-        sys.setrecursionlimit(100_000)
-        note(f"{calls:,} withColumn calls", seconds(chain, 1))
-        spark.stop()
+def figures(engine: str, profile: str, scale: float) -> Iterator[tuple[str, float | Failure]]:
+    with Peer(engine, profile) as peer:
+        yield "Start to first result", peer.seconds_to_first_result
+        for label, case, full_size in CASES:
+            size = max(int(full_size * scale), 1)
+            progress(f"{engine}, {label.format(size)}")
+            yield label.format(size), peer.run(seconds, case, size, limit=LIMIT_SECONDS)
 
 
-def figures(engine: str, profile: str, scale: float) -> dict[str, float]:
-    """Each engine gets a new client. One that fails, or takes over two minutes, lacks its later figures."""
-    progress(f"Spark Connect, {engine}")
-    command = ["timeout", "-sKILL", "120", sys.executable, "-m", "bench.connect", engine, profile, str(scale)]
-    done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=engine == "Firesteel")
-    return dict(map(json.loads, done.stdout.splitlines()))
-
-
-def measure(profile: str, scale: float) -> Checklist:
-    ours, *peers = (figures(engine, profile, scale) for engine in ENGINES)
-    report = Checklist("PySpark through Spark Connect")
-    for label, time_taken in ours.items():
-        times = [peer.get(label) for peer in peers]
-        shown = ["no result" if it is None else f"{it * 1e3:,.1f} ms" for it in times]
-        target = " and ".join(f"{engine} ({it})" for engine, it in zip(ENGINES[1:], shown, strict=True))
-        is_ahead = all(it is None or time_taken < it for it in times)
-        report.add(label, f"{time_taken * 1e3:,.1f} ms", f"ahead of {target}", met=is_ahead)
+def measure(profile: str, scale: float) -> Race:
+    """Times one engine after another, with `scale` times as many rows and calls."""
+    report = Race(f"PySpark through Spark Connect, on {CORES} cores")
+    for row in zip(*(list(figures(engine, profile, scale)) for engine in ENGINES), strict=True):
+        report.add_times(row[0][0], [figure for _, figure in row])
     return report
-
-
-if __name__ == "__main__":
-    os.environ.update(SPARK_CONNECT_MODE_ENABLED="1", PROFILE=sys.argv[2])
-    servers = [serve(MASTER, conf=MEMORY), apache_spark(MASTER, MEMORY), sail()]
-    time_server(servers[ENGINES.index(sys.argv[1])], float(sys.argv[3]))

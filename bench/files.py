@@ -1,41 +1,23 @@
 """Reading and writing each format: Apache Spark, Sail and Firesteel, on the same files and with the same cores."""
 
-import json
 import os
 import resource
 import shutil
-import socket
 import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bench.report import Checklist, progress, table
-from e2e.harness.connect import serve
-from e2e.harness.paths import CACHE, ROOT, binary
-from e2e.harness.s3 import await_ready
+from bench.peers import CORES, ENGINES, Failure, Peer
+from bench.report import Race, progress
+from e2e.harness.paths import CACHE, binary
 
 MEGABYTES, SMALL_FILES, ROWS_PER_SMALL_FILE = 1000, 10_000, 100
 # A peer that takes longer over one case is stopped.
 LIMIT_SECONDS = 40
-CORES = len(os.sched_getaffinity(0))
-SPARK_CONF = {
-    "spark.master": f"local[{CORES}]",
-    "spark.driver.memory": "8g",
-    "spark.driver.host": "127.0.0.1",
-    "spark.ui.enabled": "false",
-    "spark.ui.showConsoleProgress": "false",
-    "spark.log.level": "OFF",
-    # Each of these saves it time: no checksum files, one rename for each file, and no job just to list files.
-    "spark.hadoop.fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
-    "spark.hadoop.mapreduce.fileoutputcommitter.algorithm.version": "2",
-    "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000000",
-}
 
 WORDS = "furiously final packages sleep above the quick pending deposits and ironic requests wake along bold accounts"
 # Each column's type, its value, and a total that has to read all of its values.
@@ -51,40 +33,22 @@ COLUMNS = {
 LINE = {"value": ("string", f"concat_ws(' ', {', '.join(it[1] for it in COLUMNS.values())})", "sum(length(value))")}
 ROW_BYTES = {"parquet": 40, "csv": 87, "json": 149, "text": 87}
 
-Request = dict[str, Any]
-Peer = Callable[[Request], tuple[float | None, list[str]]]
+
+def timed_write(spark: Any, source: Path, format: str, path: Path, partitions: list[str]) -> float:
+    options = {"parquet": {"compression": "snappy"}, "csv": {"header": "false"}}.get(format, {})
+    start = time.perf_counter()
+    spark.read.parquet(str(source)).write.save(str(path), format, partitionBy=partitions or None, **options)
+    return time.perf_counter() - start
 
 
-@contextmanager
-def client(conf: dict[str, str]) -> Iterator[Peer]:
-    """One PySpark session, which serves all cases."""
-    command = [sys.executable, str(ROOT / "bench/spark/timed_files.py"), json.dumps(conf)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
-
-        def ask(request: Request) -> tuple[float | None, list[str]]:
-            assert process.stdin
-            assert process.stdout
-            print(json.dumps(request | {"limit": LIMIT_SECONDS}, default=str), file=process.stdin, flush=True)
-            seconds, row = json.loads(process.stdout.readline())
-            return seconds, row
-
-        yield ask
-
-
-@contextmanager
-def sail(folder: Path) -> Iterator[Peer]:
-    """Sail's server, with a client."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = free.getsockname()
-    command, log = ["sail", "spark", "server", f"--port={address[1]}"], folder / "sail.log"
-    env = os.environ | {"RUST_LOG": "error"}
-    with log.open("wb") as output, subprocess.Popen(command, stdout=output, stderr=output, env=env) as server:
-        try:
-            await_ready(server, log, lambda: socket.create_connection(address).close())
-            with client({"spark.remote": f"sc://127.0.0.1:{address[1]}"}) as peer:
-                yield peer
-        finally:
-            server.kill()
+def timed_read(spark: Any, case: "Case", path: Path) -> float:
+    # Parquet and text say what their columns are. The others are given them, so that no engine reads twice.
+    schema = case.schema if case.format in ("csv", "json") else None
+    start = time.perf_counter()
+    [row] = spark.read.load(str(path), case.format, schema).selectExpr(*case.totals).collect()
+    seconds = time.perf_counter() - start
+    case.check(list(map(str, row)), "The reading")
+    return seconds
 
 
 @dataclass
@@ -113,7 +77,7 @@ def firesteel(profile: str, sql: str) -> Run:
 class Outcome:
     """The seconds of each engine through PySpark, Firesteel last, and Firesteel's run as a process."""
 
-    peers: list[float | None]
+    peers: list[float | Failure]
     ours: Run
 
 
@@ -144,7 +108,7 @@ class Case:
     def check(self, row: list[str], what: str) -> None:
         """Fails unless `row` has the totals of the rows that were generated."""
         if row != self.expected:
-            raise RuntimeError(f"{what} of {self.format} has the totals {row}, not {self.expected}")
+            raise AssertionError(f"{what} of {self.format} has the totals {row}, not {self.expected}")
 
     def read_back(self, path: Path, options: str = "") -> Run:
         """Firesteel's reading of `path`, checked."""
@@ -153,60 +117,42 @@ class Case:
         self.check(run.row, f"Firesteel's reading of {path.name}")
         return run
 
-    def write(self, peers: dict[str, Peer]) -> Outcome:
+    def write(self, peers: list[Peer]) -> Outcome:
         """Each engine writes the rows, and Firesteel's files are kept."""
-        options = {"parquet": {"compression": "snappy"}, "csv": {"header": "false"}}.get(self.format, {})
-        request = {"source": self.source, "format": self.format, "options": options, "partitioned": self.is_small_files}
         times = []
-        for name, peer in peers.items():
+        for peer in peers:
             os.sync()
-            seconds, _ = peer(request | {"path": self.folder / name})
-            if seconds:
-                self.read_back(self.folder / name, ", recursiveFileLookup 'true'")
-            shutil.rmtree(self.folder / name, ignore_errors=True)
-            times.append(seconds)
+            path, partitions = self.folder / peer.engine, ["part"] * self.is_small_files
+            times.append(peer.run(timed_write, self.source, self.format, path, partitions, limit=LIMIT_SECONDS))
+            if not isinstance(times[-1], Failure):
+                self.read_back(path, ", recursiveFileLookup 'true'")
+            shutil.rmtree(path, ignore_errors=True)
         os.sync()
         layout = f"{'PARTITIONED BY (part)' if self.is_small_files else ''} LOCATION '{self.folder / 'table'}'"
         create = f"CREATE TABLE t USING {self.format} {layout} AS SELECT * FROM parquet.`{self.source}`"
         return Outcome(times, firesteel(self.profile, create))
 
-    def read(self, peers: dict[str, Peer]) -> Outcome:
+    def read(self, peers: list[Peer]) -> Outcome:
         """Each engine reads all columns of the files that Firesteel wrote, from one folder and from the page cache."""
         path = self.folder / "input"
         path.mkdir()
         for number, file in enumerate(sorted((self.folder / "table").rglob("part-*"))):
             file.rename(path / f"{number:05}{''.join(file.suffixes)}")
         os.sync()
-        # Parquet and text say what their columns are. The others are given them, so that no engine reads twice.
-        schema = self.schema if self.format in ("csv", "json") else None
-        times = []
-        for name, peer in peers.items():
-            seconds, row = peer({"path": path, "format": self.format, "schema": schema, "totals": self.totals})
-            if seconds:
-                self.check(row, f"{name}'s reading")
-            times.append(seconds)
-        return Outcome(times, self.read_back(path))
+        return Outcome([peer.run(timed_read, self, path, limit=LIMIT_SECONDS) for peer in peers], self.read_back(path))
 
 
-class FilesReport(Checklist):
-    """It is met if Firesteel is the fastest in every case, and its memory does not follow the size of the input."""
+class FilesReport(Race):
+    """To meet it, Firesteel's memory must also not follow the size of the input."""
+
+    more_columns = ("As a process", "Its peak memory")
 
     def add_outcome(self, label: str, outcome: Outcome, smaller: Outcome | None) -> None:
         """Adds a row. `smaller` is the same case with a tenth of the data."""
-        *peers, ours = (seconds or LIMIT_SECONDS for seconds in outcome.peers)
-        speedup = min(peers) / ours
         is_flat = not smaller or outcome.ours.megabytes < 2 * smaller.ours.megabytes
-        times = [f"{seconds:.2f} s" if seconds else f"> {LIMIT_SECONDS} s" for seconds in outcome.peers]
-        verdict = f"{speedup:.1f}x" + " MISSES" * (speedup <= 1)
         memory = f"{outcome.ours.megabytes:.0f} MB" + " GROWS" * (not is_flat)
-        self.rows.append([label, *times, verdict, f"{outcome.ours.seconds:.2f} s", memory])
-        self.met &= speedup > 1 and is_flat
-
-    def markdown(self) -> str:
-        """The table, under its title and verdict."""
-        verdict = "the fastest in every case, in steady memory" if self.met else "MISSES a target"
-        header = ["", "Spark", "Sail", "Firesteel", "Speed-up", "As a process", "Its peak memory"]
-        return table(f"{self.title}: {verdict}", header, self.rows)
+        self.add_times(label, outcome.peers, f"{outcome.ours.seconds:.2f} s", memory)
+        self.met &= is_flat
 
 
 def measure(profile: str, scale: float = 1) -> FilesReport:
@@ -214,17 +160,10 @@ def measure(profile: str, scale: float = 1) -> FilesReport:
     # Sail keeps a file open for each partition.
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    os.environ["PROFILE"] = profile
     report = FilesReport(f"Files, on {CORES} cores")
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=CACHE)))
-        server = stack.enter_context(serve(f"local[{CORES}]"))
-        sessions = {
-            "Spark": client(SPARK_CONF),
-            "Sail": sail(folder),
-            "Firesteel": client({"spark.remote": server.url}),
-        }
-        peers = {name: stack.enter_context(session) for name, session in sessions.items()}
+        peers = [stack.enter_context(Peer(engine, profile)) for engine in ENGINES]
 
         def run(format: str, label: str, rows: float, *, is_small_files: bool = False) -> dict[str, Outcome]:
             progress(f"{format}, {label}")

@@ -3,6 +3,8 @@
 import sys
 from dataclasses import dataclass, field
 
+from bench.peers import ENGINES, Failure
+
 
 @dataclass
 class Report:
@@ -49,6 +51,32 @@ class Checklist:
         """The table, under its title and verdict."""
         verdict = "meets every target" if self.met else "MISSES a target"
         return table(f"{self.title}: {verdict}", ["", "Measured", "Target"], self.rows)
+
+
+class Race(Checklist):
+    """The seconds of each of `ENGINES`. It is met if Firesteel answers each case, faster than all peers that do."""
+
+    more_columns: tuple[str, ...] = ()
+
+    def add_times(self, label: str, times: list[float | Failure], *more: str) -> None:
+        """Adds a row. Its speed-up is over the faster peer."""
+        *peers, ours = times
+        best = min((seconds for seconds in peers if not isinstance(seconds, Failure)), default=None)
+        is_ahead = not isinstance(ours, Failure) and (best is None or ours < best)
+        speedup = "" if best is None or isinstance(ours, Failure) else f"{best / ours:.1f}x"
+        self.rows.append([label, *map(duration, times), (speedup + " MISSES" * (not is_ahead)).strip(), *more])
+        self.met &= is_ahead
+
+    def markdown(self) -> str:
+        """The table, under its title and verdict."""
+        verdict = "the fastest in every case" if self.met else "MISSES a target"
+        return table(f"{self.title}: {verdict}", ["", *ENGINES, "Speed-up", *self.more_columns], self.rows)
+
+
+def duration(seconds: float | Failure) -> str:
+    if isinstance(seconds, Failure):
+        return str(seconds)
+    return f"{seconds * 1e3:.1f} ms" if seconds < 0.1 else f"{seconds:.2f} s"
 
 
 def table(title: str, header: list[str], rows: list[list[str]]) -> str:

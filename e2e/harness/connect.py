@@ -1,13 +1,14 @@
 """A Spark Connect server of either engine, as a process on this machine."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,16 +40,25 @@ def firesteel() -> Path:
 
 @contextmanager
 def running(command: list[str], env: dict[str, str], stdout: int) -> Iterator[subprocess.Popen[str]]:
-    """Runs a server in an empty folder."""
+    """Runs a server in an empty folder. Neither it nor its process group outlives the `with`."""
     env = os.environ | {"PYSPARK_PYTHON": sys.executable, "TZ": "UTC"} | env
     with (
         tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(command, cwd=folder, env=env, stdout=stdout, text=True) as process,
+        subprocess.Popen(command, cwd=folder, env=env, stdout=stdout, text=True, process_group=0) as process,
     ):
         try:
             yield process
         finally:
             process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(5)
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return int(free.getsockname()[1])
 
 
 @contextmanager
@@ -68,9 +78,7 @@ def apache_spark(master: str, conf: dict[str, str] | None = None) -> Iterator[Se
     """Runs the Connect server of the installed PySpark on a free port of loopback."""
     import pyspark
 
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    home = Path(pyspark.__file__).parent
+    port, home = free_port(), Path(pyspark.__file__).parent
     conf = {"spark.ui.enabled": "false", "spark.log.level": "OFF"} | (conf or {})
     conf |= {"spark.connect.grpc.binding.address": "127.0.0.1", "spark.connect.grpc.binding.port": str(port)}
     command = [f"{home}/bin/spark-submit", f"--master={master}", *(f"--conf={k}={v}" for k, v in conf.items())]
