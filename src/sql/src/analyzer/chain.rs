@@ -6,6 +6,7 @@ use std::sync::Arc;
 use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, LogicalPlanBuilder, SortExpr};
 
 use super::expr::{Clause, is_aggregate, is_window};
+use super::generator::is_generator;
 use super::pipeline::Pipeline;
 use super::scope::{Attribute, Scope, quoted, unresolved_column};
 use super::select::{check_distinct, check_groupable, missing, not_grouped, sorted};
@@ -42,7 +43,7 @@ impl Analyzer<'_> {
         match transform {
             Transform::Identify(frame) => self.identify(*frame, pipeline),
             Transform::Select(items) => {
-                let items = self.generate(pipeline, items)?;
+                let items = self.select_list(items, pipeline.scope())?;
                 self.select_values(pipeline, items)?;
             }
             Transform::WithColumns(items) => self.with_columns(pipeline, items)?,
@@ -137,9 +138,9 @@ impl Analyzer<'_> {
 
     /// Computes `items`, which hold no aggregate, and makes each a plain column.
     pub(super) fn compute(&self, pipeline: &mut Pipeline, items: &mut [Attribute]) -> Result<()> {
-        if items.iter().any(|item| build::contains(&item.value.expr, |expr| needs_join(expr) || is_window(expr))) {
-            let exprs = &mut exprs_of(items);
-            pipeline.wrap(|plan| self.compute_windows(self.join_subqueries(plan, exprs)?, exprs))?;
+        let needs_operator = |expr: &DfExpr| needs_join(expr) || is_window(expr) || is_generator(expr);
+        if items.iter().any(|item| build::contains(&item.value.expr, needs_operator)) {
+            pipeline.wrap(|plan| self.compute_operators(plan, &mut exprs_of(items), false))?;
         }
         for item in items.iter_mut().filter(|item| item.value.expr.try_as_col().is_none()) {
             let column = self.fresh(&item.name);
@@ -150,7 +151,7 @@ impl Analyzer<'_> {
     }
 
     fn with_columns(&mut self, pipeline: &mut Pipeline, items: &[NamedExpr]) -> Result<()> {
-        let mut items = self.generate(pipeline, items)?;
+        let mut items = self.select_list(items, pipeline.scope())?;
         let mut seen = HashSet::new();
         let key = |name: &String| if self.conf.case_sensitive { name.clone() } else { name.to_lowercase() };
         if let Some(item) = items.iter().find(|item| !seen.insert(key(&item.name))) {

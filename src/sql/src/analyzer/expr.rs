@@ -102,7 +102,7 @@ impl Analyzer<'_> {
                 let name = format!("{}like{quantifier}({value})", if *negated { "not" } else { "" });
                 Attribute::new(name, TypedExpr::new(test.unwrap_or(lit(*all)), SparkType::Boolean))
             }
-            Expr::Named { .. } => return Err(SqlError::unsupported("named arguments (=>)")),
+            Expr::Named { name, .. } => return Err(super::arguments::no_names(name)),
             Expr::Table(_) => return Err(SqlError::unsupported("a table as the argument of this function")),
             Expr::ScalarSubquery(query) => self.scalar_subquery(query, scope)?,
             Expr::Exists(query) => self.exists(query, scope)?,
@@ -236,7 +236,7 @@ impl Analyzer<'_> {
         if let Some(function) = call.python.clone().or_else(|| self.catalog.function(&call.name, false)) {
             return self.python_call(&function, call, scope);
         } else if call.args.iter().any(|arg| matches!(arg, Expr::Named { .. })) {
-            return Err(SqlError::unsupported("named arguments (=>)"));
+            return self.call_with_names(call, scope);
         }
         match call.name.as_str() {
             "in" => return self.in_list(&call.args, scope),
@@ -270,6 +270,7 @@ impl Analyzer<'_> {
                 self.volatile_calls += usize::from(result.value.expr.is_volatile());
                 Ok(result)
             }
+            Kind::Generator => Err(super::generator::misplaced(&call.name, scope)),
             Kind::Aggregate | Kind::Window => self.aggregate_function(call, scope),
         }
     }

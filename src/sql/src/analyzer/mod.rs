@@ -5,6 +5,7 @@
 //! Types, coercion and operators belong to [`crate::functions`].
 
 mod aggregate;
+mod arguments;
 mod build;
 mod chain;
 mod decorrelate;
@@ -187,6 +188,7 @@ impl<'a> Analyzer<'a> {
                 Ok(Relation { plan: self.filter(plan, condition)?, columns })
             }
             Plan::Select(select) => self.select(select, &[]),
+            Plan::LateralView(view) => self.lateral_view(view),
             Plan::Sort { input, order } => match &**input {
                 Plan::Select(select) => self.select(select, order),
                 input => self.sort(input, order),

@@ -186,7 +186,11 @@ impl Analyzer<'_> {
         if item.as_ref().is_some_and(|item| item.value.expr.is_volatile()) {
             return Err(SqlError::unsupported("a lateral column alias of a random value"));
         }
-        Ok(item.map(|item| Attribute::new(format!("{LATERAL_ALIAS}({})", item.name), item.value)))
+        // A generator's columns are in the list's input.
+        Ok(item.map(|item| match build::contains(&item.value.expr, super::generator::is_generator) {
+            true => item,
+            false => Attribute::new(format!("{LATERAL_ALIAS}({})", item.name), item.value),
+        }))
     }
 
     /// Looks for `[qualifier.]column[.field...]` among `columns`.

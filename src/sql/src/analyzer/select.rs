@@ -9,6 +9,7 @@ use datafusion::common::Column;
 use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, Sort, SortExpr};
 
 use super::expr::{Clause, is_aggregate, is_window};
+use super::generator::is_generator;
 use super::scope::{Attribute, Precedence, Scope, is_niladic, unresolved_column};
 use super::subquery::used_columns;
 use super::{Analyzer, Relation, build};
@@ -43,6 +44,12 @@ impl Analyzer<'_> {
         let mut order = self.sort_orders(order, Scope { precedence: Precedence::Items, ..scope }, is_aggregation)?;
 
         if is_aggregation {
+            if keys.iter().map(|key| &key.expr).chain(&having).any(|expr| build::contains(expr, is_generator)) {
+                return Err(super::generator::misplaced("explode", Scope::of(&[])));
+            } else if build::find(items.iter().map(|item| &item.value.expr), is_generator)?.len() > 1 {
+                let message = "A select list that aggregates can have only one generator.";
+                return Err(SqlError::new("UNSUPPORTED_GENERATOR.MULTI_GENERATOR", message));
+            }
             let has_keys = !keys.is_empty();
             let sets = if let Some(GroupBy::Sets(_, sets)) = &select.group_by { Some(sets) } else { None };
             for item in
@@ -67,8 +74,7 @@ impl Analyzer<'_> {
             plan = self.filter(plan, condition)?;
         }
         let mut exprs = exprs_of(&mut items, &mut order);
-        plan = self.join_subqueries(plan, &mut exprs)?;
-        plan = self.compute_windows(plan, &mut exprs)?;
+        plan = self.compute_operators(plan, &mut exprs, is_aggregation)?;
 
         // Sort keys read the items that they repeat, so that a random item is sorted by the value that it shows.
         let (mut outputs, mut pairs) = (Vec::new(), Vec::new());
@@ -119,8 +125,13 @@ impl Analyzer<'_> {
 
     pub(super) fn select_list(&mut self, items: &[NamedExpr], input: Scope) -> Result<Vec<Attribute>> {
         let (mut resolved, mut aliases) = (Vec::new(), Vec::new());
-        for NamedExpr { expr, alias } in items {
+        for item @ NamedExpr { expr, alias } in items {
             let scope = Scope { items: &aliases, precedence: Precedence::Lateral, ..input };
+            if let Some(columns) = self.generator_item(item, scope)? {
+                aliases.extend(columns.iter().cloned());
+                resolved.extend(columns);
+                continue;
+            }
             match (expr, alias) {
                 (expr, Some(alias)) => {
                     // Through its alias, a literal is like any other value of its type.

@@ -18,11 +18,7 @@ use crate::plan::{Expr, Plan};
 use crate::types::{Details, SparkType};
 
 /// Spark's other table-valued functions.
-#[rustfmt::skip]
-const OTHER_TABLE_FUNCTIONS: [&str; 14] = [
-    "collations", "explode", "explode_outer", "identifier", "inline", "inline_outer", "json_tuple", "posexplode",
-    "posexplode_outer", "python_worker_logs", "sql_keywords", "stack", "variant_explode", "variant_explode_outer",
-];
+const OTHER_TABLE_FUNCTIONS: [&str; 3] = ["collations", "python_worker_logs", "sql_keywords"];
 
 /// One definition of a `WITH` clause. It is resolved once, and every use shares the plan.
 pub(super) struct CommonTable {
@@ -158,7 +154,9 @@ impl Analyzer<'_> {
         if let Some(function) = self.catalog.function(name, true) {
             return self.python_table(&crate::plan::PythonTable { function, args: args.to_vec() });
         }
-        if OTHER_TABLE_FUNCTIONS.contains(&name) {
+        if self.generates(name) {
+            return self.generator_table(name, args);
+        } else if OTHER_TABLE_FUNCTIONS.contains(&name) {
             return Err(SqlError::unsupported(format!("the table function `{name}`")));
         }
         if name != "range" {

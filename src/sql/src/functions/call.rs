@@ -51,7 +51,7 @@ pub fn aggregate(name: &str, args: Vec<TypedExpr>, modifiers: Modifiers, conf: &
 /// perhaps wrapped.
 pub fn window(name: &str, args: Vec<TypedExpr>, modifiers: Modifiers, over: Over, conf: &SqlConf) -> Result<TypedExpr> {
     let function = lookup(name)?;
-    if function.kind() == Kind::Scalar {
+    if matches!(function.kind(), Kind::Scalar | Kind::Generator) {
         let message = format!("The function `{name}` is not supported within a window function.");
         return Err(SqlError::new("UNSUPPORTED_EXPR_FOR_WINDOW", message));
     } else if modifiers.distinct {

@@ -18,6 +18,8 @@ pub enum Kind {
     Aggregate,
     /// It needs a window.
     Window,
+    /// It makes rows, which it gives as an array of structs.
+    Generator,
 }
 
 /// Turns a call whose arguments conform to the signature into an expression.
@@ -69,6 +71,7 @@ pub struct Function {
     /// What the manual says of its limits.
     pub(super) note: &'static str,
     pub(super) nulls: Nulls,
+    parameter_names: &'static [&'static str],
     kind: Kind,
     notation: Notation,
 }
@@ -86,6 +89,7 @@ impl Function {
             is_internal: false,
             note: "",
             nulls: Nulls::IfAny,
+            parameter_names: &[],
             kind: Kind::Scalar,
             notation: Notation::AsCalled,
         }
@@ -112,6 +116,16 @@ impl Function {
 
     pub(super) fn window(names: &'static [&'static str], params: &'static [Param], resolver: Resolver) -> Self {
         Self { kind: Kind::Window, nulls: Nulls::Always, ..Self::scalar(names, params, resolver) }
+    }
+
+    /// See [`Kind::Generator`]. Under a name that ends in `_outer`, it makes a row of NULLs in place of no rows.
+    pub(super) fn generator(names: &'static [&'static str], params: &'static [Param], resolver: Resolver) -> Self {
+        Self { kind: Kind::Generator, ..Self::scalar(names, params, resolver) }
+    }
+
+    /// Lets a call give its arguments as `name => value`.
+    pub(super) fn parameter_names(self, parameter_names: &'static [&'static str]) -> Self {
+        Self { parameter_names, ..self }
     }
 
     pub(super) fn kernel(self, kernel: Kernel) -> Self {
@@ -192,6 +206,12 @@ impl Function {
     /// See [`Notation::Custom`].
     pub(super) fn written_by(self, write: fn(&str, &[(String, SparkType)]) -> String) -> Self {
         Self { notation: Notation::Custom(write), ..self }
+    }
+
+    /// The name and any default of each parameter, if they have names.
+    pub fn parameters(&self) -> impl Iterator<Item = (&'static str, Option<&TypedExpr>)> {
+        let required = std::iter::repeat_n(None, self.signature.params.len() - self.signature.defaults.len());
+        self.parameter_names.iter().copied().zip(required.chain(self.signature.defaults.iter().map(Some)))
     }
 
     /// Where the function may be called.

@@ -19,6 +19,7 @@ mod decimal_arithmetic;
 mod element;
 mod expr;
 mod function;
+mod generator;
 mod guard;
 pub mod literal;
 mod math;

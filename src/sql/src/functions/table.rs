@@ -26,6 +26,7 @@ static FAMILIES: LazyLock<Vec<(&str, Vec<Function>)>> = LazyLock::new(|| {
         ("Dates and times", datetime::functions()),
         ("Date and time arithmetic", datetime_arithmetic::functions()),
         ("Arrays and structs", nested::functions().into_iter().chain(element::functions()).collect()),
+        ("Generators", super::generator::functions()),
         ("Aggregates", aggregate::functions()),
         ("Window functions", window::functions()),
         ("Random numbers and partitions", per_task::functions()),

@@ -39,6 +39,7 @@ pub enum Plan {
         condition: Expr,
     },
     Select(Box<Select>),
+    LateralView(Box<LateralView>),
     Join {
         left: Box<Plan>,
         right: Box<Plan>,
@@ -90,6 +91,16 @@ pub struct Select {
     pub group_by: Option<GroupBy>,
     pub having: Option<Expr>,
     pub distinct: bool,
+}
+
+/// `input LATERAL VIEW [OUTER] call alias AS columns`
+#[derive(Clone, Debug, PartialEq)]
+pub struct LateralView {
+    pub input: Plan,
+    pub call: Function,
+    pub outer: bool,
+    pub alias: String,
+    pub columns: Vec<String>,
 }
 
 /// The keys of an aggregation.

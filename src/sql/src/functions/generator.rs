@@ -1,0 +1,62 @@
+//! Generators, which make several rows from one. Each gives an array with a struct for each of its rows.
+
+use super::call::Call;
+use super::function::Function;
+use super::signature::{ANY, mismatch, unexpected_type};
+use super::{TypedExpr, entries};
+use crate::error::Result;
+use crate::limits;
+use crate::types::SparkType;
+
+/// How many rows `stack` may add that hold nothing but NULL.
+const MAX_EMPTY_ROWS: usize = 1000;
+
+pub(super) fn functions() -> Vec<Function> {
+    vec![
+        Function::generator(&["explode", "explode_outer"], &[ANY], |mut call| entries(call.args.remove(0), false))
+            .parameter_names(&["collection"]),
+        Function::generator(&["posexplode", "posexplode_outer"], &[ANY], |mut call| entries(call.args.remove(0), true))
+            .parameter_names(&["collection"]),
+        Function::generator(&["inline", "inline_outer"], &[ANY], |mut call| match call.arg_type(0) {
+            SparkType::Array(element) if matches!(**element, SparkType::Struct(_)) => Ok(call.args.remove(0)),
+            other => Err(unexpected_type("inline", 0, "array<struct>", other)),
+        })
+        .parameter_names(&["input"]),
+        Function::generator(&["stack"], &[ANY, ANY], stack).variadic(),
+    ]
+}
+
+fn stack(call: Call) -> Result<TypedExpr> {
+    if *call.arg_type(0) != SparkType::Integer {
+        return Err(unexpected_type("stack", 0, "int", call.arg_type(0)));
+    }
+    let values = &call.args[1..];
+    let rows = match call.constant(0)? {
+        datafusion::common::ScalarValue::Int32(Some(rows @ 1..)) => rows as usize,
+        _ => return Err(mismatch("stack", "VALUE_OUT_OF_RANGE", "the number of rows must be positive")),
+    };
+    if rows > values.len() + MAX_EMPTY_ROWS {
+        return Err(limits::exceeded(format!(
+            "`stack` may make at most {MAX_EMPTY_ROWS} rows more than it has values."
+        )));
+    }
+    let width = values.len().div_ceil(rows);
+    let mut structs = vec![Vec::new(); rows];
+    for column in 0..width {
+        let mut types = values.iter().skip(column).step_by(width).map(|value| &value.data_type);
+        let data_type = types.find(|found| **found != SparkType::Null).unwrap_or(&SparkType::Null);
+        if let Some(other) = types.find(|other| **other != SparkType::Null && *other != data_type) {
+            let problem = format!("column {column} is both {} and {}", data_type.sql(), other.sql());
+            return Err(mismatch("stack", "STACK_COLUMN_DIFF_TYPES", problem));
+        }
+        for (row, fields) in structs.iter_mut().enumerate() {
+            let value = match values.get(row * width + column).filter(|value| value.data_type == *data_type) {
+                Some(value) => value.clone().with(value.details.derived(false)),
+                None => TypedExpr::null_of(data_type.clone())?,
+            };
+            fields.extend([TypedExpr::string(&format!("col{column}")), value]);
+        }
+    }
+    let structs = structs.into_iter().map(|fields| call.call("named_struct", fields));
+    call.call("array", structs.collect::<Result<Vec<_>>>()?)
+}
