@@ -6,7 +6,6 @@ use datafusion::arrow::datatypes::Field;
 use datafusion::common::Column;
 use datafusion::common::utils::datafusion_strsim::levenshtein;
 use datafusion::logical_expr::Expr;
-use regex::RegexBuilder;
 
 use super::origin::Origins;
 use super::pipeline::Names;
@@ -227,18 +226,10 @@ impl Analyzer<'_> {
 
     /// The columns whose whole names match `pattern`.
     pub(super) fn columns_matching(&self, pattern: &str, input: &[Attribute]) -> Result<Vec<Attribute>> {
-        let compile = |pattern: &str, end: &str| {
-            let pattern = format!("^(?:{}){end}", functions::regexp::translate(pattern)?);
-            RegexBuilder::new(&pattern).case_insensitive(!self.conf.case_sensitive).build().ok()
-        };
-        // `(a|b)?+.+` is how users say "all but a and b": the group takes what it can, and gives nothing back.
-        let possessive = pattern.strip_prefix('(').and_then(|it| it.split_once(")?+")).filter(|it| !it.1.contains('|'));
-        let (head, rest) = possessive.unwrap_or(("", pattern));
-        let (head, rest) = compile(head, "")
-            .zip(compile(rest, "$"))
-            .ok_or_else(|| SqlError::unsupported(format!("the pattern {pattern} for column names")))?;
-        let matches = |name: &str| rest.is_match(&name[head.find(name).map_or(0, |taken| taken.end())..]);
-        Ok(input.iter().filter(|column| !column.hidden && matches(&column.name)).cloned().collect())
+        let flags = if self.conf.case_sensitive { "" } else { "(?i)" };
+        let pattern = functions::regexp::Pattern::of(&format!(r"{flags}\A(?:{pattern})\z"))?;
+        let matching = |column: &Attribute| pattern.is_match(&column.name).map(|it| it.then(|| column.clone()));
+        input.iter().filter(|column| !column.hidden).filter_map(|column| matching(column).transpose()).collect()
     }
 
     /// The columns that `qualifier.* EXCEPT (except)` stands for.

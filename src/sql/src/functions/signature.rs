@@ -40,6 +40,7 @@ pub const INTEGRAL: Param = &[Takes::Integral];
 pub const NUMERIC: Param = &[Takes::Numeric];
 pub const NUMERIC_OR_INTERVAL: Param = &[Takes::Numeric, Takes::Interval];
 pub const STRING: Param = &[Takes::String];
+pub const BINARY: Param = &[Takes::Binary];
 pub const STRING_OR_BINARY: Param = &[Takes::String, Takes::Binary];
 pub const DATE: Param = &[Takes::Date];
 pub const TIMESTAMP: Param = &[Takes::Timestamp];

@@ -23,6 +23,7 @@ static FAMILIES: LazyLock<Vec<(&str, Vec<Function>)>> = LazyLock::new(|| {
         ("Mathematics", math::functions()),
         ("Strings", string::functions()),
         ("Regular expressions", regexp::functions()),
+        ("Hashes", super::hash::functions()),
         ("Dates and times", datetime::functions()),
         ("Date and time arithmetic", datetime_arithmetic::functions()),
         ("Arrays and structs", nested::functions().into_iter().chain(element::functions()).collect()),

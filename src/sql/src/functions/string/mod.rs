@@ -1,5 +1,7 @@
 //! Functions of strings. Positions count characters from 1, or bytes in a binary value.
 
+pub(super) mod build;
+
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;

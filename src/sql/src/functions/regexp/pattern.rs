@@ -1,0 +1,244 @@
+//! A compiled regular expression, which finds what Java's `Matcher` finds.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use memchr::memmem::Finder;
+use regex::{CaptureLocations, Regex, RegexBuilder};
+use regex_syntax::hir::{Class, Hir, HirKind, Repetition};
+
+use super::syntax::{Assumptions, translate};
+use crate::error::{Result, SqlError};
+
+/// The most bytes that a compiled pattern may take.
+const MAX_SIZE: usize = 64 << 20;
+
+/// The most steps back in one search.
+const MAX_BACKTRACKING: usize = 100_000_000;
+
+/// How many compiled patterns a thread keeps.
+const KEPT: usize = 256;
+
+/// Characters of private use from here on stand for surrogates, which a `str` cannot hold.
+const FIRST_HALF: u32 = 0x10_f800;
+
+enum Engine {
+    Literal(Box<Finder<'static>>),
+    /// One character, or with `is_run` as many as there are, of a set that has all of those beyond ASCII or none.
+    Bytes {
+        members: Box<[bool; 256]>,
+        is_run: bool,
+    },
+    Automaton(Regex, RefCell<CaptureLocations>),
+    Backtracking(Box<fancy_regex::Regex>),
+}
+
+impl Engine {
+    fn new(pattern: &str) -> Option<Self> {
+        let Ok(tree) = regex_syntax::parse(pattern) else {
+            let mut builder = fancy_regex::RegexBuilder::new(pattern);
+            let regex = builder.backtrack_limit(MAX_BACKTRACKING).delegate_size_limit(MAX_SIZE).build().ok()?;
+            return Some(Self::Backtracking(Box::new(regex)));
+        };
+        Self::simple(&tree).or_else(|| {
+            let regex = RegexBuilder::new(pattern).size_limit(MAX_SIZE).build().ok()?;
+            let locations = regex.capture_locations().into();
+            Some(Self::Automaton(regex, locations))
+        })
+    }
+
+    /// The commonest patterns match many times in a row, and an automaton is slow to start.
+    fn simple(tree: &Hir) -> Option<Self> {
+        let (tree, is_run) = match tree.kind() {
+            HirKind::Capture(group) if group.index == 1 => return Self::simple(&group.sub),
+            HirKind::Literal(text) => return Some(Self::Literal(Box::new(Finder::new(&text.0).into_owned()))),
+            HirKind::Repetition(Repetition { min: 1, max: None, greedy: true, sub }) => (&**sub, true),
+            _ => (tree, false),
+        };
+        let HirKind::Class(Class::Unicode(set)) = tree.kind() else { return None };
+        let has = |byte| set.iter().any(|range| (range.start()..=range.end()).contains(&char::from(byte)));
+        let last = set.ranges().last()?;
+        let is_uniform = last.end().is_ascii() || (last.start() <= '\u{80}' && last.end() == char::MAX);
+        is_uniform.then(|| Self::Bytes { members: Box::new(std::array::from_fn(|byte| has(byte as u8))), is_run })
+    }
+
+    /// The first match at or after `from`. It also fills `groups`, from group 1 on, with nothing for one left out.
+    #[inline]
+    fn find(&self, text: &str, from: usize, groups: &mut [Range<usize>]) -> Result<Option<Range<usize>>> {
+        let bytes = text.as_bytes();
+        let found = match self {
+            Self::Literal(finder) => finder.find(&bytes[from..]).map(|at| from + at..from + at + finder.needle().len()),
+            Self::Bytes { members, is_run } => {
+                let next = |from: usize, is_member| {
+                    bytes[from..].iter().position(|byte| members[usize::from(*byte)] == is_member).map(|at| from + at)
+                };
+                next(from, true).map(|start| match is_run {
+                    true => start..next(start, false).unwrap_or(text.len()),
+                    false => start..text.ceil_char_boundary(start + 1),
+                })
+            }
+            Self::Automaton(regex, _) if groups.is_empty() => regex.find_at(text, from).map(|found| found.range()),
+            Self::Automaton(regex, locations) => {
+                let mut locations = locations.borrow_mut();
+                let found = regex.captures_read_at(&mut locations, text, from);
+                for (group, index) in groups.iter_mut().zip(1..) {
+                    *group = locations.get(index).map_or(0..0, |(start, end)| start..end);
+                }
+                return Ok(found.map(|found| found.range()));
+            }
+            Self::Backtracking(regex) if groups.is_empty() => {
+                regex.find_from_pos(text, from).map_err(SqlError::other)?.map(|found| found.range())
+            }
+            Self::Backtracking(regex) => {
+                let Some(found) = regex.captures_from_pos(text, from).map_err(SqlError::other)? else {
+                    return Ok(None);
+                };
+                for (group, index) in groups.iter_mut().zip(1..) {
+                    *group = found.get(index).map_or(0..0, |group| group.range());
+                }
+                return Ok(found.get(0).map(|found| found.range()));
+            }
+        };
+        // A simple pattern has no group but one around it all.
+        if let ([group, ..], Some(found)) = (groups, &found) {
+            *group = found.clone();
+        }
+        Ok(found)
+    }
+}
+
+pub struct Pattern {
+    exact: Engine,
+    quick: Option<(Assumptions, Engine)>,
+    /// The name of each capturing group, or an empty string.
+    pub groups: Vec<String>,
+    may_be_empty: bool,
+}
+
+impl Pattern {
+    /// The compiled form of `source`. Each thread keeps its own, and so waits for no other.
+    pub fn of(source: &str) -> Result<Rc<Self>> {
+        thread_local!(static COMPILED: RefCell<HashMap<String, Rc<Pattern>>> = RefCell::default());
+        COMPILED.with_borrow_mut(|compiled| {
+            if let Some(known) = compiled.get(source) {
+                return Ok(Rc::clone(known));
+            } else if compiled.len() == KEPT {
+                compiled.clear();
+            }
+            Ok(Rc::clone(compiled.entry(source.to_owned()).or_insert(Rc::new(Self::compile(source)?))))
+        })
+    }
+
+    fn compile(source: &str) -> Result<Self> {
+        let quick = translate(source, None)?;
+        let exact = translate(source, Some(quick.groups.len()))?;
+        let refusal = || SqlError::unsupported(format!("the regular expression '{source}'"));
+        let shortest = regex_syntax::parse(&quick.pattern).ok().and_then(|tree| tree.properties().minimum_len());
+        let is_different = quick.assumptions != Assumptions::default();
+        Ok(Self {
+            exact: Engine::new(&exact.pattern).ok_or_else(refusal)?,
+            quick: is_different.then(|| Engine::new(&quick.pattern)).flatten().map(|it| (quick.assumptions, it)),
+            groups: exact.groups,
+            may_be_empty: shortest.is_none_or(|length| length == 0),
+        })
+    }
+
+    #[inline]
+    fn engine(&self, text: &str) -> &Engine {
+        self.quick.as_ref().filter(|(assumptions, _)| assumptions.hold_for(text)).map_or(&self.exact, |quick| &quick.1)
+    }
+
+    pub fn is_match(&self, text: &str) -> Result<bool> {
+        match self.engine(text) {
+            Engine::Automaton(regex, _) => Ok(regex.is_match(text)),
+            engine => Ok(engine.find(text, 0, &mut [])?.is_some()),
+        }
+    }
+
+    /// The first match. It also fills `groups`, from group 1 on.
+    pub fn find(&self, text: &str, groups: &mut [Range<usize>]) -> Result<Option<Range<usize>>> {
+        self.engine(text).find(text, 0, groups)
+    }
+
+    /// Calls `visit` with each match and its `groups`, for as long as it gives true.
+    #[inline]
+    pub fn for_each(
+        &self,
+        text: &str,
+        groups: &mut [Range<usize>],
+        mut visit: impl FnMut(Range<usize>, &[Range<usize>]) -> Result<bool>,
+    ) -> Result<()> {
+        let (engine, mut from) = (self.engine(text), 0);
+        while let Some(found) = engine.find(text, from, groups)?
+            && visit(found.clone(), groups)?
+            && found.start < text.len()
+        {
+            from = if found.is_empty() { text.ceil_char_boundary(found.end + 1) } else { found.end };
+        }
+        Ok(())
+    }
+
+    /// `text`, ready for [`Self::for_each`].
+    #[inline]
+    pub fn subject<'a>(&self, text: &'a str) -> Result<Subject<'a>> {
+        if !self.may_be_empty || text.bytes().all(|byte| byte < 0xf0) {
+            return Ok(Subject(text.into()));
+        }
+        let (mut halved, mut copied) = (String::new(), 0);
+        self.for_each(text, &mut [], |found, _| {
+            if let Some(next @ '\u{10000}'..) = text[found.end..].chars().next().filter(|_| found.is_empty()) {
+                halved.push_str(&text[copied..found.end]);
+                let half = |unit: &u16| char::from_u32(FIRST_HALF + u32::from(unit - 0xd800));
+                halved.extend(next.encode_utf16(&mut [0; 2]).iter().filter_map(half));
+                copied = found.end + next.len_utf8();
+            }
+            Ok(true)
+        })?;
+        Ok(Subject(if copied == 0 { text.into() } else { (halved + &text[copied..]).into() }))
+    }
+
+    /// The parts of `text` between matches, as `String.split` has them. A positive `limit` is the most parts.
+    #[inline]
+    pub fn split<'a>(&self, text: &'a str, limit: i32, mut part: impl FnMut(Cow<'a, str>)) -> Result<()> {
+        let subject = self.subject(text)?;
+        let (mut start, mut left) = (0, if limit > 0 { limit - 1 } else { i32::MAX });
+        self.for_each(&subject.0, &mut [], |found, _| {
+            if left > 0 && found.end > 0 {
+                part(subject.part(start..found.start));
+                (start, left) = (found.end, left - 1);
+            }
+            Ok(left > 0)
+        })?;
+        part(subject.part(start..subject.0.len()));
+        Ok(())
+    }
+}
+
+/// A text to search. After an empty match Java moves on by one UTF-16 unit, even into the middle of a character. If it
+/// would, this is a copy in which such characters are two halves.
+pub struct Subject<'a>(pub Cow<'a, str>);
+
+impl<'a> Subject<'a> {
+    #[inline]
+    pub fn part(&self, range: Range<usize>) -> Cow<'a, str> {
+        match &self.0 {
+            Cow::Borrowed(text) => text[range].into(),
+            Cow::Owned(text) => join_halves(&text[range]).into(),
+        }
+    }
+}
+
+/// Undoes what [`Pattern::subject`] did. A half on its own becomes a question mark, as when Java writes it in UTF-8.
+pub fn join_halves(text: &str) -> String {
+    let mut units = Vec::new();
+    for next in text.chars() {
+        match u32::from(next).checked_sub(FIRST_HALF) {
+            Some(half) => units.push(0xd800 + half as u16),
+            None => units.extend_from_slice(next.encode_utf16(&mut [0; 2])),
+        }
+    }
+    char::decode_utf16(units).map(|next| next.unwrap_or('?')).collect()
+}

@@ -1,0 +1,121 @@
+//! What kernels of text share: one buffer for all rows, and patterns that are parsed once.
+
+use std::sync::Arc;
+
+use datafusion::arrow::array::{ArrayRef, BinaryViewBuilder, StringViewBuilder};
+
+use crate::error::{Result, SqlError};
+use crate::functions::args::{Args, Row};
+
+/// The longest value that a function makes, which is also the JVM's limit.
+const MAX_LENGTH: usize = i32::MAX as usize;
+
+/// Fails if a value of so many bytes is too long to make.
+pub fn check_length(bytes: usize) -> Result<()> {
+    let too_long = || SqlError::other(format!("A string of {bytes} bytes is past the limit of {MAX_LENGTH}."));
+    (bytes <= MAX_LENGTH).then_some(()).ok_or_else(too_long)
+}
+
+/// Where a kernel writes a string or a binary value. `None` from `write` stands for NULL.
+pub trait Buffer: Sized {
+    fn build(rows: usize, write: impl FnMut(usize, &mut Self) -> Result<Option<()>>) -> Result<ArrayRef>;
+}
+
+macro_rules! buffer {
+    ($buffer:ty, $builder:ty) => {
+        impl Buffer for $buffer {
+            fn build(rows: usize, mut write: impl FnMut(usize, &mut Self) -> Result<Option<()>>) -> Result<ArrayRef> {
+                let (mut builder, mut out) = (<$builder>::with_capacity(rows), Self::new());
+                for row in 0..rows {
+                    out.clear();
+                    match write(row, &mut out)? {
+                        Some(()) => check_length(out.len()).map(|()| builder.append_value(&out))?,
+                        None => builder.append_null(),
+                    }
+                }
+                Ok(Arc::new(builder.finish()))
+            }
+        }
+    };
+}
+
+buffer!(String, StringViewBuilder);
+buffer!(Vec<u8>, BinaryViewBuilder);
+
+impl Args<'_> {
+    /// As [`Self::map`], where `f` writes its value into an empty buffer.
+    pub fn write<'s, I: Row<'s>, B: Buffer>(&'s self, mut f: impl FnMut(I, &mut B)) -> Result<ArrayRef> {
+        self.try_write(|row, out| {
+            f(row, out);
+            Ok(Some(()))
+        })
+    }
+
+    /// As [`Self::write`], where `f` may give NULL or fail.
+    pub fn try_write<'s, I: Row<'s>, B: Buffer>(
+        &'s self,
+        mut f: impl FnMut(I, &mut B) -> Result<Option<()>>,
+    ) -> Result<ArrayRef> {
+        let read = self.complete_rows();
+        B::build(self.rows, |row, out| read(row).map_or(Ok(None), |values| f(values, out)))
+    }
+
+    /// Gives the first few arguments in a row, or `None` if any argument is NULL there.
+    pub fn complete_rows<'s, I: Row<'s>>(&'s self) -> impl Fn(usize) -> Option<I> {
+        let (read, nulls) = (I::reader(&self.arrays), self.nulls());
+        move |row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then(|| read(row))
+    }
+}
+
+/// What was made of the last key, since the next row mostly has the same one.
+pub struct Last<K, T>(Option<(K, T)>);
+
+impl<K, T> Default for Last<K, T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<K: PartialEq + Copy, T> Last<K, T> {
+    #[inline]
+    pub fn get(&mut self, key: K, make: impl FnOnce(K) -> Result<T>) -> Result<&T> {
+        self.0.take_if(|(known, _)| *known != key);
+        match &mut self.0 {
+            Some((_, made)) => Ok(made),
+            empty => Ok(&empty.insert((key, make(key)?)).1),
+        }
+    }
+}
+
+/// Appends two hexadecimal digits for each byte.
+pub fn push_hex(out: &mut String, bytes: &[u8], upper: bool) {
+    let digits = if upper { b"0123456789ABCDEF" } else { b"0123456789abcdef" };
+    // The mask shows the compiler that each character is one byte.
+    let digit = |nibble: u8| char::from(digits[usize::from(nibble)] & 0x7f);
+    out.reserve(bytes.len() * 2);
+    for byte in bytes {
+        out.push(digit(byte >> 4));
+        out.push(digit(byte & 15));
+    }
+}
+
+/// Appends `count` copies of `filler`.
+pub fn push_repeated(out: &mut String, filler: char, count: usize) {
+    out.extend(std::iter::repeat_n(filler, count));
+}
+
+/// Java's length of `text`.
+pub fn utf16_length(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.chars().map(char::len_utf16).sum() }
+}
+
+/// The longest start of `text` that has at most `units` UTF-16 units, and whether the next character is cut in two.
+pub fn utf16_prefix(text: &str, mut units: usize) -> (&str, bool) {
+    for (offset, next) in text.char_indices() {
+        match units.checked_sub(next.len_utf16()) {
+            Some(left) => units = left,
+            None => return (&text[..offset], units == 1),
+        }
+    }
+    (text, false)
+}
