@@ -60,6 +60,8 @@ fn hashable(call: Call, result: SparkType) -> Result<TypedExpr> {
     let holds = |kind| call.args.iter().any(|arg| arg.data_type.contains(kind));
     if holds(|part| matches!(part, SparkType::Map(..))) {
         return Err(mismatch(call.name(), "HASH_MAP_TYPE", "equal maps need not have equal hashes"));
+    } else if holds(|part| *part == SparkType::Variant) {
+        return Err(mismatch(call.name(), "HASH_VARIANT_TYPE", "equal variants need not have equal hashes"));
     }
     call.returning(result)
 }
