@@ -22,6 +22,29 @@ pub static CASE_SENSITIVE: ConfigEntry<bool> = ConfigEntry::boolean("spark.sql.c
     .default("false")
     .doc("Whether the letter case of column and view names matters.");
 
+pub static MAP_KEY_DEDUP_POLICY: ConfigEntry<MapKeyDedupPolicy> = ConfigEntry::parsed("spark.sql.mapKeyDedupPolicy")
+    .default("EXCEPTION")
+    .doc("What a function does with a key that it is given twice for one map: EXCEPTION, or LAST_WIN.");
+
+/// See [`MAP_KEY_DEDUP_POLICY`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum MapKeyDedupPolicy {
+    Exception,
+    LastWin,
+}
+
+impl std::str::FromStr for MapKeyDedupPolicy {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.to_ascii_uppercase().as_str() {
+            "EXCEPTION" => Ok(Self::Exception),
+            "LAST_WIN" => Ok(Self::LastWin),
+            _ => Err("expected EXCEPTION or LAST_WIN"),
+        }
+    }
+}
+
 /// The settings that the analyzer and the functions read. It is small, so that a function can carry a copy.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SqlConf {
@@ -31,6 +54,8 @@ pub struct SqlConf {
     pub time_zone: TimeZone,
     /// See [`CASE_SENSITIVE`].
     pub case_sensitive: bool,
+    /// See [`MAP_KEY_DEDUP_POLICY`].
+    pub map_keys: MapKeyDedupPolicy,
 }
 
 impl SqlConf {
@@ -40,6 +65,7 @@ impl SqlConf {
             ansi: conf.get(&ANSI_ENABLED)?,
             time_zone: conf.get(&SESSION_TIME_ZONE)?,
             case_sensitive: conf.get(&CASE_SENSITIVE)?,
+            map_keys: conf.get(&MAP_KEY_DEDUP_POLICY)?,
         })
     }
 
@@ -70,7 +96,7 @@ impl Default for SqlConf {
 }
 
 /// Spark's other switches that change what a query means, each with the one value that is supported: its default.
-const FIXED: [(&str, &str); 15] = [
+const FIXED: [(&str, &str); 14] = [
     ("spark.sql.ansi.doubleQuotedIdentifiers", "false"),
     ("spark.sql.ansi.enforceReservedKeywords", "false"),
     ("spark.sql.ansi.relationPrecedence", "false"),
@@ -79,7 +105,6 @@ const FIXED: [(&str, &str); 15] = [
     ("spark.sql.function.concatBinaryAsString", "false"),
     ("spark.sql.groupByAliases", "true"),
     ("spark.sql.groupByOrdinal", "true"),
-    ("spark.sql.mapKeyDedupPolicy", "EXCEPTION"),
     ("spark.sql.orderByOrdinal", "true"),
     ("spark.sql.parser.escapedStringLiterals", "false"),
     ("spark.sql.parser.quotedRegexColumnNames", "false"),
@@ -113,6 +138,7 @@ pub fn default_text(key: &str) -> Option<&'static str> {
         (ANSI_ENABLED.key(), ANSI_ENABLED.default_text()),
         (SESSION_TIME_ZONE.key(), SESSION_TIME_ZONE.default_text()),
         (CASE_SENSITIVE.key(), CASE_SENSITIVE.default_text()),
+        (MAP_KEY_DEDUP_POLICY.key(), MAP_KEY_DEDUP_POLICY.default_text()),
     ];
     entries.into_iter().chain(FIXED.map(|(key, value)| (key, Some(value)))).find(|(known, _)| *known == key)?.1
 }

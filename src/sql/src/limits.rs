@@ -18,6 +18,9 @@ pub const MAX_OPERATORS: usize = 20_000;
 /// How many terms an expression may have once aliases and shorthands such as `BETWEEN` are written out.
 pub const MAX_TERMS: usize = 200_000;
 
+/// How many elements the arrays or maps that a function makes for one batch of rows may have in all.
+pub const MAX_ELEMENTS: usize = 1 << 28;
+
 /// The error for a statement past one of these limits.
 pub(crate) fn exceeded(message: String) -> SqlError {
     SqlError::new("STATEMENT_TOO_COMPLEX", message)

@@ -192,7 +192,14 @@ impl<'a> Call<'a> {
 
     fn binding(&self, result: SparkType) -> Binding {
         let types = self.args.iter().map(|arg| arg.data_type.clone()).collect();
-        Binding { function: self.function, types, result, mode: self.mode, zone: self.conf.time_zone }
+        Binding {
+            function: self.function,
+            types,
+            result,
+            mode: self.mode,
+            zone: self.conf.time_zone,
+            map_keys: self.conf.map_keys,
+        }
     }
 
     fn take_exprs(&mut self) -> Vec<Expr> {

@@ -10,7 +10,7 @@ use datafusion::logical_expr::{Expr, Like, Operator, binary_expr};
 use super::arithmetic::{match_operands, operand_type};
 use super::call::{Call, different_types, require_order};
 use super::function::{Function, fill};
-use super::nested::map_children;
+use super::nested::{have_one_shape, map_children, sorted_maps};
 use super::signature::{ANY, BOOLEAN, DOUBLE, STRING};
 use super::{TypedExpr, coerce, try_cast};
 use crate::conf::SqlConf;
@@ -146,18 +146,6 @@ fn comparison_operands(mut call: Call, is_equality: bool) -> Result<(TypedExpr, 
     Ok((normalize(left), normalize(right)))
 }
 
-/// Whether two types differ at most in the names of their fields.
-fn have_one_shape(left: &SparkType, right: &SparkType) -> bool {
-    match (left, right) {
-        (Struct(left), Struct(right)) => {
-            left.len() == right.len()
-                && left.iter().zip(right.iter()).all(|(left, right)| have_one_shape(&left.data_type, &right.data_type))
-        }
-        (Array(left), Array(right)) => have_one_shape(left, right),
-        _ => left == right,
-    }
-}
-
 /// An integer or decimal `constant` as a `target`, if that loses nothing. A column that it is compared with then
 /// needs no cast.
 fn exactly_as(constant: &TypedExpr, target: &SparkType, conf: &SqlConf) -> Option<TypedExpr> {
@@ -191,13 +179,17 @@ pub fn in_list(value: TypedExpr, list: Vec<TypedExpr>, conf: &SqlConf) -> Result
 }
 
 /// Makes `key` fit for comparing, grouping, joining and sorting. To Spark, -0.0 is 0.0 and every NaN is the same,
-/// largest value; Arrow goes by their bits.
+/// largest value; Arrow goes by their bits. And the order of a map's entries does not count.
 pub fn normalize(key: TypedExpr) -> TypedExpr {
-    if !key.data_type.contains(SparkType::is_floating) {
+    if !key.data_type.contains(has_several_forms) {
         return key;
     }
     let conf = SqlConf::default();
     Call::of("normalize", [key], &conf).and_then(Call::resolve).expect("`normalize` takes any one value")
+}
+
+fn has_several_forms(data_type: &SparkType) -> bool {
+    matches!(data_type, Float | Double | Map(..))
 }
 
 pub(super) fn normalize_array(array: ArrayRef, data_type: &SparkType) -> Result<ArrayRef> {
@@ -213,7 +205,8 @@ pub(super) fn normalize_array(array: ArrayRef, data_type: &SparkType) -> Result<
                 .as_primitive::<Float64Type>()
                 .unary::<_, Float64Type>(|a| if a.is_nan() { f64::NAN } else { a + 0.0 }),
         ),
-        nested if nested.contains(SparkType::is_floating) => {
+        nested if nested.contains(has_several_forms) => {
+            let array = if let Map(key, _) = nested { sorted_maps(&array, key)? } else { array };
             map_children(&array, nested, nested, |child, child_type, _| normalize_array(child, child_type))?
         }
         _ => array,

@@ -26,6 +26,10 @@ pub enum Takes {
     TimestampNtz,
     /// A year-month or a day-time interval.
     Interval,
+    Array,
+    Map,
+    /// `x -> ...`, in a function that takes one.
+    Lambda,
 }
 
 /// What one parameter takes. An argument of another type is cast to the first of these that it can be.
@@ -42,6 +46,8 @@ pub const NUMERIC_OR_INTERVAL: Param = &[Takes::Numeric, Takes::Interval];
 pub const STRING: Param = &[Takes::String];
 pub const BINARY: Param = &[Takes::Binary];
 pub const STRING_OR_BINARY: Param = &[Takes::String, Takes::Binary];
+pub const ARRAY: Param = &[Takes::Array];
+pub const MAP: Param = &[Takes::Map];
 pub const DATE: Param = &[Takes::Date];
 pub const TIMESTAMP: Param = &[Takes::Timestamp];
 pub const ANY_TIMESTAMP: Param = &[Takes::Timestamp, Takes::TimestampNtz];
@@ -50,7 +56,9 @@ impl Takes {
     /// The type to which an argument is cast, if it is not taken as it is.
     fn default_type(self) -> SparkType {
         match self {
-            Self::Any => SparkType::Null,
+            Self::Any | Self::Lambda => SparkType::Null,
+            Self::Array => SparkType::Array(SparkType::Null.into()),
+            Self::Map => SparkType::Map(SparkType::Null.into(), SparkType::Null.into()),
             Self::Boolean => SparkType::Boolean,
             Self::Int | Self::Integral => SparkType::Integer,
             Self::Bigint => SparkType::Long,
@@ -66,7 +74,9 @@ impl Takes {
 
     fn as_it_is(self, given: &SparkType) -> bool {
         match self {
-            Self::Any => true,
+            Self::Any | Self::Lambda => true,
+            Self::Array => matches!(given, SparkType::Array(_)),
+            Self::Map => matches!(given, SparkType::Map(..)),
             Self::Integral => given.is_integral(),
             Self::Numeric => given.is_numeric(),
             Self::Interval => given.is_ansi_interval(),
@@ -83,6 +93,7 @@ impl Takes {
                 Self::String => given.is_atomic(),
                 Self::Binary => is_string,
                 Self::Boolean => is_string && conf.ansi,
+                Self::Array | Self::Map | Self::Lambda => false,
                 Self::Any | Self::Integral | Self::TimestampNtz | Self::Interval => false,
             }
     }

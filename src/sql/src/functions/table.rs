@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use super::function::{Function, Kind};
 use super::{
-    aggregate, arithmetic, bitwise, cast, conditional, datetime, datetime_arithmetic, element, math, misc, nested,
-    per_task, predicate, regexp, string, window,
+    aggregate, arithmetic, bitwise, cast, conditional, datetime, datetime_arithmetic, math, misc, nested, per_task,
+    predicate, regexp, string, window,
 };
 use crate::error::{Result, SqlError};
 
@@ -26,7 +26,7 @@ static FAMILIES: LazyLock<Vec<(&str, Vec<Function>)>> = LazyLock::new(|| {
         ("Hashes", super::hash::functions()),
         ("Dates and times", datetime::functions()),
         ("Date and time arithmetic", datetime_arithmetic::functions()),
-        ("Arrays and structs", nested::functions().into_iter().chain(element::functions()).collect()),
+        ("Arrays, maps and structs", nested::functions()),
         ("Generators", super::generator::functions()),
         ("Aggregates", aggregate::functions()),
         ("Window functions", window::functions()),

@@ -18,6 +18,7 @@ use super::accumulator::Aggregator;
 use super::args::Args;
 use super::function::Function;
 use super::table::lookup_internal;
+use crate::conf::MapKeyDedupPolicy;
 use crate::error::{Result, SqlError};
 use crate::types::{SparkType, TimeZone};
 
@@ -40,6 +41,7 @@ pub struct Binding {
     pub result: SparkType,
     pub mode: Mode,
     pub zone: TimeZone,
+    pub map_keys: MapKeyDedupPolicy,
 }
 
 impl Binding {
@@ -80,14 +82,14 @@ impl Binding {
     }
 
     fn encode(&self, out: &mut Vec<u8>) -> Result<()> {
-        let parts = (self.function.names[0], &self.types, &self.result, self.mode, self.zone);
+        let parts = (self.function.names[0], &self.types, &self.result, self.mode, self.zone, self.map_keys);
         postcard::to_io(&parts, out).map(drop).map_err(SqlError::other)
     }
 
     fn decode(name: &str, bytes: &[u8]) -> Result<Self> {
-        let (function, types, result, mode, zone) = postcard::from_bytes(bytes)
+        let (function, types, result, mode, zone, map_keys) = postcard::from_bytes(bytes)
             .map_err(|error| SqlError::other(format!("cannot decode the function {name}: {error}")))?;
-        Ok(Self { function: lookup_internal(function)?, types, result, mode, zone })
+        Ok(Self { function: lookup_internal(function)?, types, result, mode, zone, map_keys })
     }
 }
 
