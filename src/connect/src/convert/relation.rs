@@ -4,8 +4,8 @@ use firesteel_sql::error::{Result, SqlError};
 use firesteel_sql::limits::{self, MAX_OPERATORS};
 use firesteel_sql::parser::parse_column_name;
 use firesteel_sql::plan::{
-    Expr, GroupBy, JoinCriteria, JoinKind, Literal, MissingValues, NamedExpr, Partitioning, Plan, Select, SetOperator,
-    SortOrder, Transform,
+    Expr, GroupBy, GroupingSets, JoinCriteria, JoinKind, Literal, MissingValues, NamedExpr, Partitioning, Plan, Select,
+    SetOperator, SortOrder, Transform,
 };
 
 use super::expr::integer;
@@ -20,9 +20,6 @@ use crate::proto::{self, Expression, Relation};
 
 /// The driver holds a description of every task, and a shuffle a block for each pair of them.
 const MAX_PARTITIONS: i64 = 100_000;
-
-/// Each doubles the number of grouping sets.
-const MAX_CUBE_KEYS: usize = 12;
 
 /// An operator's input.
 pub(super) type Input = Option<Box<Relation>>;
@@ -194,39 +191,25 @@ impl<'a> Converter<'a> {
 
     fn aggregate(&mut self, aggregate: &'a proto::Aggregate) -> Result<Box<Select>> {
         let keys = self.exprs(&aggregate.grouping_expressions)?;
-        let count = keys.len();
-        let sets: Option<Vec<Vec<usize>>> = match aggregate.group_type() {
-            GroupType::Groupby => None,
-            GroupType::Rollup => Some((0..=count).rev().map(|length| (0..length).collect()).collect()),
-            GroupType::Cube if count > MAX_CUBE_KEYS => {
-                return Err(SqlError::unsupported(format!("a cube of more than {MAX_CUBE_KEYS} columns")));
-            }
-            GroupType::Cube => {
-                Some((0..1 << count).map(|set| (0..count).filter(|key| set >> key & 1 == 0).collect()).collect())
-            }
+        let singly = || keys.iter().map(|key| vec![key.clone()]).collect();
+        let group_by = match aggregate.group_type() {
+            GroupType::Groupby => GroupBy::Keys(keys.clone()),
+            GroupType::Rollup => GroupingSets::rollup(singly())?.into(),
+            GroupType::Cube => GroupingSets::cube(singly())?.into(),
             GroupType::GroupingSets => {
-                // A column is the same whether or not it is named through its DataFrame.
-                let plain = |key: &Expr| {
-                    if let Expr::FrameColumn { name, .. } = key { Expr::Column(name.clone()) } else { key.clone() }
-                };
-                let position = |key: &Expr| keys.iter().position(|known| plain(known) == plain(key));
-                let set = |set: &proto::aggregate::GroupingSets| {
-                    let positions = self.exprs(&set.grouping_set)?.iter().map(position).collect::<Option<_>>();
-                    positions.ok_or_else(|| {
-                        SqlError::unsupported("a grouping set with a key that is not written as in the list of keys")
-                    })
-                };
-                Some(aggregate.grouping_sets.iter().map(set).collect::<Result<_>>()?)
+                let mut sets = GroupingSets::naming(keys.clone());
+                for set in &aggregate.grouping_sets {
+                    sets = sets.plus(GroupingSets::of(self.exprs(&set.grouping_set)?))?;
+                }
+                sets.into()
             }
             GroupType::Pivot | GroupType::Unspecified => {
                 return Err(SqlError::unsupported("this use of an aggregate after `agg`"));
             }
         };
         let items = self.items(&aggregate.aggregate_expressions)?;
-        let mut select = Select::grouped(self.input(&aggregate.input)?, keys.clone(), items);
-        if let Some(sets) = sets.filter(|sets| !sets.is_empty()) {
-            select.group_by = Some(GroupBy::Sets(keys, sets));
-        }
+        let mut select = Select::grouped(self.input(&aggregate.input)?, keys, items);
+        select.group_by = Some(group_by);
         Ok(select)
     }
 

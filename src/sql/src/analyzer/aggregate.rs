@@ -2,15 +2,16 @@
 
 use datafusion::common::Column;
 use datafusion::common::tree_node::Transformed;
-use datafusion::logical_expr::{Expr as DfExpr, JoinType, LogicalPlan, LogicalPlanBuilder, when};
+use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, LogicalPlanBuilder, when};
 
 use super::expr::{is_aggregate, is_window};
+use super::grouping_sets::is_same;
 use super::scope::{Attribute, Scope};
 use super::select::ordinal;
 use super::{Analyzer, build};
 use crate::error::{Result, SqlError};
-use crate::functions::{self, Modifiers, TypedExpr};
-use crate::plan::{Expr, GroupBy, Literal};
+use crate::functions::{self, Grouping, Modifiers, TypedExpr};
+use crate::plan::GroupBy;
 
 impl Analyzer<'_> {
     /// The grouping keys of a query that selects `items` from `input`.
@@ -40,38 +41,6 @@ impl Analyzer<'_> {
             keys.push(grouping_key(key)?);
         }
         Ok(keys)
-    }
-
-    /// Repeats each row of `plan` for each of `sets`. Makes `keys`, and their uses in `exprs` other than inside
-    /// aggregates, NULL in the sets that lack them. The number of the set becomes one more key.
-    pub(super) fn expand_sets(
-        &mut self,
-        plan: LogicalPlan,
-        sets: &[Vec<usize>],
-        keys: &mut Vec<TypedExpr>,
-        exprs: &mut [&mut DfExpr],
-    ) -> Result<LogicalPlan> {
-        let rows: Vec<_> = (0..sets.len()).map(|set| vec![Expr::Literal(Literal::Number(set.to_string()))]).collect();
-        let mut numbers = self.values(&rows)?;
-        let (number, mut pairs) = (numbers.columns.remove(0).value, Vec::new());
-        for (position, key) in keys.iter_mut().enumerate() {
-            let holders = (0..sets.len()).filter(|&set| sets[set].contains(&position));
-            let is_held = functions::in_list(
-                number.clone(),
-                holders.map(|set| TypedExpr::int(set as i32)).chain([TypedExpr::int(-1)]).collect(),
-                &self.conf,
-            )?;
-            let masked = functions::case(vec![(is_held, key.clone())], None, &self.conf)?;
-            pairs.push((std::mem::replace(key, masked.clone()).expr, masked.expr));
-        }
-        keys.push(number);
-        for expr in exprs {
-            let masked = |expr: &DfExpr| pairs.iter().find(|(key, _)| key == expr).map(|(_, masked)| masked.clone());
-            **expr = build::replace(std::mem::take(*expr), |it| {
-                Ok(if is_aggregate(it) { Some(it.clone()) } else { masked(it) })
-            })?;
-        }
-        build::join(plan, numbers.plan, JoinType::Inner, [])
     }
 
     /// Groups `plan` by `keys`, and rewrites `exprs` to read the keys and the aggregates from the result.
@@ -108,6 +77,10 @@ impl Analyzer<'_> {
         let mut calls: Vec<DfExpr> = Vec::new();
         let mut results = Vec::new();
         for original in build::find(exprs.iter().map(|expr| &**expr), is_aggregate)? {
+            if Grouping::of(&original).is_some() {
+                let message = "`grouping` and `grouping_id` need GROUPING SETS, ROLLUP or CUBE.";
+                return Err(SqlError::new("UNSUPPORTED_GROUPING_EXPRESSION", message));
+            }
             let DfExpr::AggregateFunction(mut call) = original.clone() else { continue };
             let filter = call.params.filter.take();
             for arg in call.params.args.iter_mut().filter(|arg| !matches!(arg, DfExpr::Literal(..) | DfExpr::Column(_)))
@@ -136,7 +109,8 @@ impl Analyzer<'_> {
         let renamed = build::columns(&plan).into_iter().skip(key_columns.len()).zip(&results);
         let outputs = key_columns.into_iter().chain(renamed.map(|(column, name)| build::named(column, name)));
         for expr in exprs {
-            **expr = build::substitute(std::mem::take(*expr), &pairs)?;
+            let result = |expr: &DfExpr| pairs.iter().find(|(old, _)| is_same(old, expr)).map(|(_, new)| new.clone());
+            **expr = build::replace(std::mem::take(*expr), |expr| Ok(result(expr)))?;
         }
         build::project(plan, outputs)
     }

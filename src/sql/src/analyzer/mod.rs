@@ -11,6 +11,7 @@ mod chain;
 mod decorrelate;
 mod expr;
 mod generator;
+mod grouping_sets;
 mod join;
 mod missing_values;
 mod nested;

@@ -15,8 +15,8 @@ use crate::functions::{self, TypedExpr};
 use crate::types::StructField;
 
 /// Functions that may be called without parentheses, unless a column has the name.
-const NILADIC: [&str; 6] =
-    ["current_date", "current_time", "current_timestamp", "current_user", "session_user", "user"];
+const NILADIC: [&str; 7] =
+    ["current_date", "current_time", "current_timestamp", "current_user", "grouping__id", "session_user", "user"];
 
 /// Whether `name` may be one of them.
 pub(super) fn is_niladic(name: &[String]) -> bool {

@@ -52,10 +52,8 @@ impl Analyzer<'_> {
             }
             let has_keys = !keys.is_empty();
             let sets = if let Some(GroupBy::Sets(_, sets)) = &select.group_by { Some(sets) } else { None };
-            for item in
-                items.iter_mut().filter(|item| sets.is_some() && !build::contains(&item.value.expr, is_aggregate))
-            {
-                item.value.details.not_null = false;
+            if sets.is_some() {
+                super::grouping_sets::allow_null_keys(&mut items, &keys)?;
             }
             let mut exprs = exprs_of(&mut items, &mut order);
             exprs.extend(&mut having);

@@ -29,6 +29,7 @@ static FAMILIES: LazyLock<Vec<(&str, Vec<Function>)>> = LazyLock::new(|| {
         ("Arrays, maps and structs", nested::functions()),
         ("Generators", super::generator::functions()),
         ("Aggregates", aggregate::functions()),
+        ("Grouping sets", super::grouping::functions()),
         ("Window functions", window::functions()),
         ("Random numbers and partitions", per_task::functions()),
         ("Miscellaneous", misc::functions()),

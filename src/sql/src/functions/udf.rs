@@ -221,6 +221,11 @@ pub(crate) fn is_pure_kernel(udf: &ScalarUDF) -> bool {
     udf.inner().downcast_ref::<Udf>().is_some() && udf.signature().volatility == Volatility::Immutable
 }
 
+/// The name under which `udf` is declared, if it is one of ours.
+pub(crate) fn name_of(udf: &ScalarUDF) -> Option<&'static str> {
+    udf.inner().downcast_ref::<Udf>().map(|udf| udf.binding.function.names[0])
+}
+
 /// Whether `udf` is one of ours that may raise an error.
 pub(super) fn can_fail(udf: &ScalarUDF) -> bool {
     udf.inner().downcast_ref::<Udf>().is_some_and(|udf| udf.binding.function.can_fail && udf.binding.mode != Mode::Try)

@@ -4,12 +4,15 @@
 
 mod chain;
 mod expr;
+mod grouping;
 mod statement;
 
 use std::collections::HashMap;
 
 pub use chain::{Chain, FrameId, MissingValues, Partitioning, References, Shared, Transform};
 pub use expr::{Expr, Frame, FrameBound, Function, Literal, NamedExpr, PythonTable, SortOrder, TableArgument, Window};
+pub use grouping::GroupingSets;
+pub(crate) use grouping::too_many_keys;
 pub use statement::{
     Column, CreateTable, CreateView, Insert, Length, Name, PartitionSpec, Properties, Save, SaveMode, SaveTarget, Show,
     Statement, ViewBody, ViewKind,
