@@ -2,9 +2,9 @@
 
 use datafusion::common::ScalarValue;
 use firesteel_sql::error::{Result, SqlError};
-use firesteel_sql::functions::{self, TypedExpr};
-use firesteel_sql::plan::{Expr, Function, Literal, NamedExpr, Plan, SortOrder, Transform};
-use firesteel_sql::types::{SparkType, StructField, common_type};
+use firesteel_sql::functions::TypedExpr;
+use firesteel_sql::plan::{Expr, Literal, NamedExpr, Pivot, Plan, SortOrder, Transform, Unpivot};
+use firesteel_sql::types::{SparkType, StructField};
 
 use super::Converter;
 use crate::error::required;
@@ -44,22 +44,6 @@ pub(super) fn rows_of(names: &[String], rows: impl Iterator<Item = Vec<Expr>>) -
     Expr::call("inline", [Expr::call("array", rows.map(row).collect::<Vec<_>>())]).into()
 }
 
-/// Makes each aggregate in `expr` see only the rows that meet `condition`.
-fn restrict(expr: &mut Expr, condition: &Expr) {
-    match expr {
-        Expr::Function(call) if functions::is_aggregate(&call.name) => call.filter = Some(condition.clone()),
-        Expr::Function(call) => call.args.iter_mut().for_each(|arg| restrict(arg, condition)),
-        Expr::Alias { expr, .. } | Expr::Cast { expr, .. } | Expr::Extract { parent: expr, .. } => {
-            restrict(expr, condition)
-        }
-        Expr::Case { branches, otherwise, .. } => {
-            let parts = branches.iter_mut().flat_map(|(when, then)| [when, then]);
-            parts.chain(otherwise.as_deref_mut()).for_each(|part| restrict(part, condition));
-        }
-        _ => {}
-    }
-}
-
 impl<'a> Converter<'a> {
     /// The columns of `plan`.
     pub(super) fn schema(&self, plan: Plan) -> Result<Vec<StructField>> {
@@ -85,100 +69,47 @@ impl<'a> Converter<'a> {
         values: Vec<Expr>,
         items: Vec<NamedExpr>,
     ) -> Result<Plan> {
-        let cells = Plan::grouped(input.clone(), [&keys[..], std::slice::from_ref(&by)].concat(), items.clone());
-        let fields = self.schema(cells.clone())?;
-        let (key_fields, by_type, results) =
-            (&fields[..keys.len()], &fields[keys.len()].data_type, &fields[keys.len() + 1..]);
-        let found = match values.is_empty() {
-            true => input.clone().then([
-                Transform::Select(vec![named("value", by.clone())]),
-                Transform::Deduplicate(None),
-                Transform::Sort { order: vec![ascending(column("value"))], global: true },
-                Transform::Limit(MAX_PIVOT_VALUES as i32 + 1),
-            ]),
-            false => {
-                let rows = Plan::Values(values.into_iter().map(|value| vec![value]).collect());
-                rows.then([Transform::RenameAll(vec!["value".to_owned()])])
-            }
-        };
-        let text = Expr::call("coalesce", [cast(column("value"), SparkType::String), Expr::string("null")]);
-        let found =
-            found.then([Transform::Select(vec![named("value", cast(column("value"), by_type.clone())), text.into()])]);
-        let mut values = Vec::new();
-        for batch in self.analyze(found)?.collect()? {
+        let values = if values.is_empty() { self.distinct_values(&input, &by)? } else { values };
+        Ok(Plan::Pivot(Box::new(Pivot {
+            input,
+            keys: Some(keys.into_iter().map(Into::into).collect()),
+            column: by,
+            values: values.into_iter().map(Into::into).collect(),
+            aggregates: items,
+        })))
+    }
+
+    fn distinct_values(&self, input: &Plan, by: &Expr) -> Result<Vec<Expr>> {
+        let found = self.analyze(input.clone().then([
+            Transform::Select(vec![named("value", by.clone())]),
+            Transform::Deduplicate(None),
+            Transform::Sort { order: vec![ascending(column("value"))], global: true },
+            Transform::Limit(MAX_PIVOT_VALUES as i32 + 1),
+        ]))?;
+        let (data_type, mut values) = (found.schema()[0].data_type.clone(), Vec::new());
+        for batch in found.collect()? {
             for row in 0..batch.num_rows() {
-                let [value, name] = [0, 1].map(|at| ScalarValue::try_from_array(batch.column(at), row));
-                values.push((constant(value?, by_type.clone()), name?.to_string()));
+                values.push(constant(ScalarValue::try_from_array(batch.column(0), row)?, data_type.clone()));
             }
         }
         if values.len() > MAX_PIVOT_VALUES {
             let message = format!("The pivot column has more than {MAX_PIVOT_VALUES} distinct values.");
             return Err(SqlError::new("_LEGACY_ERROR_TEMP_1324", message));
         }
-        let cells_of_row = values.iter().flat_map(|value| (0..items.len()).map(move |item| (value, item)));
-        let name = |value: &str, item: usize| {
-            if items.len() == 1 { value.to_owned() } else { format!("{value}_{}", results[item].name) }
-        };
-        // For numbers Spark aggregates twice, so that a cell with no rows is NULL even for `count`.
-        if results.iter().all(|field| field.data_type.is_numeric() || field.data_type == SparkType::Boolean) {
-            let at = |position: usize| column(&position.to_string());
-            let cell = |((value, text), item): (&(Expr, String), usize)| {
-                let filter = Some(Expr::call("<=>", [at(keys.len()), value.clone()]));
-                named(
-                    name(text, item),
-                    Expr::Function(Box::new(Function {
-                        filter,
-                        ..Function::new("max", vec![at(keys.len() + 1 + item)])
-                    })),
-                )
-            };
-            let cells =
-                cells.then([Transform::RenameAll((0..fields.len()).map(|position| position.to_string()).collect())]);
-            let keys = key_fields.iter().enumerate().map(|(position, field)| named(&field.name, at(position)).expr);
-            return Ok(Plan::grouped(cells, keys.collect(), cells_of_row.map(cell).collect()));
-        }
-        let cell = |((value, text), item): (&(Expr, String), usize)| {
-            let mut expr = items[item].expr.clone();
-            restrict(&mut expr, &Expr::call("<=>", [by.clone(), value.clone()]));
-            named(name(text, item), expr)
-        };
-        Ok(Plan::grouped(input, keys, cells_of_row.map(cell).collect()))
+        Ok(values)
     }
 
     pub(super) fn unpivot(&mut self, unpivot: &'a proto::Unpivot) -> Result<Plan> {
-        let mut ids = self.items(&unpivot.ids)?;
+        let ids = Some(self.items(&unpivot.ids)?);
         let values = unpivot.values.as_ref().map(|it| self.items(&it.values)).transpose()?;
-        let input = self.input(&unpivot.input)?;
-        let select = |items: Vec<NamedExpr>| self.schema(input.clone().then([Transform::Select(items)]));
-        let values = match values {
-            Some(values) => values,
-            None => {
-                let (ids, conf) = (select(ids.clone())?, self.analyze(Plan::OneRow)?.conf().clone());
-                let others = self.schema(input.clone())?.into_iter();
-                let others = others.filter(|field| !ids.iter().any(|id| conf.same_name(&id.name, &field.name)));
-                others.map(|field| column(&field.name).into()).collect()
-            }
-        };
-        let fields = select(values.clone())?;
-        if fields.is_empty() {
-            return Err(SqlError::new(
-                "UNPIVOT_REQUIRES_VALUE_COLUMNS",
-                "`unpivot` needs at least one column of values.",
-            ));
-        }
-        let types: Vec<_> = fields.iter().map(|field| field.data_type.clone()).collect();
-        let mixes_strings = types.contains(&SparkType::String)
-            && types.iter().any(|it| !matches!(it, SparkType::String | SparkType::Null));
-        let Some(common) = common_type(&types, &Default::default()).filter(|_| !mixes_strings) else {
-            let message = "The columns of values of `unpivot` must have a common type.";
-            return Err(SqlError::new("UNPIVOT_VALUE_DATA_TYPE_MISMATCH", message));
-        };
-        let rows = fields
-            .iter()
-            .zip(values)
-            .map(|(field, value)| vec![Expr::string(&field.name), cast(value.expr, common.clone())]);
-        ids.push(rows_of(&[unpivot.variable_column_name.clone(), unpivot.value_column_name.clone()], rows));
-        Ok(input.then([Transform::Select(ids)]))
+        Ok(Plan::Unpivot(Box::new(Unpivot {
+            input: self.input(&unpivot.input)?,
+            ids,
+            values: values.map(|values| values.into_iter().map(|value| (vec![value], None)).collect()),
+            name_column: unpivot.variable_column_name.clone(),
+            value_columns: vec![unpivot.value_column_name.clone()],
+            include_nulls: true,
+        })))
     }
 
     pub(super) fn sample(&mut self, sample: &'a proto::Sample) -> Result<Plan> {

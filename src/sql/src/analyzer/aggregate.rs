@@ -133,7 +133,7 @@ pub(super) fn fence_keyless(plan: LogicalPlan) -> Result<LogicalPlan> {
     Ok(fenced.data)
 }
 
-fn grouping_key(Attribute { name, value, .. }: Attribute) -> Result<TypedExpr> {
+pub(super) fn grouping_key(Attribute { name, value, .. }: Attribute) -> Result<TypedExpr> {
     let invalid = |class, what| Err(SqlError::new(class, format!("Cannot group by \"{name}\", which holds {what}.")));
     if build::contains(&value.expr, is_aggregate) {
         invalid("GROUP_BY_AGGREGATE", "an aggregate function")

@@ -18,6 +18,7 @@ mod nested;
 mod origin;
 mod padding;
 mod pipeline;
+mod pivot;
 mod python;
 mod scope;
 mod select;
@@ -189,6 +190,8 @@ impl<'a> Analyzer<'a> {
                 Ok(Relation { plan: self.filter(plan, condition)?, columns })
             }
             Plan::Select(select) => self.select(select, &[]),
+            Plan::Pivot(pivot) => self.pivot(pivot),
+            Plan::Unpivot(unpivot) => self.unpivot(unpivot),
             Plan::LateralView(view) => self.lateral_view(view),
             Plan::Sort { input, order } => match &**input {
                 Plan::Select(select) => self.select(select, order),

@@ -410,3 +410,10 @@ impl<const SAMPLE: bool, const ROOT: bool> Fold for Spread<SAMPLE, ROOT> {
         Ok((degrees > 0.0).then(|| if ROOT { (squares / degrees).sqrt() } else { squares / degrees }))
     }
 }
+
+/// If `expr` is an aggregate, the same for the rows of one cell of a pivot, which meet `condition`.
+pub(crate) fn restricted(expr: &Expr, condition: &Expr) -> Option<Expr> {
+    let Expr::AggregateFunction(mut call) = expr.clone() else { return None };
+    call.params.filter = Some(Box::new(call.params.filter.into_iter().fold(condition.clone(), |a, b| a.and(*b))));
+    Some(Expr::AggregateFunction(call))
+}

@@ -35,6 +35,7 @@ mod table;
 mod udf;
 mod window;
 
+pub(crate) use self::aggregate::restricted;
 pub use self::call::{Modifiers, Over, aggregate, call, window};
 pub use self::cast::{cast, coerce, try_cast};
 pub use self::conditional::case;

@@ -156,6 +156,7 @@ pub struct Function {
     pub distinct: bool,
     pub filter: Option<Expr>,
     pub ignore_nulls: bool,
+    pub within_group: Vec<SortOrder>,
     pub over: Option<Window>,
     /// The function itself, if the call brings it along and has no name.
     pub python: Option<Arc<PythonFunction>>,
@@ -170,6 +171,7 @@ impl Function {
             distinct: false,
             filter: None,
             ignore_nulls: false,
+            within_group: Vec::new(),
             over: None,
             python: None,
         }
@@ -181,7 +183,11 @@ impl Function {
 
     /// Whether the call has no clauses.
     pub fn is_plain(&self) -> bool {
-        !self.distinct && self.filter.is_none() && !self.ignore_nulls && self.over.is_none()
+        !self.distinct
+            && self.filter.is_none()
+            && !self.ignore_nulls
+            && self.within_group.is_empty()
+            && self.over.is_none()
     }
 }
 

@@ -5,6 +5,7 @@
 mod chain;
 mod expr;
 mod grouping;
+mod pivot;
 mod statement;
 
 use std::collections::HashMap;
@@ -13,6 +14,7 @@ pub use chain::{Chain, FrameId, MissingValues, Partitioning, References, Shared,
 pub use expr::{Expr, Frame, FrameBound, Function, Literal, NamedExpr, PythonTable, SortOrder, TableArgument, Window};
 pub use grouping::GroupingSets;
 pub(crate) use grouping::too_many_keys;
+pub use pivot::{Pivot, Unpivot};
 pub use statement::{
     Column, CreateTable, CreateView, Insert, Length, Name, PartitionSpec, Properties, Save, SaveMode, SaveTarget, Show,
     Statement, ViewBody, ViewKind,
@@ -42,6 +44,8 @@ pub enum Plan {
         condition: Expr,
     },
     Select(Box<Select>),
+    Pivot(Box<Pivot>),
+    Unpivot(Box<Unpivot>),
     LateralView(Box<LateralView>),
     Join {
         left: Box<Plan>,
