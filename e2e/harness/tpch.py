@@ -25,13 +25,13 @@ class Tpch:
         """Writes the tables into `folder`."""
         self._run("generate", folder, f"--scale={scale}")
 
-    def tables(self, scale: int = 1) -> Path:
-        """The folder of the tables at a scale factor, which are written once and kept."""
-        folder = CACHE / f"tpch-sf{scale}"
+    def tables(self, scale: int = 1, tpcds: bool = False) -> Path:
+        """The folder of the tables at a scale factor, or of those of TPC-DS. They are written once and kept."""
+        folder = CACHE / f"{'tpcds' if tpcds else 'tpch'}-sf{scale}"
         if not folder.exists():
             partial = folder.with_suffix(".part")
             shutil.rmtree(partial, ignore_errors=True)
-            self.generate(partial, scale)
+            self._run("generate-tpcds" if tpcds else "generate", partial, f"--scale={scale}")
             partial.rename(folder)
         return folder
 

@@ -36,10 +36,9 @@ pub(crate) static SMALL_TEXT_POOL: LazyLock<TextPool> =
 /// comment columns differ.
 pub fn generate(dir: &Path, scale: f64) -> Result<()> {
     ensure!((0.001..=100_000.0).contains(&scale), "scale factor {scale} is not between 0.001 and 100000");
-    fs::create_dir_all(dir).with_context(|| format!("cannot create {}", dir.display()))?;
     let d = Distributions::static_default();
     let text = if scale < 1.0 { &*SMALL_TEXT_POOL } else { TextPool::get_or_init_default() };
-    let tables: [Box<dyn RecordBatchReader + Send>; 8] = [
+    let tables: [Rows; 8] = [
         Box::new(CustomerArrow::new(CustomerGenerator::new_with_distributions_and_text_pool(scale, 1, 1, d, text))),
         Box::new(LineItemArrow::new(LineItemGenerator::new_with_distributions_and_text_pool(scale, 1, 1, d, text))),
         Box::new(NationArrow::new(NationGenerator::new_with_distributions_and_text_pool(d, text))),
@@ -49,10 +48,17 @@ pub fn generate(dir: &Path, scale: f64) -> Result<()> {
         Box::new(RegionArrow::new(RegionGenerator::new_with_distributions_and_text_pool(d, text))),
         Box::new(SupplierArrow::new(SupplierGenerator::new_with_distributions_and_text_pool(scale, 1, 1, d, text))),
     ];
+    write_all(dir, TABLES.into_iter().zip(tables))
+}
+
+pub(crate) type Rows<'a> = Box<dyn RecordBatchReader + Send + 'a>;
+
+/// Writes each table on a thread of its own.
+pub(crate) fn write_all<'a>(dir: &Path, tables: impl IntoIterator<Item = (&'a str, Rows<'a>)>) -> Result<()> {
+    fs::create_dir_all(dir).with_context(|| format!("cannot create {}", dir.display()))?;
     thread::scope(|scope| {
-        let writers: Vec<_> = TABLES
-            .iter()
-            .zip(tables)
+        let writers: Vec<_> = tables
+            .into_iter()
             .map(|(name, rows)| {
                 let path = dir.join(format!("{name}.parquet"));
                 scope.spawn(move || write(&path, rows).with_context(|| format!("cannot write {}", path.display())))
@@ -62,7 +68,7 @@ pub fn generate(dir: &Path, scale: f64) -> Result<()> {
     })
 }
 
-fn write(path: &Path, rows: Box<dyn RecordBatchReader + Send>) -> Result<()> {
+fn write(path: &Path, rows: Rows) -> Result<()> {
     let properties = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
         .set_max_row_group_row_count(Some(ROW_GROUP_ROWS))

@@ -1,14 +1,16 @@
-//! TPC-H data, queries and official answers, for tests and benchmarks.
+//! TPC-H data, queries and official answers, and TPC-DS data, for tests and benchmarks.
 
 mod answers;
 mod data;
 mod queries;
+mod tpcds;
 
 use std::ops::RangeInclusive;
 
 pub use answers::{answer, check};
 pub use data::{TABLES, generate};
 pub use queries::{query, views};
+pub use tpcds::generate_tpcds;
 
 /// The queries' numbers.
 pub const QUERIES: RangeInclusive<usize> = 1..=22;

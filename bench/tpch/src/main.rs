@@ -5,13 +5,20 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use firesteel_tpch::{QUERIES, check, generate, query, views};
+use firesteel_tpch::{QUERIES, check, generate, generate_tpcds, query, views};
 
 /// TPC-H data, queries and official answers.
 #[derive(Parser)]
 enum Command {
     /// Write the eight tables into DIR as Parquet files.
     Generate {
+        dir: PathBuf,
+        /// The scale factor.
+        #[arg(long, default_value_t = 1.0)]
+        scale: f64,
+    },
+    /// Write the 24 tables of TPC-DS into DIR as Parquet files.
+    GenerateTpcds {
         dir: PathBuf,
         /// The scale factor.
         #[arg(long, default_value_t = 1.0)]
@@ -39,6 +46,7 @@ fn main() -> Result<()> {
     let or_all = |queries: Vec<usize>| if queries.is_empty() { QUERIES.collect() } else { queries };
     match Command::parse() {
         Command::Generate { dir, scale } => generate(&dir, scale),
+        Command::GenerateTpcds { dir, scale } => generate_tpcds(&dir, scale),
         Command::Script { dir, scale, queries } => {
             let queries = or_all(queries).into_iter().map(|number| query(number, scale)).collect::<Result<Vec<_>>>()?;
             for statement in views(&dir).iter().chain(&queries) {
