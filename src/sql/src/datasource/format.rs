@@ -7,13 +7,14 @@ use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::arrow::record_batch::RecordBatch;
 use datafusion::physical_optimizer::pruning::PruningPredicate;
 use firesteel_conf::SparkConf;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::csv::Csv;
 use super::json::Json;
 use super::parquet::Parquet;
 use super::text::Text;
-use super::{FileSlice, FileStatus, Jobs, Options, Output};
+use super::{FileSlice, FileStatus, Jobs, KeyTest, Options, Output};
 use crate::error::{Result, SqlError};
 use crate::types::StructField;
 
@@ -101,6 +102,11 @@ pub(crate) trait FileFormat: Send + Sync {
         8.0 * columns as f64
     }
 
+    /// The least and the greatest value of each column of `file` that is stored as integers, if it says.
+    fn ranges(&self, _file: &FileStatus) -> Vec<(String, (f64, f64))> {
+        Vec::new()
+    }
+
     /// How the names of written files end, as in `.snappy.parquet`.
     fn extension(&self) -> String;
 
@@ -138,6 +144,8 @@ pub(crate) struct Scan {
     pub(crate) batch_rows: usize,
     /// Rules out rows by their statistics, in a format that has some.
     pub(super) pruning: Option<Arc<PruningPredicate>>,
+    /// Rule out rows by their keys. Parquet applies them itself, before it decodes the other columns.
+    pub(super) key_tests: Arc<Mutex<Vec<KeyTest>>>,
     /// Asks Parquet for one more column, with each row's position in its file.
     pub(super) with_row_index: bool,
 }

@@ -6,6 +6,7 @@ pub(crate) mod format;
 pub(crate) mod input_file_name;
 mod jobs;
 mod json;
+mod key_set;
 pub mod keys;
 mod metadata;
 pub(crate) mod options;
@@ -32,13 +33,16 @@ use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::{Expr, TableType};
 use datafusion::physical_expr::PhysicalExprRef;
 use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use firesteel_conf::{ConfError, SparkConf};
+use futures::StreamExt;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::files::FileSlice;
 pub use self::format::is_format;
 pub(crate) use self::format::{Access, Batches, FileFormat, FileWriter, Format, Scan};
 pub(crate) use self::jobs::{Jobs, SliceTask};
+pub(crate) use self::key_set::{KeySet, KeyTest};
 pub(crate) use self::options::Options;
 pub use self::source::DataSource;
 pub use self::store::{Entry, FileStatus, Location, Output};
@@ -58,6 +62,11 @@ pub(crate) trait Table: Debug + Send + Sync {
 
     /// About how many rows it has.
     fn rows(&self) -> f64;
+
+    /// About the least and the greatest value of a column that is stored as integers, if that is cheap to learn.
+    fn range(&self, _column: &str) -> Option<(f64, f64)> {
+        None
+    }
 
     /// Divides it among tasks, in the order of its rows. There is at least one split, even with no rows.
     fn splits(&self, splitting: &Splitting) -> Vec<Split>;
@@ -86,18 +95,21 @@ pub(crate) enum Split {
 }
 
 impl Split {
-    /// Reads the columns that `schema` names. Rows that fail `predicate` may be left out.
+    /// Reads the columns that `schema` names. Rows that fail `predicate` or `tests` may be left out.
     pub(crate) fn read(
         &self,
         schema: SchemaRef,
         predicate: Option<PhysicalExprRef>,
+        mut tests: Vec<KeyTest>,
         session: Arc<TaskContext>,
     ) -> SendableRecordBatchStream {
-        match self {
-            Self::Files(files) => files.read(schema, predicate, session.session_config().batch_size()),
+        let rows = match self {
+            Self::Files(files) => return files.read(schema, predicate, tests, session.session_config().batch_size()),
             Self::Local(slice) => slice.read(schema, &session),
             Self::Range(numbers) => numbers.read(schema, session.session_config().batch_size()),
-        }
+        };
+        let schema = rows.schema();
+        Box::pin(RecordBatchStreamAdapter::new(schema, rows.map(move |batch| Ok(key_set::sift(&mut tests, batch?)?))))
     }
 }
 

@@ -77,6 +77,11 @@ impl Table for Range {
         self.numbers.count as f64
     }
 
+    fn range(&self, _: &str) -> Option<(f64, f64)> {
+        let (first, last) = (self.numbers.first, self.numbers.nth(self.numbers.count.checked_sub(1)?));
+        Some((first.min(last) as f64, first.max(last) as f64))
+    }
+
     fn splits(&self, splitting: &Splitting) -> Vec<Split> {
         let slices = self.slices.unwrap_or(splitting.parallelism) as u128;
         let start = |slice: u128| (slice * u128::from(self.numbers.count) / slices) as u64;

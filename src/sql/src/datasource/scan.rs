@@ -10,11 +10,13 @@ use datafusion::execution::SendableRecordBatchStream;
 use datafusion::physical_expr::PhysicalExprRef;
 use datafusion::physical_optimizer::pruning::PruningPredicateBuilder;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::files::Tolerance;
+use super::key_set::sift;
 use super::partition::{self, Texts};
-use super::{Batches, FileSlice, Format, Scan, metadata, store};
+use super::{Batches, FileSlice, Format, KeySet, KeyTest, Scan, metadata, store};
 use crate::conf::SqlConf;
 use crate::error::Result;
 use crate::types::{StructField, arrow_fields};
@@ -42,6 +44,14 @@ pub(super) struct FileScan {
     pub(super) conf: SqlConf,
 }
 
+impl FileScan {
+    /// Whether the partition's value in one column may be among `keys`. A bad value is left for reading to report.
+    fn may_have_key(&self, texts: &Texts, column: usize, keys: &KeySet) -> bool {
+        let value = partition::value(&texts[column], &self.partition_columns[column], &self.conf);
+        value.and_then(|value| keys.matches(&value.to_array()?)).map_or(true, |found| found.value(0))
+    }
+}
+
 /// One task's files, each with the values of its partition.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct FileSplit {
@@ -54,6 +64,7 @@ impl FileSplit {
         &self,
         schema: SchemaRef,
         predicate: Option<PhysicalExprRef>,
+        tests: Vec<KeyTest>,
         batch_rows: usize,
     ) -> SendableRecordBatchStream {
         let files = Arc::clone(&self.scan);
@@ -63,7 +74,20 @@ impl FileSplit {
         columns.dedup();
         let wanted: Vec<_> = columns.iter().map(|&at| files.data_schema[at].clone()).collect();
         let pruning = PruningPredicateBuilder::new().with_file_schema(Arc::clone(&schema));
+        let mut slices = self.slices.clone();
+        let mut of_rows = Vec::new();
+        for mut test in tests {
+            match files.sources[test.column] {
+                ColumnSource::Data(at) => {
+                    test.column = columns.partition_point(|&other| other < at);
+                    of_rows.push(test);
+                }
+                ColumnSource::Partition(at) => slices.retain(|(_, texts)| files.may_have_key(texts, at, &test.keys)),
+                ColumnSource::FileName | ColumnSource::Metadata => {}
+            }
+        }
         let scan = Scan {
+            key_tests: Arc::new(Mutex::new(of_rows)),
             data_schema: Arc::clone(&files.data_schema),
             columns,
             schema: Arc::new(Schema::new(arrow_fields(&wanted))),
@@ -72,7 +96,7 @@ impl FileSplit {
             with_row_index: files.sources.contains(&ColumnSource::Metadata),
         };
         let output = Arc::clone(&schema);
-        let batches = store::read_ahead(self.slices.clone(), |(slice, _)| &mut slice.file)
+        let batches = store::read_ahead(slices, |(slice, _)| &mut slice.file)
             .flat_map(move |(slice, texts)| read_slice(&files, &scan, &schema, slice, &texts))
             .map(|batch| Ok(batch?));
         // Reading blocks the thread, which runs this task alone.
@@ -92,7 +116,7 @@ fn read_slice(files: &FileScan, scan: &Scan, schema: &SchemaRef, slice: FileSlic
         })
     };
     let columns = files.sources.iter().map(column).collect::<Result<Vec<_>>>();
-    let (mut columns, batches) = match columns.and_then(|columns| Ok((columns, files.format.read(&slice, scan)?))) {
+    let (mut columns, batches) = match columns.and_then(|columns| Ok((columns, sifted(&files.format, &slice, scan)?))) {
         Ok(opened) => opened,
         Err(error) => (Vec::new(), Box::new(std::iter::once(Err(error))) as Batches),
     };
@@ -116,6 +140,15 @@ fn read_slice(files: &FileScan, scan: &Scan, schema: &SchemaRef, slice: FileSlic
             tolerance.judge(&slice.file, error).err().map(Err)
         }
     }))
+}
+
+/// The rows of `slice` that pass the scan's tests of keys.
+fn sifted(format: &Format, slice: &FileSlice, scan: &Scan) -> Result<Batches> {
+    let (batches, tests) = (format.read(slice, scan)?, Arc::clone(&scan.key_tests));
+    Ok(match format {
+        Format::Parquet(_) => batches,
+        _ => Box::new(batches.map(move |batch| sift(&mut tests.lock(), batch?))),
+    })
 }
 
 enum Column {

@@ -1,5 +1,6 @@
 //! Listed files as a table, and the choice of those that a query needs.
 
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
@@ -48,6 +49,8 @@ struct Files {
     arrow_schema: SchemaRef,
     sources: Vec<ColumnSource>,
     row_bytes: OnceLock<f64>,
+    /// By the column's name in lower case.
+    ranges: OnceLock<HashMap<String, (f64, f64)>>,
 }
 
 impl FileTable {
@@ -71,8 +74,9 @@ impl FileTable {
         columns.extend(metadata::columns(&format));
         let (all, sources): (Vec<_>, _) = columns.into_iter().unzip();
         let (data_schema, arrow_schema) = (data_schema.into(), Arc::new(Schema::new(arrow_fields(&all))));
-        let row_bytes = OnceLock::new();
-        let files = Files { format, data_schema, found, tolerance, conf, schema, arrow_schema, sources, row_bytes };
+        let (row_bytes, ranges) = (OnceLock::new(), OnceLock::new());
+        let files =
+            Files { format, data_schema, found, tolerance, conf, schema, arrow_schema, sources, row_bytes, ranges };
         Self(Arc::new(files), None)
     }
 
@@ -257,6 +261,21 @@ impl Table for Chosen {
         let Some(largest) = self.files().max_by_key(|file| file.size) else { return 0.0 };
         let measure = || self.table.format.row_bytes(largest, self.table.data_schema.len().max(1));
         self.files().map(|file| file.size as f64).sum::<f64>() / self.table.row_bytes.get_or_init(measure)
+    }
+
+    fn range(&self, column: &str) -> Option<(f64, f64)> {
+        let Files { found, format, ranges, .. } = &*self.table;
+        let measure = || {
+            // Files are often in the order of some column, so those at the ends hold its ends.
+            let ends = found.files.iter().step_by(found.files.len().saturating_sub(1).max(1));
+            let mut ranges = HashMap::new();
+            for (name, (least, greatest)) in ends.flat_map(|(file, _)| format.ranges(file)) {
+                let range = ranges.entry(name.to_lowercase()).or_insert((least, greatest));
+                *range = (least.min(range.0), greatest.max(range.1));
+            }
+            ranges
+        };
+        ranges.get_or_init(measure).get(&column.to_lowercase()).copied()
     }
 
     fn splits(&self, splitting: &Splitting) -> Vec<Split> {

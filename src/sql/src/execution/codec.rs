@@ -35,7 +35,7 @@ pub(super) fn decode(bytes: &[u8], session: &TaskContext) -> Result<Plan> {
 
 #[derive(Clone, PartialEq, Message)]
 struct InputMessage {
-    /// A `Source`, in postcard's format.
+    /// A `Source` and its key filters, in postcard's format.
     #[prost(bytes, tag = "1")]
     source: Vec<u8>,
     #[prost(message, required, tag = "2")]
@@ -67,7 +67,7 @@ impl PhysicalExtensionCodec for Codec {
         let input = node.downcast_ref::<InputExec>();
         let input = input.ok_or_else(|| internal_datafusion_err!("{} cannot be sent to an executor", node.name()))?;
         let message = InputMessage {
-            source: postcard::to_stdvec(&input.source).map_err(external)?,
+            source: postcard::to_stdvec(&(&input.source, &input.key_filters)).map_err(external)?,
             schema: input.schema().as_ref().try_into().map_err(external)?,
             predicate: input.predicate.as_ref().map(|expr| converter.physical_expr_to_proto(expr, self)).transpose()?,
         };
@@ -91,11 +91,11 @@ impl PhysicalExtensionCodec for Codec {
             return Ok(Arc::new(StepsExec::decode(bytes, Arc::clone(&inputs[0]), decode)?));
         }
         let message = InputMessage::decode(bytes).map_err(external)?;
-        let source = postcard::from_bytes(&message.source).map_err(external)?;
+        let (source, key_filters) = postcard::from_bytes(&message.source).map_err(external)?;
         let schema = Arc::new(Schema::try_from(&message.schema).map_err(external)?);
         let predicate = message.predicate.map(|expr| converter.proto_to_physical_expr(&expr, &schema, &context));
         let mut input = InputExec::new(source, None, schema, Partitioning::UnknownPartitioning(1));
-        input.predicate = predicate.transpose()?;
+        (input.predicate, input.key_filters) = (predicate.transpose()?, key_filters);
         Ok(Arc::new(input))
     }
 

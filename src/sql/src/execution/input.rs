@@ -21,6 +21,7 @@ use serde::{Deserialize, Serialize};
 use super::Plan;
 use super::batch::{Batch, coalesce};
 use super::exchange::Shuffle;
+use super::joins::KeyFilter;
 use crate::datasource::{Split, Table};
 
 /// What an [`InputExec`] reads.
@@ -99,13 +100,15 @@ fn external(error: TaskError) -> DataFusionError {
 }
 
 /// Reads a table, a shuffle or a broadcast as one partition.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct InputExec {
     pub(super) source: Source,
     /// Absent on executors.
     pub(super) origin: Option<Origin>,
     /// Lets a table skip data. A filter above still decides which rows pass.
     pub(super) predicate: Option<Arc<dyn PhysicalExpr>>,
+    /// The same for the keys of joins above.
+    pub(super) key_filters: Vec<KeyFilter>,
     properties: Arc<PlanProperties>,
 }
 
@@ -115,13 +118,22 @@ impl InputExec {
         let equivalences = EquivalenceProperties::new(schema);
         let properties =
             PlanProperties::new(equivalences, partitioning, EmissionType::Incremental, Boundedness::Bounded);
-        Self { source, origin, predicate: None, properties: Arc::new(properties) }
+        Self { source, origin, predicate: None, key_filters: Vec::new(), properties: Arc::new(properties) }
     }
 
     /// Reads the columns of `table` that `schema` names.
     pub(crate) fn scan(table: Arc<dyn Table>, schema: SchemaRef, predicate: Option<Arc<dyn PhysicalExpr>>) -> Self {
         let origin = Some(Origin::Table(table));
         Self { predicate, ..Self::new(Source::Split, origin, schema, Partitioning::UnknownPartitioning(1)) }
+    }
+
+    /// About how many rows its table has, or exactly how many were cached.
+    pub(super) fn table_rows(&self) -> f64 {
+        match &self.origin {
+            Some(Origin::Table(table)) => table.rows(),
+            Some(Origin::ExactShuffle(cached)) => cached.by_each_partition().rows,
+            _ => 0.0,
+        }
     }
 
     pub(super) fn is_broadcast(&self) -> bool {
@@ -171,7 +183,10 @@ impl ExecutionPlan for InputExec {
         let RunningTask { context, share } = &*RunningTask::of(&session)?;
         match (&self.source, share) {
             (Source::Split, Share::Split(split)) => {
-                let (task, batches) = (context.clone(), split.read(self.schema(), self.predicate.clone(), session));
+                let tests = self.key_filters.iter().map(|filter| filter.test(context));
+                let tests = tests.collect::<Result<_, _>>().map_err(external)?;
+                let batches = split.read(self.schema(), self.predicate.clone(), tests, session);
+                let task = context.clone();
                 let counted = batches.inspect_ok(move |batch| task.add_records_read(batch.num_rows() as u64));
                 Ok(make_cooperative(Box::pin(RecordBatchStreamAdapter::new(self.schema(), counted))))
             }
@@ -190,7 +205,13 @@ impl ExecutionPlan for InputExec {
 impl DisplayAs for InputExec {
     fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.source, &self.origin) {
-            (Source::Split, Some(Origin::Table(table))) => write!(f, "Scan {}", table.name()),
+            (Source::Split, Some(Origin::Table(table))) => {
+                write!(f, "Scan {}", table.name())?;
+                let schema = self.schema();
+                self.key_filters
+                    .iter()
+                    .try_for_each(|it| write!(f, ", {} among {} keys", schema.field(it.column).name(), it.keys))
+            }
             (Source::Split, _) => write!(f, "Scan"),
             (Source::Partitions(shuffle), _) => write!(f, "Shuffle {}", shuffle.id()),
             (Source::Whole(shuffle), _) => write!(f, "Shuffle {}, whole", shuffle.id()),

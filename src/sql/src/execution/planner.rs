@@ -22,18 +22,16 @@ use firesteel_conf::SparkConf;
 use firesteel_core::SparkContext;
 
 use super::dataset::{Dataset, row_bytes};
+use super::estimate::SELECTIVITY;
 use super::exchange::{columns_of, project};
-use super::input::{InputExec, Origin};
+use super::input::InputExec;
 use super::layout::ArrangeExec;
 use super::sorts::sort_task;
 use super::steps::StepsExec;
-use super::{Plan, keys};
+use super::{Plan, estimate, keys};
 use crate::datasource::Splitting;
 use crate::error::{Result, SqlError};
 use crate::python::MapExec;
-
-/// The share of rows that a filter, or a grouping, is guessed to keep.
-const SELECTIVITY: f64 = 0.25;
 
 /// Bounds the default number of shuffle partitions, because the blocks of a shuffle grow with its square.
 const MAX_DEFAULT_PARTITIONS: usize = 2000;
@@ -57,7 +55,7 @@ impl<'a> Planner<'a> {
         let parallelism = sc.default_parallelism().max(1);
         let advisory_partition_size = conf.get(&keys::ADVISORY_PARTITION_SIZE)?;
         let scans = InputExec::all_in(plan).into_iter();
-        let scanned: f64 = scans.map(|scan| table_rows(scan) * row_bytes(&scan.schema())).sum();
+        let scanned: f64 = scans.map(|scan| scan.table_rows() * row_bytes(&scan.schema())).sum();
         // Partitions can be merged and never split, so there are twice as many as the input would fill.
         let by_size = ((2.0 * scanned / advisory_partition_size as f64) as usize).min(MAX_DEFAULT_PARTITIONS);
         let by_size = by_size.max(1).next_multiple_of(2 * parallelism);
@@ -75,8 +73,8 @@ impl<'a> Planner<'a> {
     #[recursive::recursive]
     pub(super) fn distribute(&self, node: &Plan) -> Result<Dataset> {
         let input = || self.distribute(node.children()[0]);
-        if let Some(scan) = node.downcast_ref::<InputExec>() {
-            Ok(Dataset::new(Arc::clone(node), table_rows(scan)))
+        if node.is::<InputExec>() {
+            Ok(Dataset::new(Arc::clone(node), estimate::rows(node)))
         } else if node.is::<DataSourceExec>() || node.is::<PlaceholderRowExec>() || node.is::<EmptyExec>() {
             // Rows that are written in the query itself.
             Ok(Dataset::new(Arc::clone(node), 1.0))
@@ -91,12 +89,8 @@ impl<'a> Planner<'a> {
             Ok(Dataset { rows: filtered.rows * SELECTIVITY, ..filtered })
         } else if let Some(aggregate) = node.downcast_ref::<AggregateExec>() {
             self.aggregate(aggregate)
-        } else if let Some(join) = node.downcast_ref::<HashJoinExec>() {
-            self.hash_join(join)
-        } else if let Some(join) = node.downcast_ref::<NestedLoopJoinExec>() {
-            self.nested_loop_join(join)
-        } else if let Some(join) = node.downcast_ref::<CrossJoinExec>() {
-            self.cross_join(join)
+        } else if node.is::<HashJoinExec>() || node.is::<NestedLoopJoinExec>() || node.is::<CrossJoinExec>() {
+            self.join(node)
         } else if let Some(sort) = node.downcast_ref::<SortExec>() {
             self.sort(input()?, sort.expr(), sort.fetch())
         } else if let Some(limit) = node.downcast_ref::<GlobalLimitExec>() {
@@ -192,17 +186,9 @@ fn with_required_order(node: Plan) -> Result<Plan> {
     Ok(replace_children_if_necessary(node, vec![sort_task(input, &required.into(), None)])?)
 }
 
-fn window_keys(node: &Plan) -> Option<Vec<PhysicalExprRef>> {
+pub(super) fn window_keys(node: &Plan) -> Option<Vec<PhysicalExprRef>> {
     let bounded = node.downcast_ref().map(BoundedWindowAggExec::window_expr);
     let functions = bounded.or_else(|| node.downcast_ref().map(WindowAggExec::window_expr))?;
     // The functions of one operator are partitioned by the same keys, unless some keys also order others' rows.
     functions.iter().map(|function| function.partition_by()).min_by_key(|keys| keys.len()).map(<[_]>::to_vec)
-}
-
-fn table_rows(scan: &InputExec) -> f64 {
-    match &scan.origin {
-        Some(Origin::Table(table)) => table.rows(),
-        Some(Origin::ExactShuffle(cached)) => cached.by_each_partition().rows,
-        _ => 0.0,
-    }
 }

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
+use datafusion::common::tree_node::TreeNode;
 use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
-use datafusion::physical_expr_common::physical_expr::is_volatile;
 use datafusion::physical_plan::displayable;
 use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::projection::ProjectionExec;
@@ -17,6 +16,7 @@ use super::batch::{Batch, coalesce};
 use super::budget::{TaskMemoryPool, within_budget};
 use super::exchange::Shuffle;
 use super::input::{InputExec, Origin, RunningTask, Share, Source};
+use super::lineage::has_volatile;
 use super::optimizer::{SESSION, finish_task_plan};
 use super::task_rows::TaskRows;
 use super::{Plan, codec};
@@ -111,14 +111,9 @@ impl Rdd for StageRdd {
 
     /// Rows are routed by their values or from a fixed order, so only functions such as `rand` make attempts differ.
     fn determinism(&self) -> Determinism {
-        let has_volatile = |node: &Plan| {
-            let stop_at_volatile = &mut |expr: &_| {
-                Ok(if is_volatile(expr) { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue })
-            };
-            let is_random_map = node.downcast_ref::<MapExec>().is_some_and(|map| !map.is_deterministic());
-            Ok(is_random_map || node.apply_expressions(stop_at_volatile)? == TreeNodeRecursion::Stop)
-        };
-        let volatile = self.plans.iter().any(|plan| plan.exists(has_volatile).unwrap_or(true));
+        let is_random_map = |node: &Plan| node.downcast_ref::<MapExec>().is_some_and(|map| !map.is_deterministic());
+        let is_random = |node: &Plan| Ok(is_random_map(node) || has_volatile(node));
+        let volatile = self.plans.iter().any(|plan| plan.exists(is_random).unwrap_or(true));
         if volatile { Determinism::Indeterminate } else { Determinism::Determinate }
     }
 

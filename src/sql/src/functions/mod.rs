@@ -50,5 +50,5 @@ pub use self::nested::{arrays_zip, entries, field, field_of_each, item};
 pub use self::predicate::{comparable, in_list, normalize};
 pub use self::table::{is_aggregate, lookup, manual};
 pub use self::udf::{decode_udaf, decode_udf, encode_udaf, encode_udf};
-pub(crate) use self::udf::{is_pure_kernel, name_of};
+pub(crate) use self::udf::{is_pure_kernel, name_of, never_fails};
 pub use crate::types::common_type;

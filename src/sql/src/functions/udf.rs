@@ -231,6 +231,11 @@ pub(super) fn can_fail(udf: &ScalarUDF) -> bool {
     udf.inner().downcast_ref::<Udf>().is_some_and(|udf| udf.binding.function.can_fail && udf.binding.mode != Mode::Try)
 }
 
+/// Whether `udf` is one of ours that gives a value for any row.
+pub(crate) fn never_fails(udf: &ScalarUDF) -> bool {
+    is_pure_kernel(udf) && !can_fail(udf)
+}
+
 /// Appends what [`decode_udf`] needs to make `udf` again, or nothing if it is one of DataFusion's.
 pub fn encode_udf(udf: &ScalarUDF, out: &mut Vec<u8>) -> DataFusionResult<()> {
     Ok(udf.inner().downcast_ref::<Udf>().map_or(Ok(()), |udf| udf.binding.encode(out))?)

@@ -126,6 +126,10 @@ impl FileFormat for Parquet {
         if rows > 0 { sample.size as f64 / rows as f64 } else { TYPICAL_BYTES_PER_VALUE * columns as f64 }
     }
 
+    fn ranges(&self, file: &FileStatus) -> Vec<(String, (f64, f64))> {
+        ParquetFile::open(file, true).map(|file| statistics::integer_ranges(&file.metadata)).unwrap_or_default()
+    }
+
     fn extension(&self) -> String {
         self.write.extension()
     }

@@ -1,8 +1,11 @@
 //! Reads the row groups of a slice, one at a time.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, Int64Array, new_null_array};
+use datafusion::arrow::array::{ArrayRef, BooleanArray, BooleanBufferBuilder, Int64Array, new_null_array};
+use datafusion::arrow::buffer::BooleanBuffer;
+use datafusion::arrow::compute::{FilterBuilder, concat};
 use datafusion::arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use datafusion::arrow::record_batch::{RecordBatch, RecordBatchOptions};
 use datafusion::parquet::arrow::ProjectionMask;
@@ -11,12 +14,14 @@ use datafusion::parquet::arrow::arrow_reader::{
 };
 use datafusion::parquet::basic::Type as PhysicalType;
 use datafusion::parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
+use parking_lot::Mutex;
 
 use super::Parquet;
 use super::convert::{Conversion, find};
 use super::file::{FileBytes, ParquetFile, guarded};
 use super::statistics::RowGroupStatistics;
-use crate::datasource::{Batches, FileSlice, Scan};
+use crate::datasource::key_set::passing;
+use crate::datasource::{Batches, FileSlice, KeyTest, Scan};
 use crate::error::Result;
 
 /// Wide rows come in batches of about this size, and not of the usual number of rows.
@@ -32,23 +37,37 @@ pub(super) fn read(slice: &FileSlice, scan: &Scan, options: &Parquet) -> Result<
 pub(super) struct Stored {
     /// Its position in the file.
     pub(super) root: usize,
-    /// Its position among those that are decoded.
-    position: usize,
     pub(super) conversion: Conversion,
 }
 
 struct Rows {
     bytes: FileBytes,
     decoding: ArrowReaderMetadata,
-    mask: ProjectionMask,
     /// One for each wanted column.
     columns: Vec<Option<Stored>>,
     schema: SchemaRef,
     batch_rows: usize,
     /// The row groups that are left, each with the index of its first row.
     groups: std::vec::IntoIter<(usize, i64)>,
-    reader: Option<ParquetRecordBatchReader>,
+    /// Absent if rows must keep their positions.
+    key_tests: Option<Arc<Mutex<Vec<KeyTest>>>>,
+    reader: Option<Decoder>,
+    /// For each wanted column that was decoded ahead of the others, its values in the rows that `reader` has yet to give.
+    early: Vec<Option<ArrayRef>>,
     next_row: i64,
+}
+
+/// Some columns of one row group.
+struct Decoder {
+    batches: ParquetRecordBatchReader,
+    /// Their positions in the file, in order.
+    roots: Vec<usize>,
+}
+
+impl Decoder {
+    fn column(&self, batch: &RecordBatch, stored: &Stored) -> Result<ArrayRef> {
+        stored.conversion.apply(batch.column(self.roots.partition_point(|&root| root < stored.root)))
+    }
 }
 
 impl Rows {
@@ -67,14 +86,9 @@ impl Rows {
                     has_legacy_dates: legacy,
                     has_legacy_timestamps: if has_int96 { legacy_int96 } else { legacy },
                 };
-                conversion.checked(fields[root].data_type()).map(|conversion| Stored { root, position: 0, conversion })
+                conversion.checked(fields[root].data_type()).map(|conversion| Stored { root, conversion })
             };
             columns.push(root.filter(|&root| !fields[root].data_type().is_null()).map(stored).transpose()?);
-        }
-        let mut roots: Vec<_> = columns.iter().flatten().map(|column| column.root).collect();
-        roots.sort_unstable();
-        for column in columns.iter_mut().flatten() {
-            column.position = roots.partition_point(|&root| root < column.root);
         }
 
         let statistics = RowGroupStatistics { decoding: &decoding, columns: &columns };
@@ -97,50 +111,100 @@ impl Rows {
         }
         Ok(Self {
             bytes: file.bytes,
-            mask: ProjectionMask::roots(leaves, roots),
             decoding,
             columns,
             schema,
             batch_rows: scan.batch_rows,
             groups: groups.into_iter(),
+            key_tests: (!scan.with_row_index).then(|| Arc::clone(&scan.key_tests)),
             reader: None,
+            early: Vec::new(),
             next_row: 0,
         })
     }
 
     fn next(&mut self) -> Result<Option<RecordBatch>> {
         loop {
-            if let Some(batch) = self.reader.as_mut().and_then(Iterator::next) {
-                return self.convert(&batch?).map(Some);
-            }
             // What was fetched for one row group goes before the next comes.
-            self.reader = None;
+            if let Some(mut reader) = self.reader.take()
+                && let Some(batch) = reader.batches.next()
+            {
+                let batch = self.convert(&reader, &batch?)?;
+                self.reader = Some(reader);
+                return Ok(Some(batch));
+            }
             let Some((group, first_row)) = self.groups.next() else { return Ok(None) };
-            (self.reader, self.next_row) = (Some(self.open(group)?), first_row);
+            (self.early, self.next_row) = (vec![None; self.columns.len()], first_row);
+            let kept = self.test_keys(group)?;
+            if kept.as_ref().is_none_or(|kept| kept.count_set_bits() > 0) {
+                self.reader = Some(self.open(group, |column| self.early[column].is_none(), kept)?);
+            }
         }
     }
 
-    fn open(&self, at: usize) -> Result<ParquetRecordBatchReader> {
+    /// Decodes the tested columns of a row group ahead of the others, and gives the rows that pass.
+    fn test_keys(&mut self, group: usize) -> Result<Option<BooleanBuffer>> {
+        let Some(tests) = self.key_tests.clone() else { return Ok(None) };
+        let mut tests = tests.lock();
+        tests.retain(KeyTest::is_useful);
+        let tested: BTreeMap<_, _> =
+            tests.iter().filter_map(|test| Some((test.column, self.columns[test.column].as_ref()?))).collect();
+        if tested.is_empty() {
+            return Ok(None);
+        }
+        let mut reader = self.open(group, |column| tested.contains_key(&column), None)?;
+        let (mut kept, mut pieces) = (BooleanBufferBuilder::new(0), vec![Vec::new(); tested.len()]);
+        while let Some(batch) = reader.batches.next().transpose()? {
+            let values = tested.iter().map(|(&column, stored)| Ok((column, reader.column(&batch, stored)?)));
+            let values = values.collect::<Result<BTreeMap<_, _>>>()?;
+            let passed = passing(&mut tests, |column| values.get(&column), batch.num_rows())?;
+            kept.append_buffer(&passed);
+            let filter = FilterBuilder::new(&BooleanArray::new(passed, None)).build();
+            for (values, pieces) in values.values().zip(&mut pieces) {
+                pieces.push(filter.filter(values)?);
+            }
+        }
+        for (column, pieces) in tested.into_keys().zip(pieces).filter(|(_, pieces)| !pieces.is_empty()) {
+            self.early[column] = Some(concat(&pieces.iter().map(AsRef::as_ref).collect::<Vec<_>>())?);
+        }
+        Ok(Some(kept.finish()))
+    }
+
+    /// Decodes the wanted columns that `is_chosen` names, in the `kept` rows of a row group.
+    fn open(&self, at: usize, is_chosen: impl Fn(usize) -> bool, kept: Option<BooleanBuffer>) -> Result<Decoder> {
+        let chosen = self.columns.iter().enumerate().filter(|(column, _)| is_chosen(*column));
+        let mut roots: Vec<_> = chosen.filter_map(|(_, stored)| Some(stored.as_ref()?.root)).collect();
+        roots.sort_unstable();
+        let mask = ProjectionMask::roots(self.decoding.parquet_schema(), roots.iter().copied());
         let group = self.decoding.metadata().row_group(at);
-        let chunks = group.columns().iter().enumerate().filter(|(leaf, _)| self.mask.leaf_included(*leaf));
+        let chunks = group.columns().iter().enumerate().filter(|(leaf, _)| mask.leaf_included(*leaf));
         let ranges = chunks.clone().map(|(_, chunk)| start(chunk)..start(chunk).saturating_add(length(chunk)));
         let bytes = chunks.fold(0i64, |bytes, (_, chunk)| bytes.saturating_add(chunk.uncompressed_size()));
         let fitting = group.num_rows() / (bytes / BATCH_BYTES).max(1);
-        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(
+        let mut builder = ParquetRecordBatchReaderBuilder::new_with_metadata(
             self.bytes.with(ranges.collect())?,
             self.decoding.clone(),
         );
-        let builder = builder.with_batch_size(self.batch_rows.min(fitting.max(1) as usize));
-        Ok(builder.with_projection(self.mask.clone()).with_row_groups(vec![at]).build()?)
+        let mut batch_rows = self.batch_rows.min(fitting.max(1) as usize);
+        if let Some(kept) = kept.filter(|kept| kept.count_set_bits() < kept.len()) {
+            // A batch of strings holds on to every page that it has a value from.
+            batch_rows = batch_rows.min((fitting as usize / (kept.len() / kept.count_set_bits())).max(1));
+            builder = builder.with_row_selection(kept.into());
+        }
+        let builder = builder.with_batch_size(batch_rows).with_projection(mask);
+        Ok(Decoder { batches: builder.with_row_groups(vec![at]).build()?, roots })
     }
 
-    fn convert(&mut self, batch: &RecordBatch) -> Result<RecordBatch> {
+    fn convert(&mut self, reader: &Decoder, batch: &RecordBatch) -> Result<RecordBatch> {
         let rows = batch.num_rows();
-        let column = |(stored, field): (&Option<Stored>, &Arc<Field>)| match stored {
-            Some(Stored { position, conversion, .. }) => conversion.apply(batch.column(*position)),
-            None => Ok(new_null_array(field.data_type(), rows)),
-        };
-        let mut columns: Vec<_> = self.columns.iter().zip(self.schema.fields()).map(column).collect::<Result<_>>()?;
+        let mut columns = Vec::with_capacity(self.schema.fields().len());
+        for ((stored, early), field) in self.columns.iter().zip(&mut self.early).zip(self.schema.fields()) {
+            columns.push(match (stored, early) {
+                (_, Some(left)) => std::mem::replace(left, left.slice(rows, left.len() - rows)).slice(0, rows),
+                (Some(stored), _) => reader.column(batch, stored)?,
+                (None, _) => new_null_array(field.data_type(), rows),
+            });
+        }
         let first_row = self.next_row;
         self.next_row += rows as i64;
         if self.schema.fields().len() > columns.len() {

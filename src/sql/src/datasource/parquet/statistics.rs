@@ -10,7 +10,8 @@ use datafusion::parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use datafusion::parquet::arrow::arrow_reader::statistics::StatisticsConverter;
 use datafusion::parquet::basic::{ColumnOrder, SortOrder, Type as PhysicalType};
 use datafusion::parquet::errors::Result as ParquetResult;
-use datafusion::parquet::file::metadata::RowGroupMetaData;
+use datafusion::parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
+use datafusion::parquet::file::statistics::Statistics;
 
 use super::read::Stored;
 
@@ -81,4 +82,20 @@ impl PruningStatistics for RowGroupStatistics<'_> {
     fn contained(&self, _: &Column, _: &HashSet<ScalarValue>) -> Option<BooleanArray> {
         None
     }
+}
+
+/// The least and the greatest number in each column at the top that holds integers.
+pub(super) fn integer_ranges(file: &ParquetMetaData) -> Vec<(String, (f64, f64))> {
+    let range = |leaf: usize, group: &RowGroupMetaData| match group.columns().get(leaf)?.statistics()? {
+        Statistics::Int32(of) => Some((f64::from(*of.min_opt()?), f64::from(*of.max_opt()?))),
+        Statistics::Int64(of) => Some((*of.min_opt()? as f64, *of.max_opt()? as f64)),
+        _ => None,
+    };
+    let leaves = file.file_metadata().schema_descr().columns().iter().enumerate();
+    let ranges = leaves.filter(|(_, column)| column.path().parts().len() == 1).filter_map(|(leaf, column)| {
+        let ranges = file.row_groups().iter().filter_map(|group| range(leaf, group));
+        let whole = ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).filter(|(least, greatest)| least <= greatest)?;
+        Some((column.name().to_owned(), whole))
+    });
+    ranges.collect()
 }

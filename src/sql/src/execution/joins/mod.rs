@@ -1,16 +1,24 @@
 //! Chooses between broadcasting and shuffling the sides of a join, from the true size of the smaller one.
 
+mod graph;
+mod key_filter;
+mod order;
+
 use std::sync::Arc;
 
-use datafusion::common::JoinType;
+use datafusion::common::{JoinType, NullEquality};
 use datafusion::physical_expr::PhysicalExprRef;
 use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
 use datafusion::physical_plan::joins::utils::JoinFilter;
 use datafusion::physical_plan::joins::{CrossJoinExec, HashJoinExec, NestedLoopJoinExec, PartitionMode};
 use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 
+pub(super) use self::key_filter::KeyFilter;
+use self::key_filter::KeyPair;
 use super::Plan;
 use super::dataset::{Dataset, row_bytes};
+use super::estimate::{self, Values};
+use super::exchange::project;
 use super::input::InputExec;
 use super::layout::has_broadcast_hint;
 use super::partitioner::Routing;
@@ -49,15 +57,35 @@ impl Side {
             JoinType::Right | JoinType::RightSemi | JoinType::RightAnti | JoinType::RightMark => self == Self::Right,
         }
     }
+
+    /// Whether a join gives nothing for a row of this side that has no match.
+    fn needs_match(self, join_type: JoinType) -> bool {
+        !self.is_decided_alone(join_type) || matches!(join_type, JoinType::LeftSemi | JoinType::RightSemi)
+    }
 }
 
 impl Planner<'_> {
-    pub(super) fn hash_join(&self, join: &HashJoinExec) -> Result<Dataset> {
+    /// Runs a join of any kind, and the inner joins below it in the order that looks best.
+    pub(super) fn join(&self, node: &Plan) -> Result<Dataset> {
+        let Some((joined, columns)) = order::reorder(node)? else { return self.one_join(node) };
+        let columns: Vec<_> =
+            columns.into_iter().zip(node.schema().fields().iter().map(|it| it.name().clone())).collect();
+        self.one_join(&joined)?.map(node.schema(), |plan| project(plan, columns.clone()))
+    }
+
+    fn one_join(&self, node: &Plan) -> Result<Dataset> {
+        match (node.downcast_ref(), node.downcast_ref()) {
+            (Some(join), _) => self.hash_join(join),
+            (_, Some(join)) => self.nested_loop_join(join),
+            _ => self.cross_join(node),
+        }
+    }
+
+    fn hash_join(&self, join: &HashJoinExec) -> Result<Dataset> {
         if join.null_aware {
             // It depends on a null in any partition. The analyzer writes NOT IN without it.
             return Err(SqlError::unsupported("null-aware joins"));
         }
-        let (left, right) = (self.distribute(join.left())?, self.distribute(join.right())?);
         let join_type = *join.join_type();
         let build_on = |build: Side, mode, left, right| -> Result<Plan> {
             // A join that spills gives its rows in another order than they came in.
@@ -72,26 +100,46 @@ impl Planner<'_> {
         let is_hinted = |side: &Side| has_broadcast_hint(side.first(join.left(), join.right()).0);
         let mut hinted = [Side::Right, Side::Left].into_iter().filter(is_hinted);
         if let Some(side) = hinted.find(|side| !side.is_decided_alone(join_type)) {
-            let (copied, divided) = side.first(left, right);
+            let (copied, divided) = side.first(self.distribute(join.left())?, self.distribute(join.right())?);
             let (copied, rows) = (self.shuffle(copied, &[], Routing::Single)?, divided.rows);
             return Ok(join_each_task(join, side, self.replicate(&copied)?, divided, broadcast)?.with_rows(rows));
         }
 
         let (left_keys, right_keys): (Vec<PhysicalExprRef>, Vec<_>) = join.on().iter().cloned().unzip();
+        let guess = |side: &Plan| Dataset::new(Arc::clone(side), estimate::rows(side));
+        let (left, right) = (guess(join.left()), guess(join.right()));
         let side = Side::smaller(&left, &right);
-        let (mut small, mut large) = side.first(left, right);
+        let (small_plan, large_plan) = side.first(join.left(), join.right());
+        let (small_rows, large_rows) = side.first(left.rows, right.rows);
         let (small_keys, large_keys) = side.first(left_keys, right_keys);
+        let pair = |(known, wanted): (&PhysicalExprRef, &PhysicalExprRef)| {
+            let values = Values::of(known, small_plan, small_rows);
+            KeyPair { known: Arc::clone(known), values, wanted: Arc::clone(wanted) }
+        };
+        let drops_rows = side.other().needs_match(join_type) && join.null_equality() == NullEquality::NullEqualsNothing;
+        let pairs: Vec<_> = small_keys.iter().zip(&large_keys).filter(|_| drops_rows).map(pair).collect();
+
+        let mut small = self.distribute(small_plan)?;
+        let (mut large_plan, mut written) = (Arc::clone(large_plan), None);
+        let may_copy = !side.is_decided_alone(join_type) && self.fits_broadcast(small.bytes());
+        if may_copy
+            || !small.is_partitioned_by(&small_keys)
+            || pairs.iter().any(|it| it.can_filter(small_rows, &large_plan))
+        {
+            // It is written by hash, so that nothing is wasted if it turns out too large to broadcast.
+            let shuffle = written.insert(self.hash_shuffle(small, &small_keys)?);
+            small = shuffle.by_partition();
+            // Rows that are drawn again after a loss might have other keys.
+            for pair in pairs.iter().filter(|_| shuffle.is_repeatable) {
+                large_plan = self.filter_scans(&small, pair, large_plan)?;
+            }
+        }
+        let mut large = self.distribute(&large_plan)?;
         let large_is_ready = large.is_partitioned_by(&large_keys);
         let can_copy = !side.is_decided_alone(join_type) || self.is_single(&large);
-        let worth_measuring = can_copy && !large_is_ready && self.fits_broadcast(small.bytes());
-        if worth_measuring || !small.is_partitioned_by(&small_keys) {
-            // It is written by hash, so that nothing is wasted if it turns out too large to broadcast.
-            let shuffle = self.hash_shuffle(small, &small_keys)?;
-            small = shuffle.by_partition();
-            if can_copy && !large_is_ready && self.fits_broadcast(small.bytes()) {
-                let rows = large.rows.max(small.rows);
-                return Ok(join_each_task(join, side, self.replicate(&shuffle)?, large, broadcast)?.with_rows(rows));
-            }
+        if let Some(shuffle) = written.filter(|_| can_copy && !large_is_ready && self.fits_broadcast(small.bytes())) {
+            let rows = large.rows.min(large_rows).max(small.rows);
+            return Ok(join_each_task(join, side, self.replicate(&shuffle)?, large, broadcast)?.with_rows(rows));
         }
         if !large_is_ready {
             large = self.hash_shuffle(large, &large_keys)?.by_partition();
@@ -103,16 +151,16 @@ impl Planner<'_> {
         Ok(Dataset { schema: join.schema(), ..Dataset::new(plan, left.rows.max(right.rows)) })
     }
 
-    pub(super) fn nested_loop_join(&self, join: &NestedLoopJoinExec) -> Result<Dataset> {
+    fn nested_loop_join(&self, join: &NestedLoopJoinExec) -> Result<Dataset> {
         let (left, right) = (self.distribute(join.left())?, self.distribute(join.right())?);
         self.join_by_copying(join, *join.join_type(), left, right, |copied, left, right| {
             nested_loops(copied, left, right, join.filter().cloned(), *join.join_type())
         })
     }
 
-    pub(super) fn cross_join(&self, join: &CrossJoinExec) -> Result<Dataset> {
-        let (left, right) = (self.distribute(join.left())?, self.distribute(join.right())?);
-        self.join_by_copying(join, JoinType::Inner, left, right, |copied, left, right| {
+    fn cross_join(&self, join: &Plan) -> Result<Dataset> {
+        let (left, right) = (self.distribute(join.children()[0])?, self.distribute(join.children()[1])?);
+        self.join_by_copying(join.as_ref(), JoinType::Inner, left, right, |copied, left, right| {
             // DataFusion's cross join is quicker than its nested loops, but cannot spill.
             if InputExec::all_in(copied.first(&left, &right).0).iter().any(|input| !input.is_broadcast()) {
                 return nested_loops(copied, left, right, None, JoinType::Inner);
