@@ -1,0 +1,1 @@
+"""A seeded generator of expressions and queries, whose answers are compared with Apache Spark's."""
