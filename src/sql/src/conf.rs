@@ -52,6 +52,8 @@ pub struct SqlConf {
     pub ansi: bool,
     /// See [`SESSION_TIME_ZONE`].
     pub time_zone: TimeZone,
+    /// The same, as it was written.
+    pub time_zone_name: String,
     /// See [`CASE_SENSITIVE`].
     pub case_sensitive: bool,
     /// See [`MAP_KEY_DEDUP_POLICY`].
@@ -64,6 +66,7 @@ impl SqlConf {
         Ok(Self {
             ansi: conf.get(&ANSI_ENABLED)?,
             time_zone: conf.get(&SESSION_TIME_ZONE)?,
+            time_zone_name: conf.get_raw(SESSION_TIME_ZONE.key()).unwrap_or("UTC").to_owned(),
             case_sensitive: conf.get(&CASE_SENSITIVE)?,
             map_keys: conf.get(&MAP_KEY_DEDUP_POLICY)?,
         })

@@ -21,6 +21,9 @@ pub const MAX_TERMS: usize = 200_000;
 /// How many elements the arrays or maps that a function makes for one batch of rows may have in all.
 pub const MAX_ELEMENTS: usize = 1 << 28;
 
+/// How many sliding time windows a row may lie in.
+pub const MAX_OVERLAPPING_WINDOWS: i64 = 10_080;
+
 /// The error for a statement past one of these limits.
 pub(crate) fn exceeded(message: String) -> SqlError {
     SqlError::new("STATEMENT_TOO_COMPLEX", message)

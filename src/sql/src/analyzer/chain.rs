@@ -138,7 +138,9 @@ impl Analyzer<'_> {
 
     /// Computes `items`, which hold no aggregate, and makes each a plain column.
     pub(super) fn compute(&self, pipeline: &mut Pipeline, items: &mut [Attribute]) -> Result<()> {
-        let needs_operator = |expr: &DfExpr| needs_join(expr) || is_window(expr) || is_generator(expr);
+        let needs_operator = |expr: &DfExpr| {
+            needs_join(expr) || is_window(expr) || is_generator(expr) || functions::TimeWindow::is(expr)
+        };
         if items.iter().any(|item| build::contains(&item.value.expr, needs_operator)) {
             pipeline.wrap(|plan| self.compute_operators(plan, &mut exprs_of(items), false))?;
         }

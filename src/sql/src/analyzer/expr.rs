@@ -169,6 +169,8 @@ impl Analyzer<'_> {
             |class, why: &str| Err(SqlError::new(class, format!("The {keyword} condition \"{name}\" {why}.")));
         if build::contains(&value.expr, is_window) {
             invalid(window, "cannot hold a window function")
+        } else if clause != Clause::Having && build::contains(&value.expr, functions::TimeWindow::is) {
+            Err(SqlError::unsupported(format!("a time window in {keyword}")))
         } else if clause == Clause::Having {
             Ok(functions::cast(value, &SparkType::Boolean, &self.conf)?.expr)
         } else if build::contains(&value.expr, is_aggregate) {
@@ -191,6 +193,7 @@ impl Analyzer<'_> {
             Literal::Date(text) => literal::date(text, &self.conf)?,
             Literal::Timestamp(text) => literal::timestamp(text, &self.conf)?,
             Literal::TimestampNtz(text) => literal::timestamp_ntz(text, &self.conf)?,
+            Literal::Time(_) => return Err(SqlError::unsupported("a TIME literal outside `make_timestamp`")),
             Literal::Interval(parts) => literal::interval(parts)?,
             Literal::IntervalText(text) => literal::interval_text(text)?,
             Literal::IntervalRange { text, from, to } => literal::interval_range(text, *from, *to)?,
@@ -237,6 +240,9 @@ impl Analyzer<'_> {
             return self.python_call(&function, call, scope);
         } else if call.args.iter().any(|arg| matches!(arg, Expr::Named { .. })) {
             return self.call_with_names(call, scope);
+        }
+        if let Some(resolved) = self.time_function(call, scope)? {
+            return Ok(resolved);
         }
         match call.name.as_str() {
             "in" => return self.in_list(&call.args, scope),

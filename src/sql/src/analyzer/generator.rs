@@ -102,7 +102,8 @@ impl Analyzer<'_> {
         exprs: &mut [&mut DfExpr],
         follows_aggregate: bool,
     ) -> Result<LogicalPlan> {
-        let mut plan = self.join_subqueries(plan, exprs)?;
+        let plan = self.join_subqueries(plan, exprs)?;
+        let mut plan = self.compute_time_windows(plan, &mut [], exprs)?;
         if !follows_aggregate {
             let holds_window = |expr: &DfExpr| is_generator(expr) && build::contains(expr, is_window);
             if exprs.iter().any(|expr| build::contains(expr, holds_window)) {

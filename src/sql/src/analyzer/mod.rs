@@ -25,6 +25,7 @@ mod select;
 mod set_operation;
 mod subquery;
 mod table;
+mod time;
 mod view;
 mod window;
 

@@ -11,7 +11,7 @@ use super::origin::Origins;
 use super::pipeline::Names;
 use super::{Analyzer, build};
 use crate::error::{Result, SqlError};
-use crate::functions::{self, TypedExpr};
+use crate::functions::{self, TimeWindow, TypedExpr};
 use crate::types::StructField;
 
 /// Functions that may be called without parentheses, unless a column has the name.
@@ -202,7 +202,10 @@ impl Analyzer<'_> {
         for length in [4, 3, 2, 1] {
             let Some((column_name, fields)) = name.split_at_checked(length) else { continue };
             let matches = |column: &&Attribute| match column_name {
-                [name] => same(&column.name, name) && (!column.hidden || column.is_metadata()),
+                [name] => {
+                    same(&column.name, name)
+                        && (!column.hidden || column.is_metadata() || TimeWindow::is(&column.value.expr))
+                }
                 [qualifier @ .., name] => same(&column.name, name) && self.is_in(column, qualifier),
                 [] => false,
             };

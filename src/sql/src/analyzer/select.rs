@@ -20,7 +20,8 @@ use crate::types::SparkType;
 
 impl Analyzer<'_> {
     pub(super) fn select(&mut self, select: &Select, order: &[SortOrder]) -> Result<Relation> {
-        let Relation { mut plan, columns: input } = self.relation(&select.input)?;
+        let Relation { mut plan, columns: mut input } = self.relation(&select.input)?;
+        self.expose_time_window(select, &mut input);
         let mut items = self.select_list(&select.items, Scope::of(&input))?;
         if items.is_empty() && select.group_by.is_none() {
             return Err(SqlError::unsupported("a select list with no columns"));
@@ -57,6 +58,7 @@ impl Analyzer<'_> {
             }
             let mut exprs = exprs_of(&mut items, &mut order);
             exprs.extend(&mut having);
+            plan = self.compute_time_windows(plan, &mut keys, &mut exprs)?;
             if let Some(sets) = sets {
                 plan = self.expand_sets(plan, sets, &mut keys, &mut exprs)?;
             }

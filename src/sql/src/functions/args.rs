@@ -90,8 +90,19 @@ impl<'a> Args<'a> {
 
     /// As [`Self::map`], where `f` may give NULL or fail.
     pub fn try_map<'s, I: Row<'s>, O: Output>(&'s self, mut f: impl FnMut(I) -> Result<Option<O>>) -> Result<ArrayRef> {
-        let (read, nulls) = (I::reader(&self.arrays), self.nulls());
-        self.collect(|row| if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) { Ok(None) } else { f(read(row)) })
+        let read = I::reader(&self.arrays);
+        self.try_rows(|row| f(read(row)))
+    }
+
+    /// Gives the value in a row of the argument at `index`, or a tuple of it and the next ones.
+    pub fn reader<'s, I: Row<'s>>(&'s self, index: usize) -> impl Fn(usize) -> I {
+        I::reader(&self.arrays[index..])
+    }
+
+    /// The array of what `f` gives for the number of each row without a NULL.
+    pub fn try_rows<O: Output>(&self, mut f: impl FnMut(usize) -> Result<Option<O>>) -> Result<ArrayRef> {
+        let nulls = self.nulls();
+        self.collect(|row| if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) { Ok(None) } else { f(row) })
     }
 
     /// The array of what `f` gives for each row number.

@@ -6,14 +6,15 @@ use datafusion::common::ScalarValue;
 
 use super::args::{Args, Integral, with_floating, with_integral};
 use super::call::Call;
+use super::datetime::operators as datetime;
 use super::function::Function;
 use super::signature::{ANY, NUMERIC_OR_INTERVAL, mismatch};
 use super::udf::{Binding, Mode};
-use super::{TypedExpr, datetime_arithmetic as datetime, decimal_arithmetic as decimals};
+use super::{TypedExpr, decimal_arithmetic as decimals};
 use crate::error::{Result, SqlError};
 use crate::types::Details;
 use crate::types::SparkType::{self, *};
-use crate::types::{decimal, tightest_type, wider_type};
+use crate::types::{decimal, interval, tightest_type, wider_type};
 
 pub(super) fn functions() -> Vec<Function> {
     let binary = |names, resolver, kernel| {
@@ -184,6 +185,12 @@ pub(super) fn overflow(binding: &Binding) -> SqlError {
     SqlError::new(class, format!("{} overflow in `{}`.", binding.result.sql(), binding.function.names[0]))
 }
 
+/// Months and days wrap around without ANSI mode. There is no `wrapped` value if it is the time that overflows.
+fn calendar_overflow(args: &Args, wrapped: Option<IntervalMonthDayNano>) -> Result<Option<IntervalMonthDayNano>> {
+    let wrapped = wrapped.ok_or_else(interval::too_much_time)?;
+    if args.mode == Mode::Legacy { Ok(Some(wrapped)) } else { args.fail(|| overflow(args)) }
+}
+
 /// Defines the kernel of an operator that wraps around or fails when an integer overflows.
 macro_rules! overflowing_kernel {
     ($name:ident, $operator:tt, $checked:ident, $wrapping:ident, $decimal:expr) => {
@@ -193,9 +200,10 @@ macro_rules! overflowing_kernel {
                 Float | Double => {
                     with_floating!(args.result, T => args.binary(|a: T, b: T| Some(a $operator b), |_, _| Ok(None)))
                 }
-                CalendarInterval => {
-                    args.binary(|a: IntervalMonthDayNano, b| a.$checked(b), |_, _| args.fail_always(|| overflow(args)))
-                }
+                CalendarInterval => args.binary(
+                    |a: IntervalMonthDayNano, b| a.$checked(b),
+                    |a, b| calendar_overflow(args, a.nanoseconds.$checked(b.nanoseconds).map(|_| a.$wrapping(b))),
+                ),
                 integral if integral.is_integral() && args.mode == Mode::Legacy => {
                     with_integral!(integral, T => args.binary(|a: T, b: T| Some(a.$wrapping(b)), |_, _| Ok(None)))
                 }
@@ -257,7 +265,9 @@ fn change_sign(args: &Args, absolute: bool) -> Result<ArrayRef> {
     match &args.result {
         Decimal(..) => args.total(|a: i128| if absolute { a.wrapping_abs() } else { a.wrapping_neg() }),
         Float | Double => with_floating!(args.result, T => args.total(|a: T| if absolute { a.abs() } else { -a })),
-        CalendarInterval => args.unary(IntervalMonthDayNano::checked_neg, |_| args.fail_always(|| overflow(args))),
+        CalendarInterval => {
+            args.unary(IntervalMonthDayNano::checked_neg, |a| calendar_overflow(args, Some(a.wrapping_neg())))
+        }
         other => with_integral!(other, T => args.unary(
             |a: T| if absolute { a.checked_abs() } else { a.checked_neg() },
             |a| match args.mode {

@@ -8,11 +8,14 @@ use super::args::{Args, Integral, with_integral};
 use super::arithmetic::operand_type;
 use super::call::Call;
 use super::function::{Function, fill, join_names};
-use super::signature::{ANY, INT, INTEGRAL, Param, Takes};
-use crate::error::Result;
+use super::signature::{ANY, BIGINT, INT, INTEGRAL, Param, Takes, unexpected_type};
+use crate::error::{Result, SqlError};
 use crate::types::SparkType;
 
 const INT_OR_BIGINT: Param = &[Takes::Int, Takes::Bigint];
+
+/// How many numbers share a bitmap.
+const BITMAP_BITS: i64 = 32_768;
 
 pub(super) fn functions() -> Vec<Function> {
     let shifter = |names, kernel| {
@@ -44,6 +47,36 @@ pub(super) fn functions() -> Vec<Function> {
             SparkType::Boolean => args.map(|a: bool| i32::from(a)),
             integral => with_integral!(integral, T => args.total(|a: T| a.widen().count_ones() as i32)),
         }),
+        Function::simple(&["bit_get", "getbit"], &[INTEGRAL, INT], SparkType::Byte, |args| {
+            with_integral!(args.types[0], T => args.binary(
+                |value: T, at: i32| (0..T::BITS as i32).contains(&at).then(|| (value >> at) as i8 & 1),
+                |_, at| {
+                    let message = format!("A {} has no bit at the position {at}.", args.types[0].sql());
+                    Err(SqlError::new("INVALID_PARAMETER_VALUE.BIT_POSITION_RANGE", message))
+                },
+            ))
+        })
+        .can_fail(),
+        Function::simple(&["bitmap_bucket_number"], &[BIGINT], SparkType::Long, |args| {
+            args.total(|value: i64| if value > 0 { (value - 1) / BITMAP_BITS + 1 } else { value / BITMAP_BITS })
+        }),
+        Function::simple(&["bitmap_bit_position"], &[BIGINT], SparkType::Long, |args| {
+            args.total(|value: i64| if value > 0 { value - 1 } else { value.wrapping_neg() } % BITMAP_BITS)
+        }),
+        Function::scalar(&["bitmap_count"], &[ANY], |call| match call.arg_type(0) {
+            SparkType::Binary => call.returning(SparkType::Long),
+            other => Err(unexpected_type(call.name(), 0, "binary", other)),
+        })
+        .kernel(|args| {
+            args.map(|bitmap: &[u8]| {
+                let (words, rest) = bitmap.as_chunks();
+                let words = words.iter().map(|word| u64::from_ne_bytes(*word));
+                words
+                    .chain(rest.iter().map(|byte| (*byte).into()))
+                    .map(|word| i64::from(word.count_ones()))
+                    .sum::<i64>()
+            })
+        }),
     ]
 }
 
@@ -57,7 +90,7 @@ fn combine(mut call: Call, operator: Operator) -> Result<TypedExpr> {
 /// As in Java, only the low bits of the distance count.
 fn shift(args: &Args, int: impl Fn(i32, u32) -> i32, long: impl Fn(i64, u32) -> i64) -> Result<ArrayRef> {
     match args.result {
-        SparkType::Integer => args.map(|(a, by): (i32, i32)| int(a, by as u32)),
-        _ => args.map(|(a, by): (i64, i32)| long(a, by as u32)),
+        SparkType::Integer => args.binary(|a, by: i32| Some(int(a, by as u32)), |_, _| Ok(None)),
+        _ => args.binary(|a, by: i32| Some(long(a, by as u32)), |_, _| Ok(None)),
     }
 }

@@ -11,6 +11,7 @@ use crate::conf::SqlConf;
 use crate::error::{Result, SqlError};
 use crate::types::Details;
 use crate::types::SparkType::{self, *};
+use crate::types::coercion::{holds, may_give_null};
 
 pub(super) fn functions() -> Vec<Function> {
     macro_rules! alias {
@@ -50,7 +51,36 @@ pub fn try_cast(value: TypedExpr, target: &SparkType, conf: &SqlConf) -> Result<
 
 /// Casts `value` to a common type, or to the type of a parameter.
 pub fn coerce(value: TypedExpr, target: &SparkType, conf: &SqlConf) -> Result<TypedExpr> {
-    if value.data_type == *target { Ok(value) } else { cast(value, target, conf) }
+    if value.data_type == *target {
+        return Ok(value);
+    }
+    // Unlike a type that the query names, this one allows NULL only in the parts that need it.
+    let details = target.is_nested().then(|| details_after(&value.details, &value.data_type, target));
+    let converted = cast(value, target, conf)?;
+    Ok(if let Some(details) = details { converted.with(details) } else { converted })
+}
+
+fn details_after(details: &Details, source: &SparkType, target: &SparkType) -> Details {
+    let whole = Details::new(details.not_null && !may_give_null(source, target));
+    let parts = parts(source, target).into_iter().enumerate();
+    match target.is_nested() {
+        true if *source != Null => {
+            whole.with_parts(parts.map(|(at, (from, to))| details_after(&details.part(at), from, to)))
+        }
+        _ => whole,
+    }
+}
+
+/// The types of the matching parts of two arrays, maps or structs.
+fn parts<'a>(source: &'a SparkType, target: &'a SparkType) -> Vec<(&'a SparkType, &'a SparkType)> {
+    match (source, target) {
+        (Array(source), Array(target)) => vec![(source, target)],
+        (Map(source_key, source), Map(target_key, target)) => vec![(source_key, target_key), (source, target)],
+        (Struct(source), Struct(target)) => {
+            source.iter().zip(target.iter()).map(|(from, to)| (&from.data_type, &to.data_type)).collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// Casts the only argument of `call`, in its mode.
@@ -67,11 +97,7 @@ pub(super) fn to(mut call: Call, target: &SparkType) -> Result<TypedExpr> {
     {
         return Ok(special);
     }
-    let is_safe = if call.mode == Mode::Try {
-        widens(source, target) || *target == String
-    } else {
-        !may_give_null(source, target)
-    };
+    let is_safe = if call.mode == Mode::Try { loses_nothing(source, target) } else { !may_give_null(source, target) };
     let details = Details::new(value.details.not_null && is_safe);
     // DataFusion sees through its own casts when it prunes and pushes down filters.
     if widens(source, target) && value.value().is_none() {
@@ -82,6 +108,20 @@ pub(super) fn to(mut call: Call, target: &SparkType) -> Result<TypedExpr> {
 
 fn widens(source: &SparkType, target: &SparkType) -> bool {
     source.is_integral() && target.is_integral() && source.as_decimal() < target.as_decimal()
+}
+
+/// Whether `try_cast` never gives NULL for a value.
+fn loses_nothing(source: &SparkType, target: &SparkType) -> bool {
+    match (source, target) {
+        _ if source == target => true,
+        (Null, _) | (String, Binary) | (Timestamp, Long) | (Long, Timestamp) | (Float, Double) => true,
+        (_, String) => !source.is_nested(),
+        (_, Decimal(..)) => holds(target, source.as_decimal()),
+        (_, Float | Double) => source.is_integral(),
+        (_, Timestamp | TimestampNtz) => source.is_datetime(),
+        _ if source.is_nested() => parts(source, target).into_iter().all(|(from, to)| loses_nothing(from, to)),
+        _ => widens(source, target) || (source.is_ansi_interval() && target.is_ansi_interval()),
+    }
 }
 
 /// Arrow's cast, for conversions in which it does as Spark does.
@@ -96,19 +136,12 @@ fn is_allowed(source: &SparkType, target: &SparkType, mode: Mode) -> bool {
         _ if source == target => true,
         (Null, _) | (_, String) => true,
         (String, _) => !target.is_nested() && *target != Null,
-        (Array(source), Array(target)) => is_allowed(source, target, mode),
-        (Map(source_key, source), Map(target_key, target)) => {
-            // A key must not become NULL.
-            let keeps_keys = match mode {
-                Mode::Ansi => true,
-                Mode::Legacy => !may_give_null(source_key, target_key),
-                Mode::Try => source_key == target_key || widens(source_key, target_key) || **target_key == String,
-            };
-            keeps_keys && is_allowed(source_key, target_key, mode) && is_allowed(source, target, mode)
-        }
-        (Struct(source), Struct(target)) => {
-            source.len() == target.len()
-                && source.iter().zip(target.iter()).all(|(from, to)| is_allowed(&from.data_type, &to.data_type, mode))
+        // A key must not become NULL.
+        (Map(from, _), Map(to, _)) if mode != Mode::Ansi && may_give_null(from, to) => false,
+        (Struct(from), Struct(to)) if from.len() != to.len() => false,
+        (Array(_), Array(_)) | (Map(..), Map(..)) | (Struct(_), Struct(_)) => {
+            let mode = if mode == Mode::Try { Mode::Legacy } else { mode };
+            parts(source, target).into_iter().all(|(from, to)| is_allowed(from, to, mode))
         }
         (YearMonthInterval(..), YearMonthInterval(..)) | (DayTimeInterval(..), DayTimeInterval(..)) => true,
         (YearMonthInterval(..) | DayTimeInterval(..), other) | (other, YearMonthInterval(..) | DayTimeInterval(..)) => {
@@ -120,18 +153,6 @@ fn is_allowed(source: &SparkType, target: &SparkType, mode: Mode) -> bool {
         (Date, _) => legacy && target.is_numeric(),
         (_, Binary) => legacy && source.is_integral(),
         _ => source.is_numeric() && target.is_numeric(),
-    }
-}
-
-fn may_give_null(source: &SparkType, target: &SparkType) -> bool {
-    match (source, target) {
-        _ if source == target => false,
-        (Null, _) | (_, String | Binary) | (Date, Timestamp) | (Timestamp, Date) => false,
-        (String | Date, _) | (_, Date) | (Timestamp, Byte | Short | Integer) => true,
-        (_, Decimal(precision, scale)) => {
-            source.as_decimal().is_none_or(|(p, s)| p - s + u8::from(s > *scale) > precision - scale)
-        }
-        _ => source.is_numeric() && !source.is_integral() && (target.is_integral() || target.is_timestamp()),
     }
 }
 

@@ -17,6 +17,7 @@ use super::signature::{ANY, DOUBLE, unexpected_type};
 use super::{TypedExpr, guard};
 use crate::conf::SqlConf;
 use crate::error::Result;
+use crate::types::coercion::wider_type_without_strings;
 use crate::types::{Details, SparkType};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -55,7 +56,7 @@ pub(super) fn functions() -> Vec<Function> {
             call.forward("coalesce")
         }),
         Function::scalar(&["nanvl"], &[ANY, ANY], |mut call| {
-            if call.args.iter().any(|arg| arg.data_type != SparkType::Float) {
+            if !matches!((call.arg_type(0), call.arg_type(1)), (SparkType::Float, SparkType::Float | SparkType::Null)) {
                 (0..2).try_for_each(|index| call.conform(index, DOUBLE))?;
             }
             let [value, other] = call.take()?;
@@ -113,14 +114,10 @@ fn first_not_null(args: &Args) -> Result<ArrayRef> {
 }
 
 fn extreme(mut call: Call) -> Result<TypedExpr> {
-    // Unlike the other functions with a common type, these do not convert strings.
     let types: Vec<_> = call.args.iter().map(|arg| arg.data_type.clone()).collect();
-    if types.contains(&SparkType::String)
-        && types.iter().any(|other| !matches!(other, SparkType::String | SparkType::Null))
-    {
-        return Err(different_types(call.name(), &types));
-    }
-    let result = call.unify()?;
+    let result = types.iter().try_fold(SparkType::Null, |all, next| wider_type_without_strings(&all, next, call.conf));
+    let result = result.ok_or_else(|| different_types(call.name(), &types))?;
+    (0..types.len()).try_for_each(|index| call.coerce(index, &result))?;
     call.require_order(&result)?;
     call.returning(result)
 }

@@ -18,11 +18,12 @@ pub enum Takes {
     /// Any integral type. Nothing is cast to it.
     Integral,
     Numeric,
+    /// A precision and a scale.
+    Decimal(u8, u8),
     String,
     Binary,
     Date,
     Timestamp,
-    /// `TIMESTAMP_NTZ`. Nothing is cast to it.
     TimestampNtz,
     /// A year-month or a day-time interval.
     Interval,
@@ -63,6 +64,7 @@ impl Takes {
             Self::Int | Self::Integral => SparkType::Integer,
             Self::Bigint => SparkType::Long,
             Self::Double | Self::Numeric => SparkType::Double,
+            Self::Decimal(precision, scale) => SparkType::Decimal(precision, scale),
             Self::String => SparkType::String,
             Self::Binary => SparkType::Binary,
             Self::Date => SparkType::Date,
@@ -88,13 +90,15 @@ impl Takes {
         let is_string = *given == SparkType::String;
         *given == SparkType::Null
             || match self {
-                Self::Int | Self::Bigint | Self::Double | Self::Numeric => is_string || given.is_numeric(),
-                Self::Date | Self::Timestamp => is_string || given.is_datetime(),
-                Self::String => given.is_atomic(),
+                Self::Int | Self::Bigint | Self::Double | Self::Numeric | Self::Decimal(..) => {
+                    is_string || given.is_numeric()
+                }
+                Self::Date | Self::Timestamp | Self::TimestampNtz => is_string || given.is_datetime(),
+                Self::String => given.is_atomic() || (conf.ansi && *given == SparkType::CalendarInterval),
                 Self::Binary => is_string,
                 Self::Boolean => is_string && conf.ansi,
                 Self::Array | Self::Map | Self::Lambda => false,
-                Self::Any | Self::Integral | Self::TimestampNtz | Self::Interval => false,
+                Self::Any | Self::Integral | Self::Interval => false,
             }
     }
 }
@@ -106,6 +110,7 @@ fn takes_as_it_is(param: Param, given: &SparkType) -> bool {
 fn describe(param: Param) -> String {
     let name = |takes: &Takes| match takes {
         Takes::TimestampNtz => "timestamp_ntz".to_owned(),
+        Takes::Decimal(..) => "decimal".to_owned(),
         other => format!("{other:?}").to_lowercase(),
     };
     param.iter().map(name).collect::<Vec<_>>().join(" or ")

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use super::function::{Function, Kind};
 use super::{
-    aggregate, arithmetic, bitwise, cast, conditional, datetime, datetime_arithmetic, math, misc, nested, per_task,
-    predicate, regexp, string, window,
+    aggregate, arithmetic, bitwise, cast, conditional, datetime, math, misc, nested, per_task, predicate, regexp,
+    string, window,
 };
 use crate::error::{Result, SqlError};
 
@@ -25,7 +25,7 @@ static FAMILIES: LazyLock<Vec<(&str, Vec<Function>)>> = LazyLock::new(|| {
         ("Regular expressions", regexp::functions()),
         ("Hashes", super::hash::functions()),
         ("Dates and times", datetime::functions()),
-        ("Date and time arithmetic", datetime_arithmetic::functions()),
+        ("Date and time arithmetic", datetime::arithmetic_functions()),
         ("Arrays, maps and structs", nested::functions()),
         ("Generators", super::generator::functions()),
         ("Aggregates", aggregate::functions()),

@@ -223,7 +223,12 @@ pub(crate) fn is_pure_kernel(udf: &ScalarUDF) -> bool {
 
 /// The name under which `udf` is declared, if it is one of ours.
 pub(crate) fn name_of(udf: &ScalarUDF) -> Option<&'static str> {
-    udf.inner().downcast_ref::<Udf>().map(|udf| udf.binding.function.names[0])
+    binding_of(udf).map(|binding| binding.function.names[0])
+}
+
+/// What `udf` was made from, if it is one of ours.
+pub(super) fn binding_of(udf: &ScalarUDF) -> Option<&Binding> {
+    udf.inner().downcast_ref::<Udf>().map(|udf| &*udf.binding)
 }
 
 /// Whether `udf` is one of ours that may raise an error.

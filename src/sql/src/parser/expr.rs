@@ -252,7 +252,7 @@ fn typed_literal(type_name: &str, text: String) -> Result<Literal> {
             let padding = if text.len() % 2 == 1 { "0" } else { "" };
             hex::decode(format!("{padding}{text}")).map(Literal::Binary).map_err(invalid)
         }
-        "TIME" => Err(SqlError::unsupported("the type TIME")),
+        "TIME" => Ok(Literal::Time(text)),
         other => {
             let message = format!(
                 "Literals of the type \"{other}\" are not supported. Supported types are DATE, TIMESTAMP_NTZ, \

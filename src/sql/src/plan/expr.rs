@@ -135,6 +135,7 @@ pub enum Literal {
     Date(String),
     Timestamp(String),
     TimestampNtz(String),
+    Time(String),
     /// `INTERVAL 1 DAY 2 HOURS`, as amounts and their units.
     Interval(Vec<(String, String)>),
     /// `INTERVAL '1 day 2 hours'`

@@ -5,6 +5,9 @@ pub const MICROS_PER_MINUTE: i64 = 60 * MICROS_PER_SECOND;
 pub const MICROS_PER_HOUR: i64 = 60 * MICROS_PER_MINUTE;
 pub const MICROS_PER_DAY: i64 = 24 * MICROS_PER_HOUR;
 
+/// Java's last year. It is far past the last of any type, and far from where arithmetic on days overflows.
+pub const MAX_YEAR: i64 = 999_999_999;
+
 /// The calendar repeats after 400 years, which have this many days.
 const DAYS_PER_ERA: i64 = 146_097;
 /// The days from 0000-03-01 to 1970-01-01. Counting years from March puts the leap day last.
@@ -74,6 +77,7 @@ impl Civil {
     }
 }
 
+#[inline]
 pub fn days_in_month(year: i64, month: i64) -> i64 {
     match month {
         2 => 28 + i64::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),
@@ -83,11 +87,13 @@ pub fn days_in_month(year: i64, month: i64) -> i64 {
 }
 
 /// The day of the week, where Monday is 0.
+#[inline]
 pub fn weekday(days: impl Into<i64>) -> i64 {
     (days.into() + 3).rem_euclid(7)
 }
 
 /// The day of the year, from 1.
+#[inline]
 pub fn day_of_year(days: i64) -> i64 {
     days - Civil::new_year(Civil::of(days).year).days() + 1
 }
@@ -98,11 +104,13 @@ pub fn iso_thursday(days: i32) -> i64 {
 }
 
 /// A wall-clock time as days since 1970-01-01 and microseconds since midnight.
+#[inline]
 pub fn split(micros: i64) -> (i64, i64) {
     (micros.div_euclid(MICROS_PER_DAY), micros.rem_euclid(MICROS_PER_DAY))
 }
 
 /// The inverse of [`split`], unless it overflows.
+#[inline]
 pub fn join(days: i64, time: i64) -> Option<i64> {
     (i128::from(days) * i128::from(MICROS_PER_DAY) + i128::from(time)).try_into().ok()
 }

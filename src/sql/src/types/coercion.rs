@@ -22,10 +22,18 @@ fn holds_strings(data_type: &SparkType) -> bool {
 
 /// The common type of two, which may round a decimal or convert a string.
 pub(crate) fn wider_type(left: &SparkType, right: &SparkType, conf: &SqlConf) -> Option<SparkType> {
+    match (left, right) {
+        (String, other) | (other, String) if !matches!(other, String | Null) => with_string(other, conf),
+        _ if left.is_nested() && right.is_nested() => nested_type(left, right, conf, wider_type),
+        _ => wider_type_without_strings(left, right, conf),
+    }
+}
+
+/// As [`wider_type`], where a string meets only strings.
+pub(crate) fn wider_type_without_strings(left: &SparkType, right: &SparkType, conf: &SqlConf) -> Option<SparkType> {
     tightest_type(left, right, conf).or_else(|| match (left, right) {
         (Decimal(..), Float | Double) | (Float | Double, Decimal(..)) => Some(Double),
-        (String, other) | (other, String) => with_string(other, conf),
-        _ if left.is_nested() => nested_type(left, right, conf, wider_type),
+        _ if left.is_nested() => nested_type(left, right, conf, wider_type_without_strings),
         _ => Some(decimal::wider_type(left.as_decimal()?, right.as_decimal()?)),
     })
 }
@@ -74,9 +82,11 @@ fn nested_type(
     let part = |left, right| common(left, right, conf).map(Arc::new);
     match (left, right) {
         (Array(left), Array(right)) => Some(Array(part(left, right)?)),
-        // A key that is converted from a string could become NULL.
-        (Map(left, _), Map(right, _)) if conf.ansi && (**left == String) != (**right == String) => None,
-        (Map(left_key, left), Map(right_key, right)) => Some(Map(part(left_key, right_key)?, part(left, right)?)),
+        (Map(left_key, left), Map(right_key, right)) => {
+            let key =
+                part(left_key, right_key).filter(|key| !may_give_null(left_key, key) && !may_give_null(right_key, key));
+            Some(Map(key?, part(left, right)?))
+        }
         (Struct(left), Struct(right)) if left.len() == right.len() => {
             let fields = left.iter().zip(right.iter()).map(|(left, right)| {
                 let data_type = common(&left.data_type, &right.data_type, conf)?;
@@ -86,4 +96,23 @@ fn nested_type(
         }
         _ => None,
     }
+}
+
+/// Whether the schema of a cast must allow NULL where its input has none.
+pub(crate) fn may_give_null(source: &SparkType, target: &SparkType) -> bool {
+    match (source, target) {
+        _ if source == target => false,
+        (Null, _) | (_, String | Binary) | (Date, Timestamp) | (Timestamp, Date) => false,
+        (String | Date, _) | (_, Date) | (Timestamp, Byte | Short | Integer) | (Float | Double, Timestamp) => true,
+        (Boolean, Decimal(..)) => !holds(target, Some((1, 0))),
+        (_, Decimal(precision, scale)) => {
+            source.as_decimal().is_none_or(|(p, s)| p - s + u8::from(s > *scale) > precision - scale)
+        }
+        _ => source.is_numeric() && !source.is_integral() && target.is_integral(),
+    }
+}
+
+/// Whether the decimal type `target` has room for so many digits, and so many of them after the point.
+pub(crate) fn holds(target: &SparkType, digits: Option<(u8, u8)>) -> bool {
+    target.as_decimal().zip(digits).is_some_and(|((precision, scale), (p, s))| precision - scale >= p - s && scale >= s)
 }

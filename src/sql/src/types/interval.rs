@@ -217,9 +217,12 @@ impl Units {
 
     /// The value as a calendar interval.
     pub fn to_calendar(&self) -> Result<IntervalMonthDayNano> {
-        // Arrow counts nanoseconds where Spark counts microseconds.
-        let nanos = self.micros.checked_mul(1000);
-        let nanos = nanos.ok_or_else(|| SqlError::unsupported("calendar intervals whose time exceeds 292 years"))?;
+        let nanos = self.micros.checked_mul(1000).ok_or_else(too_much_time)?;
         Ok(IntervalMonthDayNano::new(self.months, self.days, nanos))
     }
+}
+
+/// Arrow counts nanoseconds where Spark counts microseconds.
+pub fn too_much_time() -> SqlError {
+    SqlError::unsupported("calendar intervals whose hours, minutes and seconds exceed 292 years")
 }

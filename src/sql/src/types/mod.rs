@@ -1,7 +1,7 @@
 //! Spark's data types: their Arrow forms, their common types, and their values as text.
 
 pub(crate) mod calendar;
-mod coercion;
+pub(crate) mod coercion;
 pub(crate) mod decimal;
 mod details;
 pub(crate) mod interval;

@@ -177,6 +177,20 @@ pub fn timestamp(text: &str, session_zone: TimeZone) -> Option<i64> {
     zone.to_instant(calendar::join(days.unwrap_or_else(today), time)?)
 }
 
+/// A time of day with no zone, as microseconds since midnight. It may end with `AM` or `PM`.
+pub fn time(text: &str) -> Option<i64> {
+    let text = trim(text).to_ascii_uppercase();
+    let half = ["AM", "PM"].iter().position(|half| text.ends_with(half));
+    let (None, time, None) = timestamp_parts(if half.is_some() { &text[..text.len() - 2] } else { &text })? else {
+        return None;
+    };
+    let noon = 12 * MICROS_PER_HOUR;
+    match half {
+        Some(half) => (1..=12).contains(&(time / MICROS_PER_HOUR)).then_some(time % noon + noon * half as i64),
+        None => Some(time),
+    }
+}
+
 /// A wall-clock time. A zone in the text is ignored.
 pub fn timestamp_ntz(text: &str) -> Option<i64> {
     let (days, time, _) = timestamp_parts(text)?;

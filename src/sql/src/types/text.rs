@@ -245,16 +245,27 @@ fn write_timestamp(out: &mut String, instant: i64, zone: TimeZone) {
     // In two steps, because the wall-clock time of the last instant is past 64 bits.
     let (days, time) = calendar::split(instant);
     let (carry, time) = calendar::split(time + zone.offset_at(instant));
-    let seconds = time / MICROS_PER_SECOND;
     write_date(out, days + carry);
-    let _ = write!(out, " {:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
-    write_fraction(out, time % MICROS_PER_SECOND);
+    out.push(' ');
+    write_time(out, time);
+}
+
+/// Writes the microseconds since midnight as a time of day.
+pub fn write_time(out: &mut String, micros: i64) {
+    let seconds = (micros / MICROS_PER_SECOND) as u64;
+    write_padded(out, seconds / 3600, 2);
+    for part in [seconds / 60 % 60, seconds % 60] {
+        out.push(':');
+        write_padded(out, part, 2);
+    }
+    write_fraction(out, micros % MICROS_PER_SECOND);
 }
 
 /// Writes the fraction of a second without trailing zeros, or nothing if it is zero.
 pub fn write_fraction(out: &mut String, micros: i64) {
     if micros != 0 {
-        let _ = write!(out, ".{micros:06}");
+        out.push('.');
+        write_padded(out, micros as u64, 6);
         out.truncate(out.trim_end_matches('0').len());
     }
 }

@@ -2,9 +2,11 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicI32, Ordering};
 
 use chrono::{DateTime, Offset, TimeZone as _};
-use chrono_tz::Tz;
+use chrono_tz::{TZ_VARIANTS, Tz};
 use serde::{Deserialize, Serialize};
 
 use super::calendar::{self, Civil, MICROS_PER_DAY, MICROS_PER_SECOND};
@@ -30,6 +32,12 @@ const SHORT_IDS: &str = "ACT=Australia/Darwin AET=Australia/Sydney AGT=America/A
 /// chrono-tz lists transitions up to this year. Java applies the last rule for ever.
 const LAST_LISTED_YEAR: i64 = 2099;
 
+/// Offsets are remembered for spans of two to this power microseconds, or three days. None changes back within one.
+const SPAN_BITS: u32 = 38;
+
+/// How many spans are remembered, half of them before 1970. They reach from 1827 to 2112.
+const SPANS: usize = 1 << 15;
+
 impl TimeZone {
     /// The zone in which instants and wall-clock times are the same numbers.
     pub const UTC: Self = Self::Fixed(0);
@@ -54,7 +62,7 @@ impl TimeZone {
     pub(crate) fn offset_at(self, instant: i64) -> i64 {
         let seconds = match self {
             Self::Fixed(seconds) => seconds,
-            Self::Region(region) => region_offset(region, instant),
+            Self::Region(region) => remembered_offset(region, instant),
         };
         i64::from(seconds) * MICROS_PER_SECOND
     }
@@ -65,8 +73,37 @@ impl TimeZone {
         instant.saturating_add(self.offset_at(instant))
     }
 
+    /// As [`Self::to_local`], unless it overflows.
+    #[inline]
+    pub(crate) fn checked_to_local(self, instant: i64) -> Option<i64> {
+        instant.checked_add(self.offset_at(instant))
+    }
+
+    /// The date at `instant`, as days since 1970-01-01.
+    #[inline]
+    pub(crate) fn day_at(self, instant: i64) -> i64 {
+        calendar::split(self.to_local(instant)).0
+    }
+
+    /// The first instant of a day.
+    #[inline]
+    pub(crate) fn midnight(self, days: i64) -> Option<i64> {
+        self.instant_on(days, 0)
+    }
+
+    /// As [`Self::to_instant`], for a day and the microseconds since its midnight.
+    #[inline]
+    pub(crate) fn instant_on(self, days: i64, time: i64) -> Option<i64> {
+        match calendar::join(days, time) {
+            Some(local) => self.to_instant(local),
+            // The wall clock of the first and the last instants is past 64 bits.
+            None => calendar::join(days, time - self.offset_at(days.saturating_mul(MICROS_PER_DAY))),
+        }
+    }
+
     /// The instant at which the wall clock shows `local`. As in Java, a time that occurs twice is the earlier one, and
     /// a time that is skipped moves forward by the length of the gap.
+    #[inline]
     pub(crate) fn to_instant(self, local: i64) -> Option<i64> {
         let before = self.offset_at(local.saturating_sub(MICROS_PER_DAY));
         let after = self.offset_at(local.saturating_add(MICROS_PER_DAY));
@@ -75,17 +112,37 @@ impl TimeZone {
     }
 
     /// Moves `instant` by changing its wall-clock time. The offset is kept if it is valid at the new time.
+    #[inline]
     pub(crate) fn adjust(self, instant: i64, change: impl FnOnce(i64) -> Option<i64>) -> Option<i64> {
         let offset = self.offset_at(instant);
         let local = change(instant.checked_add(offset)?)?;
         if self.shows(local, offset) { local.checked_sub(offset) } else { self.to_instant(local) }
     }
 
+    #[inline]
     fn shows(self, local: i64, offset: i64) -> bool {
         self.offset_at(local.saturating_sub(offset)) == offset
     }
 }
 
+#[inline]
+fn remembered_offset(region: Tz, instant: i64) -> i32 {
+    const UNKNOWN: i32 = i32::MIN;
+    const VARIES: i32 = i32::MAX;
+    static OFFSETS: [OnceLock<Box<[AtomicI32]>>; TZ_VARIANTS.len()] = [const { OnceLock::new() }; TZ_VARIANTS.len()];
+    let offsets = OFFSETS[region as usize].get_or_init(|| (0..SPANS).map(|_| AtomicI32::new(UNKNOWN)).collect());
+    let span = instant >> SPAN_BITS;
+    let Some(slot) = offsets.get((span + SPANS as i64 / 2) as usize) else { return region_offset(region, instant) };
+    let mut offset = slot.load(Ordering::Relaxed);
+    if offset == UNKNOWN {
+        let [first, last] = [span, span + 1].map(|edge| region_offset(region, edge << SPAN_BITS));
+        offset = if first == last { first } else { VARIES };
+        slot.store(offset, Ordering::Relaxed);
+    }
+    if offset == VARIES { region_offset(region, instant) } else { offset }
+}
+
+#[cold]
 fn region_offset(region: Tz, instant: i64) -> i32 {
     let (mut days, time) = calendar::split(instant);
     if days >= Civil::new_year(LAST_LISTED_YEAR + 1).days() {

@@ -10,13 +10,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, SqlError};
 
+const UNRECOGNIZED: &str = "INVALID_DATETIME_PATTERN.WITH_SUGGESTION";
+
 /// How deep optional sections may nest.
 const MAX_DEPTH: usize = 32;
 
 /// The most digits in a number of no fixed width.
 const MAX_DIGITS: u8 = 19;
 
-const MONTHS: [&str; 12] = [
+pub(crate) const MONTHS: [&str; 12] = [
     "January",
     "February",
     "March",
@@ -30,7 +32,16 @@ const MONTHS: [&str; 12] = [
     "November",
     "December",
 ];
-const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+pub(crate) const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+
+/// What a pattern is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Format,
+    Parse,
+    /// Parsing a `TIMESTAMP_NTZ`, which Spark 2 did not have.
+    ParseLocal,
+}
 
 /// A pattern that has been checked, either for parsing or for formatting.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -131,12 +142,12 @@ impl Field {
 impl Pattern {
     /// A pattern with which to read text. Spark allows no weekday or quarter in it.
     pub fn for_parsing(text: &str) -> Result<Self> {
-        Self::compile(text, true)
+        Self::new(text, Purpose::Parse)
     }
 
     /// A pattern with which to write text.
     pub fn for_formatting(text: &str) -> Result<Self> {
-        Self::compile(text, false)
+        Self::new(text, Purpose::Format)
     }
 
     /// The pattern as it was written.
@@ -144,21 +155,58 @@ impl Pattern {
         &self.text
     }
 
-    fn compile(text: &str, parsing: bool) -> Result<Self> {
-        let has_era = text.split('\'').step_by(2).any(|unquoted| unquoted.contains('G'));
-        let mut compiler = Compiler { text, rest: text.chars().peekable(), parsing, has_era };
-        Ok(Self { text: text.to_owned(), items: compiler.section(0)? })
+    /// Checks `text` as Spark does.
+    pub fn new(text: &str, purpose: Purpose) -> Result<Self> {
+        let has_era = unquoted(text).any(|part| part.contains('G'));
+        let mut compiler = Compiler { text, rest: text.chars().peekable(), has_era };
+        let checked = unquoted(text).try_for_each(|part| compiler.check_letters(part, purpose));
+        let items = checked.and_then(|()| compiler.section(0)).map_err(|error| match error {
+            SqlError::Spark { message, .. } if purpose == Purpose::ParseLocal => SqlError::new(UNRECOGNIZED, message),
+            SqlError::Spark { message, .. } if was_valid(text) => SqlError::new(
+                "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION",
+                format!("{message} Spark took it before version 3.0."),
+            ),
+            other => other,
+        });
+        Ok(Self { text: text.to_owned(), items: items? })
     }
+}
+
+fn unquoted(text: &str) -> impl Iterator<Item = &str> {
+    text.split('\'').step_by(2)
+}
+
+/// Whether Java's older `SimpleDateFormat` takes the pattern.
+fn was_valid(text: &str) -> bool {
+    let is_known = |letter: char| !letter.is_ascii_alphabetic() || "GyMdkHmsSEDFwWahKzZYuXL".contains(letter);
+    text.matches('\'').count().is_multiple_of(2)
+        && unquoted(text).all(|part| part.chars().all(is_known) && !part.contains("XXXX"))
 }
 
 struct Compiler<'a> {
     text: &'a str,
     rest: Peekable<Chars<'a>>,
-    parsing: bool,
     has_era: bool,
 }
 
 impl Compiler<'_> {
+    /// Fails on what Java allows and Spark does not.
+    fn check_letters(&self, part: &str, purpose: Purpose) -> Result<()> {
+        let any_of = |letters: &str| part.chars().find(|letter| letters.contains(*letter));
+        let is_long =
+            ["GGGGG", "MMMMM", "LLLLL", "EEEEE", "QQQQQ", "qqqqq", "yyyyyyy"].iter().any(|run| part.contains(run));
+        let (class, why) = if let Some(letter) = any_of("YWwuec") {
+            ("INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_WEEK_BASED_PATTERN", format!("'{letter}' counts in weeks"))
+        } else if let Some(letter) = any_of(if purpose == Purpose::Format { "ABnNp" } else { "ABnNpEFqQ" }) {
+            ("INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER", format!("'{letter}' is not allowed here"))
+        } else if is_long {
+            ("INVALID_DATETIME_PATTERN.LENGTH", "a letter is repeated too often".to_owned())
+        } else {
+            return Ok(());
+        };
+        Err(self.error(class, &why))
+    }
+
     /// The items up to the bracket that closes a section, or up to the end, which closes all.
     fn section(&mut self, depth: usize) -> Result<Vec<Item>> {
         let mut items = Vec::new();
@@ -202,9 +250,6 @@ impl Compiler<'_> {
         let name = |field| Item::Name { field, full: count == 4 };
         let year = if self.has_era { Field::YearOfEra } else { Field::Year };
         Ok(match (letter, count) {
-            ('E' | 'F' | 'Q' | 'q', _) if self.parsing => {
-                return Err(self.invalid(&format!("'{letter}' can be written but not read")));
-            }
             ('G', ..=4) => name(Field::Era),
             ('y', 2) => Item::TwoDigitYear(year),
             ('y', ..=3) => number(year, MAX_DIGITS, Sign::IfNegative),
@@ -231,19 +276,19 @@ impl Compiler<'_> {
             ('Z', 5) => Item::Offset { style: 5, zulu: true },
             ('Z', 4) | ('O', 1 | 4) => Item::GmtOffset { full: count == 4 },
             ('V', 2) => Item::ZoneId,
-            ('z' | 'v' | 'g', _) => {
+            ('z', ..=4) | ('v', 1 | 4) | ('g', ..=19) => {
                 return Err(SqlError::unsupported(format!("the letter '{letter}' in the pattern '{}'", self.text)));
-            }
-            ('Y' | 'W' | 'w' | 'u' | 'e' | 'c', _) => {
-                return Err(self.invalid(&format!("'{letter}' counts in weeks, which Spark does not allow")));
             }
             _ => return Err(self.invalid(&format!("'{}' means nothing", letter.to_string().repeat(count.into())))),
         })
     }
 
     fn invalid(&self, why: &str) -> SqlError {
-        let message = format!("Unrecognized datetime pattern '{}': {why}.", self.text);
-        SqlError::new("INVALID_DATETIME_PATTERN.WITH_SUGGESTION", message)
+        self.error(UNRECOGNIZED, why)
+    }
+
+    fn error(&self, class: &str, why: &str) -> SqlError {
+        SqlError::new(class, format!("Unrecognized datetime pattern '{}': {why}.", self.text))
     }
 }
 

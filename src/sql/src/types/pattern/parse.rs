@@ -2,10 +2,7 @@
 
 use super::{Field, Item, Number, Pattern, Sign};
 use crate::types::TimeZone;
-use crate::types::calendar::{self, Civil, MICROS_PER_SECOND};
-
-/// Far past the last year of any type, and far from where arithmetic on days overflows.
-const MAX_YEAR: i64 = 999_999_999;
+use crate::types::calendar::{self, Civil, MAX_YEAR, MICROS_PER_SECOND};
 
 /// The length of the longest name of a time zone, with room to spare.
 const MAX_ZONE_BYTES: usize = 40;
@@ -19,7 +16,7 @@ impl Pattern {
     /// An instant. Text that names no zone is read in `zone`.
     pub fn parse_timestamp(&self, text: &str, zone: TimeZone) -> Option<i64> {
         let (days, time, named) = self.parse(text)?;
-        named.unwrap_or(zone).to_instant(calendar::join(days, time)?)
+        named.unwrap_or(zone).instant_on(days, time)
     }
 
     /// A wall-clock time, and whether the text also named a zone.
@@ -28,7 +25,8 @@ impl Pattern {
         Some((calendar::join(days, time)?, zone.is_some()))
     }
 
-    fn parse(&self, text: &str) -> Option<(i64, i64, Option<TimeZone>)> {
+    /// The day, the microseconds since its midnight, and the zone if the text names one.
+    pub(crate) fn parse(&self, text: &str) -> Option<(i64, i64, Option<TimeZone>)> {
         let mut parser = Parser { rest: text.as_bytes(), ..Parser::default() };
         parser.items(&self.items).filter(|()| parser.rest.is_empty())?;
         Some((parser.days()?, parser.time()?, parser.zone.or(parser.offset.map(TimeZone::Fixed))))

@@ -1,48 +1,21 @@
-//! Rounding, and functions of doubles.
-//!
-//! Java specifies the algorithms of fdlibm, from which the `libm` crate descends. The system's library differs from them
-//! in the last bit.
-
-use std::f64::consts;
+//! Rounding to a number of digits, to the nearest or in one direction.
 
 use datafusion::arrow::array::ArrayRef;
 use datafusion::common::ScalarValue;
 
-use super::TypedExpr;
-use super::args::{Args, Floating, Integral, with_floating, with_integral};
-use super::arithmetic::overflow;
-use super::call::Call;
-use super::function::{Function, join_names};
-use super::signature::{DOUBLE, INT, NUMERIC, Param, Takes, unexpected_type};
-use super::udf::Mode;
 use crate::error::{Result, SqlError};
+use crate::functions::TypedExpr;
+use crate::functions::args::{Args, Floating, Integral, with_floating, with_integral};
+use crate::functions::arithmetic::overflow;
+use crate::functions::call::Call;
+use crate::functions::function::{Function, join_names};
+use crate::functions::signature::{ANY, INT, NUMERIC, unexpected_type};
+use crate::functions::udf::Mode;
 use crate::types::SparkType::*;
 use crate::types::decimal::{self, DecimalText, MAX_PRECISION};
 use crate::types::text::shortest_digits;
 
 pub(super) fn functions() -> Vec<Function> {
-    // Spark writes most of these in capitals in a column name.
-    macro_rules! real {
-        ($name:literal, $written:literal, $f:expr) => {
-            Function::simple(&[$name], &[DOUBLE], Double, |args| args.total::<f64, f64>($f)).named($written).nullable()
-        };
-    }
-    macro_rules! logarithm {
-        ($name:literal, $written:literal, $above:literal, $f:expr) => {
-            Function::simple(&[$name], &[DOUBLE], Double, |args| {
-                args.unary(|x: f64| (x > $above || x.is_nan()).then(|| $f(x)), |_| Ok(None))
-            })
-            .named($written)
-            .nullable()
-        };
-    }
-    macro_rules! binary {
-        ($names:expr, $f:expr) => {
-            Function::simple($names, &[DOUBLE, DOUBLE], Double, |args| {
-                args.binary::<f64, f64, f64>($f, |_, _| Ok(None))
-            })
-        };
-    }
     let nearest = |names, kernel| {
         Function::scalar(names, &[NUMERIC, INT], to_scale)
             .defaults([TypedExpr::int(0)])
@@ -51,7 +24,7 @@ pub(super) fn functions() -> Vec<Function> {
             .nullable()
     };
     let directed = |names, kernel| {
-        Function::scalar(names, &[&[Takes::Numeric, Takes::String], INT], floor_or_ceiling)
+        Function::scalar(names, &[ANY, ANY], floor_or_ceiling)
             .optional(1)
             .kernel(kernel)
             .can_fail()
@@ -61,78 +34,12 @@ pub(super) fn functions() -> Vec<Function> {
                 format!("{name}({})", join_names(args))
             })
     };
-    const SIGNED: &[Param] = &[&[Takes::Double, Takes::Interval]];
     vec![
         nearest(&["round"], |args| round(args, Rounding::HalfUp)),
         nearest(&["bround"], |args| round(args, Rounding::HalfEven)),
         directed(&["floor"], |args| round(args, Rounding::Floor)),
         directed(&["ceil", "ceiling"], |args| round(args, Rounding::Ceiling)),
-        real!("rint", "rint", f64::round_ties_even),
-        Function::simple(&["signum", "sign"], SIGNED, Double, |args| match &args.types[0] {
-            Double => args.total(|x: f64| if x == 0.0 { x } else { x.signum() }),
-            interval => with_integral!(interval, T => args.total(|x: T| x.widen().signum() as f64)),
-        })
-        .written_by(|name, args| format!("{}({})", if name == "sign" { name } else { "SIGNUM" }, join_names(args)))
-        .nullable(),
-        Function::scalar(&["pi"], &[], |_| Ok(TypedExpr::folded(consts::PI.into(), Double))).named("PI"),
-        Function::scalar(&["e"], &[], |_| Ok(TypedExpr::folded(consts::E.into(), Double))).named("E"),
-        real!("sqrt", "SQRT", f64::sqrt),
-        real!("cbrt", "CBRT", libm::cbrt),
-        real!("exp", "EXP", libm::exp),
-        real!("expm1", "EXPM1", libm::expm1),
-        // C's pow gives 1 for a base of 1 or -1 with an exponent that is not finite, and Java's NaN.
-        binary!(&["pow", "power"], |x, y| Some(if x.abs() == 1.0 && !y.is_finite() {
-            f64::NAN
-        } else {
-            libm::pow(x, y)
-        }))
-        .written_by(|name, args| format!("{}({})", if name == "pow" { name } else { "POWER" }, join_names(args))),
-        logarithm!("ln", "ln", 0.0, libm::log),
-        logarithm!("log10", "LOG10", 0.0, log10),
-        logarithm!("log2", "LOG2", 0.0, |x: f64| libm::log(x) / consts::LN_2),
-        logarithm!("log1p", "LOG1P", -1.0, libm::log1p),
-        Function::scalar(&["log"], &[DOUBLE, DOUBLE], |call| {
-            if call.args.len() == 1 { call.forward("ln") } else { call.returning(Double) }
-        })
-        .optional(1)
-        .kernel(|args| {
-            args.binary(
-                |base: f64, x: f64| (!(base <= 0.0 || x <= 0.0)).then(|| libm::log(x) / libm::log(base)),
-                |_, _| Ok(None),
-            )
-        })
-        .written_by(|_, args| format!("LOG({}{})", if args.len() == 1 { "E(), " } else { "" }, join_names(args)))
-        .nullable(),
-        binary!(&["hypot"], |x, y| Some(x.hypot(y))).named("HYPOT"),
-        real!("sin", "SIN", f64::sin),
-        real!("cos", "COS", f64::cos),
-        real!("tan", "TAN", f64::tan),
-        real!("asin", "ASIN", libm::asin),
-        real!("acos", "ACOS", libm::acos),
-        real!("atan", "ATAN", libm::atan),
-        binary!(&["atan2"], |y, x| Some(libm::atan2(y + 0.0, x + 0.0))).named("ATAN2"),
-        real!("sinh", "SINH", libm::sinh),
-        real!("cosh", "COSH", libm::cosh),
-        real!("tanh", "TANH", libm::tanh),
-        real!("degrees", "DEGREES", f64::to_degrees),
-        real!("radians", "RADIANS", f64::to_radians),
-        Function::simple(&["factorial"], &[INT], Long, |args| {
-            args.unary(|n: i32| (0..=20).contains(&n).then(|| (1..=i64::from(n)).product::<i64>()), |_| Ok(None))
-        })
-        .nullable(),
     ]
-}
-
-/// In fdlibm's steps, from which `libm::log10` departs.
-fn log10(x: f64) -> f64 {
-    const LOG10_2_HIGH: f64 = f64::from_bits(0x3FD3_4413_509F_6000);
-    const LOG10_2_LOW: f64 = f64::from_bits(0x3D59_FEF3_11F1_2B36);
-    if !x.is_finite() {
-        return x;
-    }
-    let exponent = libm::ilogb(x) + i32::from(x < 1.0);
-    let twos = f64::from(exponent);
-    twos * LOG10_2_LOW + consts::LOG10_E * libm::log(libm::scalbn(x, -exponent)) + twos * LOG10_2_HIGH
 }
 
 /// Resolves rounding to the number of digits after the point that the second argument gives.
@@ -152,6 +59,14 @@ fn to_scale(mut call: Call) -> Result<TypedExpr> {
 }
 
 fn floor_or_ceiling(mut call: Call) -> Result<TypedExpr> {
+    if let Some(digits) = call.args.get(1)
+        && (digits.data_type != Integer || digits.constant()?.is_none_or(|digits| digits.is_null()))
+    {
+        let message = format!("The scale of `{}` must be a constant INT.", call.name());
+        return Err(SqlError::new("NON_FOLDABLE_ARGUMENT", message));
+    } else if *call.arg_type(0) != String && (*call.arg_type(0) != Null || call.args.len() == 1) {
+        call.conform(0, NUMERIC)?;
+    }
     match (call.arg_type(0).clone(), call.args.len()) {
         (Long | Decimal(_, 0), 1) => Ok(call.args.remove(0)),
         (Decimal(..), 1) => {
@@ -162,15 +77,11 @@ fn floor_or_ceiling(mut call: Call) -> Result<TypedExpr> {
             call.coerce(0, &Double)?;
             call.returning(Long)
         }
-        _ if call.args[1].constant()?.is_none_or(|digits| digits.is_null()) => Err(SqlError::new(
-            "NON_FOLDABLE_ARGUMENT",
-            format!("The scale of `{}` must be a constant INT.", call.name()),
-        )),
         (number, _) => {
             let digits = match number {
                 Float => Some((14, 7)),
                 Double => Some((30, 15)),
-                String => Some((38, 18)),
+                String | Null => Some((38, 18)),
                 _ => number.as_decimal(),
             };
             let (precision, scale) = digits.ok_or_else(|| unexpected_type(call.name(), 0, "decimal", &number))?;
