@@ -21,8 +21,9 @@ def on_new_cluster(profile: str, measure: Callable[[], Report | Checklist]) -> R
 
 
 def main() -> int:
-    parts: dict[str, Callable[[], Report | Checklist]] = {
-        "tpch": lambda: queries.measure(args.profile),
+    parts: dict[str, Callable[[], Report | Checklist | list[Checklist]]] = {
+        "tpch": lambda: queries.measure_tpch(args.profile),
+        "untuned": lambda: queries.measure_untuned(args.profile, args.untuned_scale),
         "files": lambda: files.measure(args.profile, args.files_scale),
         "connect": lambda: connect.measure(args.profile, args.connect_scale),
         "rust": lambda: rust_applications.measure(args.profile, args.rust_scale),
@@ -35,6 +36,7 @@ def main() -> int:
     parser.add_argument("--only", choices=parts, help="run one of the parts")
     parser.add_argument("--profile", choices=["release", "dev"], default="release", help="the binaries to time")
     parser.add_argument("--deletions", type=int, default=recovery.ROUNDS, metavar="N", help="for each recovery figure")
+    parser.add_argument("--untuned-scale", type=float, default=1, metavar="X", help="scales TPC-DS and the ETL")
     parser.add_argument("--files-scale", type=float, default=1, metavar="X", help="scales the files part's inputs")
     parser.add_argument("--connect-scale", type=float, default=1, metavar="X", help="scales the connect part's inputs")
     parser.add_argument("--rust-scale", type=float, default=1, metavar="X", help="scales the inputs of the rust part")
@@ -55,9 +57,10 @@ def main() -> int:
     subprocess.run([CLUSTER, "down"], check=True)
     met = True
     for part in [args.only] if args.only else parts:
-        report = parts[part]()
-        print(report.markdown(), flush=True)
-        met &= report.met
+        reports = parts[part]()
+        for report in reports if isinstance(reports, list) else [reports]:
+            print(report.markdown(), flush=True)
+            met &= report.met
     return 0 if met else 1
 
 

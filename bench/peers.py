@@ -37,18 +37,23 @@ START_SECONDS, STOP_SECONDS = 120, 3
 
 
 @contextmanager
-def sail() -> Iterator[Server]:
+def sail(cluster: bool) -> Iterator[Server]:
     port = free_port()
     command = [str(Path(sys.executable).with_name("sail")), "spark", "server", f"--port={port}"]
     env = {"RUST_LOG": "off", "SAIL_RUNTIME__STACK_SIZE": str(STACK_MEGABYTES << 20)}
+    env["SAIL_OPTIMIZER__ENABLE_JOIN_REORDER"] = "true"
+    if cluster:
+        env |= {"SAIL_MODE": "local-cluster", "SAIL_CLUSTER__WORKER_INITIAL_COUNT": str(CORES)}
     with running(command, env, subprocess.DEVNULL) as process:
         yield await_port(Server(port, process))
 
 
-def server(engine: str) -> AbstractContextManager[Server]:
+def server(engine: str, cluster: bool = False) -> AbstractContextManager[Server]:
     """The server of one of `ENGINES`, with all cores. Firesteel's is that of the cargo profile $PROFILE."""
-    master = f"local[{CORES}]"
-    return {"Spark": apache_spark(master, SPARK_CONF), "Sail": sail(), "Firesteel": serve(master, conf=MEMORY)}[engine]
+    master = f"local-cluster[{CORES},1,6144]" if cluster else f"local[{CORES}]"
+    return {"Spark": apache_spark(master, SPARK_CONF), "Sail": sail(cluster), "Firesteel": serve(master, conf=MEMORY)}[
+        engine
+    ]
 
 
 @dataclass
@@ -64,16 +69,16 @@ class Failure:
 class Peer:
     """A server, and a client in a process of its own. Both are replaced if they break, and end with the `with`."""
 
-    def __init__(self, engine: str, profile: str) -> None:
+    def __init__(self, engine: str, profile: str, cluster: bool = False) -> None:
         os.environ.update(SPARK_CONNECT_MODE_ENABLED="1", PROFILE=profile)
-        self.engine, self._running = engine, ExitStack()
+        self.engine, self.cluster, self._running = engine, cluster, ExitStack()
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             self._client = stack.enter_context(multiprocessing.get_context("spawn").Pool(1))
             self._client.apply(_import_client)
             start = time.perf_counter()
-            self.server = stack.enter_context(server(self.engine))
+            self.server = stack.enter_context(server(self.engine, self.cluster))
             self._client.apply_async(_connect, [self.server.url]).get(START_SECONDS)
             self.seconds_to_first_result = time.perf_counter() - start
             self._running = stack.pop_all()

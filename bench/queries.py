@@ -1,71 +1,131 @@
-"""TPC-H at scale factor 1: Apache Spark and Firesteel, on the same files and query text."""
+"""Whole workloads through the same PySpark client: TPC-H, and work that the engine was not tuned to."""
 
-import json
-import re
-import tempfile
-from pathlib import Path
+import os
+import time
+from dataclasses import dataclass, replace
 from typing import Any
 
-from bench.report import Report, progress
-from e2e.harness.paths import ROOT, binary
-from e2e.harness.process import run
-from e2e.harness.tpch import QUERIES, TABLES, Tpch, as_csv
+from bench import workloads
+from bench.peers import ENGINES, Failure, Peer
+from bench.report import Breakdown, Checklist, progress
+from bench.workloads import Workload
+from e2e.harness import tpcds
+from e2e.harness.paths import ROOT
+from e2e.harness.tpch import digest
 
-TARGET = 5
-MASTER = "local[2]"
-CLUSTER_MASTER = "local-cluster[2,1,2048]"
-# Every query twice in one session, because a JVM is faster once it has compiled its hot code.
-PASSES = [*QUERIES, *QUERIES]
-SPARK_CONF = {
-    "spark.driver.memory": "8g",
-    "spark.driver.host": "127.0.0.1",
-    # The default of 200 suits a cluster, and costs two cores dearly.
-    "spark.sql.shuffle.partitions": "4",
-    "spark.ui.enabled": "false",
-}
+LIMIT_SECONDS = 120
+TPCH_ANSWERS = ROOT / "e2e/long/tpch_sf10.txt"
+OVER_SAIL, OVER_SAIL_CLUSTER, OVER_SPARK, OVER_SPARK_ON_TPCH = 1.4, 2, 4, 5
+# Ten times the rows may take this many times as long, which allows for sorting.
+GROWTH = 12
 
 
-def run_on_spark(script: Path) -> list[dict[str, Any]]:
-    """The `seconds` and the `table` of each query of `script`."""
-    progress(f"TPC-H on Apache Spark, {MASTER}")
-    output = script.with_suffix(".json")
-    conf = [flag for key, value in SPARK_CONF.items() for flag in ("--conf", f"{key}={value}")]
-    run("spark-submit", "--master", MASTER, *conf, ROOT / "bench/spark/timed_script.py", script, output)
-    return list(json.loads(output.read_text())[TABLES:])
+@dataclass
+class Run:
+    """One pass of one engine over a workload, in a new server."""
+
+    seconds: dict[str, float | Failure]
+    answers: dict[str, str]
+    peak_memory: int
+
+    def total(self, *others: "Run") -> float:
+        """The seconds of the queries that this run and `others` all answered."""
+        shared = [name for name in self.answers if all(name in other.answers for other in others)]
+        return sum(seconds for name in shared if isinstance(seconds := self.seconds[name], float))
 
 
-def time_spark(tpch: Tpch, script: Path) -> list[float]:
-    """The seconds that each query of `script` takes on Apache Spark, whose answers must be right."""
-    outcomes = run_on_spark(script)
-    tpch.check(as_csv(outcome["table"] for outcome in outcomes), PASSES)
-    return [outcome["seconds"] for outcome in outcomes]
+def timed(spark: Any, query: str) -> tuple[float, str]:
+    start = time.perf_counter()
+    frame = spark.sql(query)
+    rows = frame.collect()
+    return time.perf_counter() - start, digest([frame.columns, *tpcds.rounded(rows)])
 
 
-def time_firesteel(tpch: Tpch, script: Path, master: str) -> list[float]:
-    """The seconds that each query of `script` takes on Firesteel, whose answers must be right."""
-    progress(f"TPC-H on Firesteel, {master}")
-    done = run(binary("firesteel", tpch.profile), "sql", "-v", "--master", master, "--format", "csv", "-f", script)
-    tpch.check(done.stdout, PASSES)
-    times = re.findall(r"statement finished.*\belapsed_ms=([\d.]+)", done.stderr)
-    if len(times) != TABLES + len(PASSES):
-        raise RuntimeError(f"the log times {len(times)} statements, not {TABLES + len(PASSES)}")
-    return [float(milliseconds) / 1000 for milliseconds in times[TABLES:]]
+def run(workload: Workload, engine: str, profile: str, cluster: bool = False) -> Run:
+    progress(f"{workload.name} on {engine}" + ", as a local cluster" * cluster)
+    for file in workload.folder.rglob("*.parquet"):
+        if file.is_file():
+            file.read_bytes()  # so that no engine waits for the disk
+    result = Run({}, {}, 0)
+    with Peer(engine, profile, cluster) as peer:
+        for name, query in workload.queries.items():
+            # A failure replaces the server.
+            if len(result.answers) < len(result.seconds) or not result.seconds:
+                peer.run(tpcds.make_views, workload.folder, limit=LIMIT_SECONDS)
+            outcome = peer.run(timed, query, limit=LIMIT_SECONDS)
+            if isinstance(outcome, Failure):
+                result.seconds[name] = outcome
+            else:
+                result.seconds[name], result.answers[name] = outcome
+            result.peak_memory = max(result.peak_memory, peer.server.peak_memory())
+    return result
 
 
-def measure(profile: str) -> Report:
-    """Times both engines, one after the other."""
-    tpch = Tpch(profile)
-    data = tpch.tables()
-    for table in data.iterdir():
-        table.read_bytes()  # so that neither engine waits for the disk
-    with tempfile.TemporaryDirectory() as folder:
-        script = Path(folder) / "tpch.sql"
-        script.write_text(tpch.script(data, queries=PASSES))
-        columns = [time_spark(tpch, script), *(time_firesteel(tpch, script, m) for m in (MASTER, CLUSTER_MASTER))]
+def check(ours: Run, answers: dict[str, str]) -> None:
+    """Firesteel must answer every query, and as Spark did."""
+    expected = dict.fromkeys(ours.seconds, "any answer") | ours.answers | answers
+    if wrong := [name for name, answer in expected.items() if ours.answers.get(name) != answer]:
+        raise RuntimeError(f"Firesteel does not give Spark's answer to {', '.join(wrong)}")
 
-    report = Report("TPC-H at scale factor 1", [f"Spark {MASTER}", f"Firesteel {MASTER}", CLUSTER_MASTER], TARGET)
-    for index, number in enumerate(QUERIES):
-        report.add(f"Q{number}", [times[index] for times in columns])
-    report.add("All 22", [sum(times[: len(QUERIES)]) for times in columns], headline=True)
-    report.add("All 22 again", [sum(times[len(QUERIES) :]) for times in columns])
+
+def by_query(title: str, runs: list[Run]) -> Breakdown:
+    report = Breakdown(title)
+    for name in runs[-1].seconds:
+        report.add_times(name, [run.seconds[name] for run in runs])
     return report
+
+
+def add_ratio(report: Checklist, label: str, peer: Run, ours: Run, target: float) -> None:
+    theirs, own, lacking = peer.total(), ours.total(peer), len(ours.answers) - len(peer.answers)
+    figure = f"{theirs:.1f} s against {own:.1f} s, {theirs / own:.1f}x" + f" (without {lacking} it fails)" * bool(
+        lacking
+    )
+    report.add(label, figure, f"at least {target}x", met=theirs >= target * own)
+
+
+def measure_tpch(profile: str) -> list[Checklist]:
+    """Scale factor 1 on all three engines, and 10 beside Sail: in one process, and as a local cluster."""
+    report = Checklist("TPC-H")
+    spark, sail, ours = (run(workloads.tpch(profile, 1), engine, profile) for engine in ENGINES)
+    check(ours, spark.answers)
+    add_ratio(report, "Scale factor 1: Spark", spark, ours, OVER_SPARK_ON_TPCH)
+    add_ratio(report, "Scale factor 1: Sail", sail, ours, 1)
+
+    workload, tables = workloads.tpch(profile, 10), []
+    for label, cluster, target in ("one process", False, OVER_SAIL), ("local cluster", True, OVER_SAIL_CLUSTER):
+        sail, ours = runs = [run(workload, engine, profile, cluster) for engine in ENGINES[1:]]
+        check(ours, dict(zip(workload.queries, TPCH_ANSWERS.read_text().splitlines(), strict=True)))
+        tables.append(by_query(f"TPC-H at scale factor 10, {label}", runs))
+        add_ratio(report, f"Scale factor 10, {label}: Sail", sail, ours, target)
+        memory = f"{sail.peak_memory >> 20:,} MiB against {ours.peak_memory >> 20:,} MiB"
+        report.add(f"Peak memory, {label}", memory, "no more", met=ours.peak_memory <= sail.peak_memory)
+    return [*tables, report]
+
+
+def without_ties(workload: Workload, profile: str) -> Workload:
+    with Peer("Firesteel", profile) as peer:
+        peer.run(tpcds.make_views, workload.folder, limit=LIMIT_SECONDS)
+        texts = [peer.run(tpcds.with_ties_broken, query, limit=LIMIT_SECONDS) for query in workload.queries.values()]
+    return replace(workload, queries=dict(zip(workload.queries, map(str, texts), strict=True)))
+
+
+def measure_untuned(profile: str, scale: float) -> list[Checklist]:
+    """TPC-DS and ETL on all three engines, each at two sizes."""
+    os.environ["PROFILE"] = profile
+    report = Checklist("Work that the engine was not tuned to")
+    tables: list[Checklist] = []
+    for sizes in (
+        [without_ties(workloads.tpc_ds(profile, size * scale), profile) for size in (0.1, 1)],
+        [workloads.etl(int(size * scale)) for size in (1e6, 1e7)],
+    ):
+        totals = []
+        for workload in sizes:
+            spark, sail, ours = runs = [run(workload, engine, profile) for engine in ENGINES]
+            check(ours, spark.answers)
+            add_ratio(report, f"{workload.name}: Spark", spark, ours, OVER_SPARK)
+            add_ratio(report, f"{workload.name}: Sail", sail, ours, 1)
+            totals.append(ours.total())
+        tables.append(by_query(workload.name, runs))
+        growth = totals[1] / totals[0]
+        report.add("For ten times the rows", f"{growth:.1f}x the time", f"at most {GROWTH}x", met=growth <= GROWTH)
+    return [*tables, report]

@@ -73,6 +73,18 @@ class Race(Checklist):
         return table(f"{self.title}: {verdict}", ["", *ENGINES, "Speed-up", *self.more_columns], self.rows)
 
 
+class Breakdown(Race):
+    """The parts of a sum, for the last few of `ENGINES`. Only the sum has a target."""
+
+    def add_times(self, label: str, times: list[float | Failure], *more: str) -> None:
+        super().add_times(label, times, *more)
+        self.rows[-1][-1], self.met = self.rows[-1][-1].replace("MISSES", "slower"), True
+
+    def markdown(self) -> str:
+        """The table, under its title."""
+        return table(self.title, ["", *ENGINES[2 - len(self.rows[0]) :], "Speed-up"], self.rows)
+
+
 def duration(seconds: float | Failure) -> str:
     if isinstance(seconds, Failure):
         return str(seconds)

@@ -28,9 +28,11 @@ class Server:
         return f"sc://localhost:{self.port}"
 
     def peak_memory(self) -> int:
-        """The most bytes that the driver has had in memory."""
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) << 10
+        """The most bytes that the driver has had in memory, added to the same for each of its children."""
+        lists = Path(f"/proc/{self.process.pid}/task").glob("*/children")
+        processes = [str(self.process.pid), *(child for file in lists for child in file.read_text().split())]
+        statuses = (Path(f"/proc/{process}/status").read_text() for process in processes)
+        return sum(int(status.split("VmHWM:")[1].split()[0]) << 10 for status in statuses if "VmHWM:" in status)
 
 
 def firesteel() -> Path:

@@ -38,13 +38,12 @@ def with_ties_broken(spark: SparkSession, query: str) -> str:
     return ordered[1] + positions + (ordered[2] or "")
 
 
-def summary(header: list[str], rows: list[Row]) -> str:
-    """The size and hash of a result. The last digits of a float depend on the order of summation."""
-    cells = [[f"{cell:.9g}" if isinstance(cell, float) else cell for cell in row] for row in rows]
-    return digest([header, *cells])
+def rounded(rows: list[Row]) -> list[list[object]]:
+    """The last digits of a float depend on the order of summation."""
+    return [[f"{cell:.9g}" if isinstance(cell, float) else cell for cell in row] for row in rows]
 
 
 def answer(spark: SparkSession, query: str) -> str:
-    """The summary of a query's rows, names and types."""
+    """The digest of a query's rows, names and types."""
     frame = spark.sql(with_ties_broken(spark, query))
-    return summary([field.simpleString() for field in frame.schema], frame.collect())
+    return digest([[field.simpleString() for field in frame.schema], *rounded(frame.collect())])

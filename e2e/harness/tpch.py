@@ -25,9 +25,9 @@ class Tpch:
         """Writes the tables into `folder`."""
         self._run("generate", folder, f"--scale={scale}")
 
-    def tables(self, scale: int = 1, tpcds: bool = False) -> Path:
+    def tables(self, scale: float = 1, tpcds: bool = False) -> Path:
         """The folder of the tables at a scale factor, or of those of TPC-DS. They are written once and kept."""
-        folder = CACHE / f"{'tpcds' if tpcds else 'tpch'}-sf{scale}"
+        folder = CACHE / f"{'tpcds' if tpcds else 'tpch'}-sf{scale:g}"
         if not folder.exists():
             partial = folder.with_suffix(".part")
             shutil.rmtree(partial, ignore_errors=True)

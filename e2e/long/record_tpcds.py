@@ -7,16 +7,15 @@ from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-from bench.queries import SPARK_CONF
+from bench import peers
 from e2e.harness import tpcds
-from e2e.harness.connect import apache_spark
 from e2e.harness.tpch import Tpch
 
 ANSWERS = Path(__file__).with_name("tpcds_sf1.txt")
 
 
 def main() -> None:
-    with apache_spark("local[2]", SPARK_CONF) as server, ANSWERS.open("w", buffering=1) as answers:
+    with peers.server("Spark") as server, ANSWERS.open("w", buffering=1) as answers:
         spark = SparkSession.builder.remote(server.url).create()
         tpcds.make_views(spark, Tpch("release").tables(tpcds=True))
         for name, query in tpcds.queries().items():
