@@ -45,6 +45,19 @@ impl std::str::FromStr for MapKeyDedupPolicy {
     }
 }
 
+pub static ESCAPED_STRING_LITERALS: ConfigEntry<bool> = ConfigEntry::boolean("spark.sql.parser.escapedStringLiterals")
+    .default("false")
+    .doc("Whether a backslash in a string literal stays as it is.");
+
+pub static DOUBLE_QUOTED_IDENTIFIERS: ConfigEntry<bool> =
+    ConfigEntry::boolean("spark.sql.ansi.doubleQuotedIdentifiers")
+        .default("false")
+        .doc("Whether double quotes enclose a name in ANSI mode, and not a string.");
+
+pub static VARIABLE_SUBSTITUTE: ConfigEntry<bool> = ConfigEntry::boolean("spark.sql.variable.substitute")
+    .default("true")
+    .doc("Whether `${key}` in a statement is replaced by the value of that setting.");
+
 /// The settings that the analyzer and the functions read. It is small, so that a function can carry a copy.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SqlConf {
@@ -99,8 +112,7 @@ impl Default for SqlConf {
 }
 
 /// Spark's other switches that change what a query means, each with the one value that is supported: its default.
-const FIXED: [(&str, &str); 14] = [
-    ("spark.sql.ansi.doubleQuotedIdentifiers", "false"),
+const FIXED: &[(&str, &str)] = &[
     ("spark.sql.ansi.enforceReservedKeywords", "false"),
     ("spark.sql.ansi.relationPrecedence", "false"),
     ("spark.sql.crossJoin.enabled", "true"),
@@ -109,7 +121,6 @@ const FIXED: [(&str, &str); 14] = [
     ("spark.sql.groupByAliases", "true"),
     ("spark.sql.groupByOrdinal", "true"),
     ("spark.sql.orderByOrdinal", "true"),
-    ("spark.sql.parser.escapedStringLiterals", "false"),
     ("spark.sql.parser.quotedRegexColumnNames", "false"),
     ("spark.sql.preserveCharVarcharTypeInfo", "false"),
     ("spark.sql.runSQLOnFiles", "true"),
@@ -141,7 +152,10 @@ pub fn default_text(key: &str) -> Option<&'static str> {
         (ANSI_ENABLED.key(), ANSI_ENABLED.default_text()),
         (SESSION_TIME_ZONE.key(), SESSION_TIME_ZONE.default_text()),
         (CASE_SENSITIVE.key(), CASE_SENSITIVE.default_text()),
+        (ESCAPED_STRING_LITERALS.key(), ESCAPED_STRING_LITERALS.default_text()),
+        (DOUBLE_QUOTED_IDENTIFIERS.key(), DOUBLE_QUOTED_IDENTIFIERS.default_text()),
+        (VARIABLE_SUBSTITUTE.key(), VARIABLE_SUBSTITUTE.default_text()),
         (MAP_KEY_DEDUP_POLICY.key(), MAP_KEY_DEDUP_POLICY.default_text()),
     ];
-    entries.into_iter().chain(FIXED.map(|(key, value)| (key, Some(value)))).find(|(known, _)| *known == key)?.1
+    entries.into_iter().chain(FIXED.iter().map(|&(key, value)| (key, Some(value)))).find(|(known, _)| *known == key)?.1
 }

@@ -65,7 +65,7 @@ impl SparkSession {
 
     /// Parses and [runs](Self::run) one statement.
     pub fn sql(&self, text: &str) -> Result<DataFrame> {
-        self.run(parser::parse_statement(text)?)
+        self.run(parser::parse_statement_under(text, &self.conf())?)
     }
 
     /// Carries out a command at once. A query is only analyzed: it runs when its rows are asked for.

@@ -1,7 +1,7 @@
 //! Expressions.
 
 use firesteel_sql::error::{Result, SqlError};
-use firesteel_sql::parser::{parse_column_name, parse_expression, parse_type};
+use firesteel_sql::parser::{parse_column_name, parse_expression_under, parse_type};
 use firesteel_sql::plan::{Expr, Frame, FrameBound, Function, Literal, NamedExpr, SortOrder, Window};
 
 use super::{Converter, types};
@@ -56,7 +56,7 @@ impl Converter<'_> {
                 Some(pattern) => Expr::ColumnsMatching(pattern.to_owned()),
                 None => self.column(&it.col_name, it.plan_id)?,
             },
-            ExprType::ExpressionString(text) => parse_expression(&text.expression)?,
+            ExprType::ExpressionString(text) => parse_expression_under(&text.expression, &self.session.sql.conf())?,
             ExprType::UnresolvedFunction(call) => {
                 self.function(&call.function_name, &call.arguments, call.is_distinct)?
             }

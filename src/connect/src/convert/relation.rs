@@ -2,13 +2,11 @@
 
 use firesteel_sql::error::{Result, SqlError};
 use firesteel_sql::limits::{self, MAX_OPERATORS};
-use firesteel_sql::parser::parse_column_name;
 use firesteel_sql::plan::{
     Expr, GroupBy, GroupingSets, JoinCriteria, JoinKind, Literal, MissingValues, NamedExpr, Partitioning, Plan, Select,
-    SetOperator, SortOrder, Transform,
+    SetOperator, Transform, partitions,
 };
 
-use super::expr::integer;
 use super::{Converter, stat, types};
 use crate::error::{invalid_plan, needs_jvm, required};
 use crate::proto::aggregate::GroupType;
@@ -17,9 +15,6 @@ use crate::proto::join::JoinType;
 use crate::proto::relation::RelType;
 use crate::proto::set_operation::SetOpType;
 use crate::proto::{self, Expression, Relation};
-
-/// The driver holds a description of every task, and a shuffle a block for each pair of them.
-const MAX_PARTITIONS: i64 = 100_000;
 
 /// An operator's input.
 pub(super) type Input = Option<Box<Relation>>;
@@ -139,7 +134,7 @@ impl<'a> Converter<'a> {
                 let count = it.num_partitions.map(|count| partitions(count.into())).transpose()?;
                 after(&it.input, Transform::Repartition { count, by: self.partitioning(&it.partition_exprs)? })
             }
-            RelType::Hint(it) => Ok(Link::After(&it.input, self.hint(&it.name, &it.parameters)?)),
+            RelType::Hint(it) => Ok(Link::After(&it.input, Transform::hint(&it.name, self.exprs(&it.parameters)?)?)),
             // It says how late a stream's rows may be, and does nothing to a batch.
             RelType::WithWatermark(it) => Ok(Link::After(&it.input, None)),
             RelType::Sample(it) => self.sample(it).map(Link::Start),
@@ -167,7 +162,12 @@ impl<'a> Converter<'a> {
             RelType::FreqItems(_) => refuse("`freqItems`"),
             RelType::Transpose(_) => refuse("`transpose`"),
             RelType::CollectMetrics(it) => self.observe(frame_id(relation).unwrap_or_default(), it).map(Link::Start),
-            RelType::LateralJoin(_) => refuse("lateral joins"),
+            RelType::LateralJoin(it) => Ok(Link::Start(Plan::LateralJoin {
+                left: Box::new(self.input(&it.left)?),
+                right: Box::new(self.input(&it.right)?),
+                kind: join_kind(it.join_type()),
+                condition: it.join_condition.as_ref().map(|condition| self.expr(condition)).transpose()?,
+            })),
             RelType::MapPartitions(it) => self.python_map(&it.input, it.func.as_ref(), None).map(Link::Start),
             RelType::GroupMap(it) => {
                 self.python_map(&it.input, it.func.as_ref(), Some(&it.grouping_expressions)).map(Link::Start)
@@ -238,14 +238,7 @@ impl<'a> Converter<'a> {
     }
 
     fn join(&mut self, join: &'a proto::Join) -> Result<Plan> {
-        let kind = match join.join_type() {
-            JoinType::Unspecified | JoinType::Inner | JoinType::Cross => JoinKind::Inner,
-            JoinType::LeftOuter => JoinKind::Left,
-            JoinType::RightOuter => JoinKind::Right,
-            JoinType::FullOuter => JoinKind::Full,
-            JoinType::LeftSemi => JoinKind::Semi,
-            JoinType::LeftAnti => JoinKind::Anti,
-        };
+        let kind = join_kind(join.join_type());
         let criteria = match &join.join_condition {
             Some(condition) => JoinCriteria::On(self.expr(condition)?),
             None if join.using_columns.is_empty() => JoinCriteria::None,
@@ -300,36 +293,16 @@ impl<'a> Converter<'a> {
             _ => self.exprs(keys).map(Partitioning::Hash),
         }
     }
+}
 
-    /// As in Spark, a hint that is not known is passed over. So are those that only pick how a join is done.
-    fn hint(&mut self, name: &str, parameters: &[Expression]) -> Result<Option<Transform>> {
-        let name = name.to_ascii_lowercase();
-        if matches!(name.as_str(), "broadcast" | "broadcastjoin" | "mapjoin") {
-            return Ok(Some(Transform::Broadcast));
-        } else if !matches!(name.as_str(), "coalesce" | "repartition" | "repartition_by_range" | "rebalance") {
-            return Ok(None);
-        }
-        let count = parameters.first().and_then(integer).map(partitions).transpose()?;
-        let column = |expr| match expr {
-            Expr::Literal(Literal::String(name)) => parse_column_name(&name).map(Expr::Column),
-            expr => Ok(expr),
-        };
-        let keys = self.exprs(&parameters[usize::from(count.is_some())..])?.into_iter().map(column);
-        let keys = keys.collect::<Result<Vec<_>>>()?;
-        let by = match (name.as_str(), count) {
-            ("coalesce", Some(count)) if keys.is_empty() => return Ok(Some(Transform::Coalesce(count))),
-            ("coalesce", _) => {
-                return Err(SqlError::new(
-                    "INVALID_HINT_PARAMETER",
-                    "The hint `coalesce` takes a number of partitions.",
-                ));
-            }
-            ("repartition_by_range", _) => Partitioning::Range(
-                keys.into_iter().map(|expr| SortOrder { expr, ascending: true, nulls_first: true }).collect(),
-            ),
-            _ => Partitioning::Hash(keys),
-        };
-        Ok(Some(Transform::Repartition { count, by }))
+fn join_kind(kind: JoinType) -> JoinKind {
+    match kind {
+        JoinType::Unspecified | JoinType::Inner | JoinType::Cross => JoinKind::Inner,
+        JoinType::LeftOuter => JoinKind::Left,
+        JoinType::RightOuter => JoinKind::Right,
+        JoinType::FullOuter => JoinKind::Full,
+        JoinType::LeftSemi => JoinKind::Semi,
+        JoinType::LeftAnti => JoinKind::Anti,
     }
 }
 
@@ -344,10 +317,4 @@ pub(super) fn operator(input: &Input) -> Option<&RelType> {
 /// `plan`, whose columns are those of the DataFrame `frame`.
 fn identified(plan: Plan, frame: &Input) -> Plan {
     plan.then(frame.as_deref().and_then(frame_id).map(Transform::Identify))
-}
-
-fn partitions(count: i64) -> Result<usize> {
-    let message = || format!("The number of partitions must be between 1 and {MAX_PARTITIONS}, and is {count}.");
-    let invalid = || SqlError::new("INVALID_PARAMETER_VALUE.NUMBER_OF_PARTITIONS", message());
-    (1..=MAX_PARTITIONS).contains(&count).then_some(count as usize).ok_or_else(invalid)
 }

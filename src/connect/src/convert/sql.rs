@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use firesteel_sql::error::{Result, SqlError};
-use firesteel_sql::parser::{bind_parameters, parse_statement};
+use firesteel_sql::parser::{bind_parameters, parse_statement_under};
 use firesteel_sql::plan::{Expr, Plan, Statement};
 
 use super::Converter;
@@ -35,7 +35,7 @@ impl<'a> Converter<'a> {
             }
             _ => return Err(invalid_plan("a SQL command holds no SQL")),
         };
-        let mut statement = parse_statement(&self.text(sql)?)?;
+        let mut statement = parse_statement_under(&self.text(sql)?, &self.session.sql.conf())?;
         if !frames.is_empty() {
             let table = |frame: &'a Relation| match &frame.rel_type {
                 Some(RelType::SubqueryAlias(alias)) => Ok((alias.alias.clone(), self.query(frame)?)),

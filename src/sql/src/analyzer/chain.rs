@@ -47,6 +47,10 @@ impl Analyzer<'_> {
                 self.select_values(pipeline, items)?;
             }
             Transform::WithColumns(items) => self.with_columns(pipeline, items)?,
+            Transform::Set(item) => {
+                self.column(item.alias.as_slice(), pipeline.scope())?;
+                self.with_columns(pipeline, std::slice::from_ref(item))?;
+            }
             Transform::Rename(pairs) => {
                 for (old, new) in pairs {
                     for position in self.positions(pipeline, old) {

@@ -44,6 +44,11 @@ impl Analyzer<'_> {
         let resolved = match expr {
             Expr::Literal(constant) => return self.literal(constant),
             Expr::Column(name) => return self.column(name, scope),
+            Expr::Position(position) => {
+                let column = scope.input.iter().filter(|column| !column.hidden).nth(position.wrapping_sub(1));
+                let message = format!("The input has no column at position {position}.");
+                return column.cloned().ok_or_else(|| SqlError::new("GROUP_BY_POS_OUT_OF_RANGE", message));
+            }
             Expr::FrameColumn { frame, name } => return self.frame_column(*frame, name, scope),
             Expr::Star { .. } | Expr::FrameStar(_) | Expr::ColumnsMatching(_) => {
                 return Err(SqlError::new("INVALID_USAGE_OF_STAR_OR_REGEX", "Invalid usage of '*'."));
@@ -103,6 +108,7 @@ impl Analyzer<'_> {
                 Attribute::new(name, TypedExpr::new(test.unwrap_or(lit(*all)), SparkType::Boolean))
             }
             Expr::Named { name, .. } => return Err(super::arguments::no_names(name)),
+            Expr::Lambda { .. } => return Err(SqlError::unsupported("lambda functions")),
             Expr::Table(_) => return Err(SqlError::unsupported("a table as the argument of this function")),
             Expr::ScalarSubquery(query) => self.scalar_subquery(query, scope)?,
             Expr::Exists(query) => self.exists(query, scope)?,

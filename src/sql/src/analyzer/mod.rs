@@ -190,14 +190,14 @@ impl<'a> Analyzer<'a> {
                 let condition = self.condition(condition, Scope::of(&columns), Clause::Where)?;
                 Ok(Relation { plan: self.filter(plan, condition)?, columns })
             }
-            Plan::Select(select) => self.select(select, &[]),
             Plan::Pivot(pivot) => self.pivot(pivot),
             Plan::Unpivot(unpivot) => self.unpivot(unpivot),
+            Plan::Select(select) => self.select(select, &[], &select::sorted),
             Plan::LateralView(view) => self.lateral_view(view),
-            Plan::Sort { input, order } => match &**input {
-                Plan::Select(select) => self.select(select, order),
-                input => self.sort(input, order),
-            },
+            Plan::Sort { input, order } => self.sort(input, order, &select::sorted),
+            Plan::Distribute { input, keys, order } => self.distribute(input, keys, order),
+            Plan::LateralJoin { .. } => Err(SqlError::unsupported("LATERAL")),
+            Plan::Recursive(_) => Err(SqlError::unsupported("WITH RECURSIVE")),
             Plan::Join { left, right, kind, criteria } => self.join(left, right, *kind, criteria),
             Plan::SetOperation { operator, all, inputs } => self.set_operation(*operator, *all, inputs),
             Plan::Limit { input, limit, offset } => {

@@ -236,7 +236,12 @@ impl Analyzer<'_> {
     }
 
     /// The columns that `qualifier.* EXCEPT (except)` stands for.
-    pub(super) fn star(&self, qualifier: &[String], except: &[String], input: &[Attribute]) -> Result<Vec<Attribute>> {
+    pub(super) fn star(
+        &self,
+        qualifier: &[String],
+        except: &[Vec<String>],
+        input: &[Attribute],
+    ) -> Result<Vec<Attribute>> {
         let mut columns: Vec<_> = match qualifier {
             [] => input.iter().filter(|column| !column.hidden).collect(),
             table => input.iter().filter(|column| self.is_in(column, table)).collect(),
@@ -253,16 +258,46 @@ impl Analyzer<'_> {
         }
         columns.retain(|column| !column.is_metadata());
         columns.sort_by_key(|column| !column.hidden);
-        let mut columns: Vec<_> = columns.into_iter().map(|it| Attribute { hidden: false, ..it.clone() }).collect();
-        for (at, name) in except.iter().enumerate() {
-            if except[..at].iter().any(|earlier| self.conf.same_name(earlier, name)) {
-                return Err(SqlError::new("EXCEPT_OVERLAPPING_COLUMNS", format!("EXCEPT lists `{name}` twice.")));
-            }
-            let path = std::slice::from_ref(name);
-            self.find(path, &columns)?.ok_or_else(|| unresolved_column(path, &columns))?;
-            columns.retain(|column| !self.conf.same_name(&column.name, name));
+        let columns: Vec<_> = columns.into_iter().map(|it| Attribute { hidden: false, ..it.clone() }).collect();
+        let mut paths = Vec::new();
+        for name in except {
+            self.find(name, &columns)?.ok_or_else(|| unresolved_column(name, &columns))?;
+            // The column is the longest start of the name that is not yet a field.
+            let is_column = |at: &usize| {
+                columns.iter().any(|it| self.conf.same_name(&it.name, &name[*at]) && self.is_in(it, &name[..*at]))
+            };
+            let (qualifier, path) = name.split_at((0..name.len()).rfind(is_column).unwrap_or_default());
+            paths.push((qualifier, path));
         }
-        Ok(columns)
+        self.without(columns, &paths)
+    }
+
+    /// `columns`, less the columns and the fields that `paths` lead to. Each starts at a column with that qualifier.
+    fn without(&self, columns: Vec<Attribute>, paths: &[(&[String], &[String])]) -> Result<Vec<Attribute>> {
+        let mut kept = Vec::new();
+        for column in columns {
+            let own = paths
+                .iter()
+                .filter(|(table, path)| self.conf.same_name(&column.name, &path[0]) && self.is_in(&column, table));
+            let inner: Vec<_> = own.map(|(_, path)| (&[][..], &path[1..])).collect();
+            match inner[..] {
+                [] => kept.push(column),
+                [(_, [])] => {}
+                _ if inner.iter().any(|(_, path)| path.is_empty()) => {
+                    let message = format!("EXCEPT lists {} or a part of it twice.", column.quoted());
+                    return Err(SqlError::new("EXCEPT_OVERLAPPING_COLUMNS", message));
+                }
+                _ => {
+                    let fields = self.without(self.fields(&column)?, &inner)?;
+                    let pairs = fields.into_iter().flat_map(|field| [TypedExpr::string(&field.name), field.value]);
+                    kept.push(Attribute::new(
+                        column.name,
+                        functions::call("named_struct", pairs.collect(), &self.conf)?,
+                    ));
+                }
+            }
+        }
+        Ok(kept)
     }
 }
 

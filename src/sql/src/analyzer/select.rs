@@ -14,12 +14,16 @@ use super::scope::{Attribute, Precedence, Scope, is_niladic, unresolved_column};
 use super::subquery::used_columns;
 use super::{Analyzer, Relation, build};
 use crate::error::{Result, SqlError};
+use crate::execution::{Layout, arrange};
 use crate::functions::{self, TypedExpr};
 use crate::plan::{Expr, GroupBy, Literal, NamedExpr, Plan, Select, SortOrder};
 use crate::types::SparkType;
 
+/// Adds the operator that uses the keys of `ORDER BY`, or of a clause like it.
+type Arrange<'a> = &'a dyn Fn(LogicalPlan, Vec<SortExpr>) -> LogicalPlan;
+
 impl Analyzer<'_> {
-    pub(super) fn select(&mut self, select: &Select, order: &[SortOrder]) -> Result<Relation> {
+    pub(super) fn select(&mut self, select: &Select, order: &[SortOrder], arrange: Arrange) -> Result<Relation> {
         let Relation { mut plan, columns: mut input } = self.relation(&select.input)?;
         self.expose_time_window(select, &mut input);
         let mut items = self.select_list(&select.items, Scope::of(&input))?;
@@ -111,16 +115,30 @@ impl Analyzer<'_> {
         if select.distinct {
             plan = build::distinct(plan)?;
         }
-        Ok(Relation { plan: sorted(plan, order), columns: items })
+        Ok(Relation { plan: arrange(plan, order), columns: items })
     }
 
-    /// Sorts a relation that is not a `SELECT`, such as a `UNION`.
-    pub(super) fn sort(&mut self, input: &Plan, order: &[SortOrder]) -> Result<Relation> {
+    /// `DISTRIBUTE BY` and `SORT BY`, whose keys see what those of `ORDER BY` do.
+    pub(super) fn distribute(&mut self, input: &Plan, keys: &[Expr], order: &[SortOrder]) -> Result<Relation> {
+        let all: Vec<_> = keys.iter().cloned().map(SortOrder::ascending).chain(order.iter().cloned()).collect();
+        self.sort(input, &all, &|mut plan, mut order| {
+            if !keys.is_empty() {
+                plan = arrange(plan, Layout::Hash(None, order.drain(..keys.len()).map(|key| key.expr).collect()));
+            }
+            order.retain(|key| !matches!(key.expr, DfExpr::Literal(..)));
+            if order.is_empty() { plan } else { arrange(plan, Layout::SortWithin(order)) }
+        })
+    }
+
+    pub(super) fn sort(&mut self, input: &Plan, order: &[SortOrder], arrange: Arrange) -> Result<Relation> {
+        if let Plan::Select(select) = input {
+            return self.select(select, order, arrange);
+        }
         let Relation { plan, columns } = self.relation(input)?.visible();
         let scope = Scope { items: &columns, precedence: Precedence::Items, ..Scope::of(&columns) };
         let mut order = self.sort_orders(order, scope, false)?;
         let plan = self.join_subqueries(plan, &mut exprs_of(&mut [], &mut order))?;
-        Ok(Relation { plan: sorted(plan, order), columns })
+        Ok(Relation { plan: arrange(plan, order), columns })
     }
 
     pub(super) fn select_list(&mut self, items: &[NamedExpr], input: Scope) -> Result<Vec<Attribute>> {

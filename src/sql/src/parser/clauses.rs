@@ -5,7 +5,8 @@ use datafusion::sql::sqlparser::parser::Parser;
 use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::dialect::{eat, strings};
-use super::{Converter, identifier, multipart_name, syntax_error};
+use super::reader::Reader;
+use super::{identifier, multipart_name, syntax_error};
 use crate::datasource::format::jvm_only;
 use crate::error::{Result, SqlError};
 use crate::plan::{Expr, Name, PartitionSpec, Properties};
@@ -20,6 +21,20 @@ pub(super) fn simple_name(parser: &mut Parser) -> Result<String> {
 
 pub(super) fn string(parser: &mut Parser) -> Result<String> {
     Ok(strings(parser).map_or_else(|| parser.expected_ref("a string", parser.peek_token_ref()), Ok)?)
+}
+
+/// An expression, which ends before the next comma outside its own parentheses at the latest.
+pub(super) fn expression(parser: &mut Parser) -> Result<Expr> {
+    let mut open = 0;
+    let is_inside = |token: &&TokenWithSpan| {
+        open += i64::from(token.token == Token::LParen) - i64::from(token.token == Token::RParen);
+        token.token != Token::EOF && (open > 0 || (open == 0 && token.token != Token::Comma))
+    };
+    let tokens: Vec<_> = (parser.index()..).map(|at| parser.token_at(at)).take_while(is_inside).cloned().collect();
+    let mut reader = Reader::new(&tokens);
+    let expr = reader.expr()?;
+    (0..reader.at).for_each(|_| parser.advance_token());
+    Ok(expr)
 }
 
 pub(super) fn if_not_exists(parser: &mut Parser) -> bool {
@@ -92,7 +107,7 @@ pub(super) fn partition_spec(parser: &mut Parser) -> Result<PartitionSpec> {
         if !parser.consume_token(&Token::Eq) {
             return Ok((column, None));
         }
-        match Converter::default().expr(parser.parse_expr()?)? {
+        match expression(parser)? {
             value @ Expr::Literal(_) => Ok((column, Some(value))),
             _ => Err(syntax_error(format!("the value of the partition column `{column}` must be a literal"))),
         }

@@ -1,189 +1,240 @@
-//! Expressions.
+//! Expressions, from the loosest operators to the tightest.
 
-use datafusion::sql::sqlparser::ast::{self, BinaryOperator, Expr as Ast, UnaryOperator, Value};
+use datafusion::sql::sqlparser::tokenizer::Token;
 
-use super::data_type::{data_type, interval_field};
-use super::{Converter, foreign, identifier, reject_foreign, syntax_error};
+use super::reader::Reader;
+use super::tokens::is_word;
 use crate::error::{Result, SqlError};
-use crate::plan::{Expr, Literal};
+use crate::plan::{Expr, Literal, NamedExpr};
 
-impl Converter {
-    pub(super) fn exprs(&mut self, exprs: impl IntoIterator<Item = Ast>) -> Result<Vec<Expr>> {
-        exprs.into_iter().map(|expr| self.expr(expr)).collect()
+/// The function that a binary operator calls, and how tightly it binds.
+fn binary_operator(token: &Token, next: &Token) -> Option<(&'static str, u8)> {
+    Some(match (token, next) {
+        (Token::Eq | Token::DoubleEq, _) => ("=", 1),
+        (Token::Neq, _) => ("!=", 1),
+        (Token::Spaceship, _) => ("<=>", 1),
+        (Token::Lt, _) => ("<", 1),
+        (Token::Gt, _) => (">", 1),
+        (Token::LtEq, _) | (Token::ExclamationMark, Token::Gt) => ("<=", 1),
+        (Token::GtEq, _) | (Token::ExclamationMark, Token::Lt) => (">=", 1),
+        (Token::Pipe, _) => ("|", 2),
+        (Token::Caret, _) => ("^", 3),
+        (Token::Ampersand, _) => ("&", 4),
+        (Token::ShiftLeft, _) => ("<<", 5),
+        (Token::ShiftRight, Token::Gt) => (">>>", 5),
+        (Token::ShiftRight, _) => (">>", 5),
+        (Token::Plus, _) => ("+", 6),
+        (Token::Minus, _) => ("-", 6),
+        (Token::StringConcat, _) => ("concat", 6),
+        (Token::Mul, _) => ("*", 7),
+        (Token::Div, _) => ("/", 7),
+        (Token::Mod, _) => ("%", 7),
+        _ if is_word(token, "DIV") => ("div", 7),
+        _ => return None,
+    })
+}
+
+impl Reader<'_> {
+    pub fn expr(&mut self) -> Result<Expr> {
+        self.nested(1, |this| this.chain("or", |this| this.chain("and", Self::negation)))
     }
 
-    pub(super) fn expr(&mut self, expr: Ast) -> Result<Expr> {
-        self.nested(1, |this| this.convert(expr))
+    pub fn exprs(&mut self) -> Result<Vec<Expr>> {
+        self.separated(Self::expr)
     }
 
-    fn call(&mut self, name: &str, args: impl IntoIterator<Item = Ast>) -> Result<Expr> {
-        Ok(Expr::call(name, self.exprs(args)?))
+    /// `expr [[AS] name | [AS] (name, ...)]`
+    pub fn named_expr(&mut self) -> Result<NamedExpr> {
+        self.aliased_expr().map(|expr| match expr {
+            Expr::Alias { expr, name, .. } => NamedExpr { expr: *expr, alias: Some(name) },
+            expr => expr.into(),
+        })
     }
 
-    fn convert(&mut self, expr: Ast) -> Result<Expr> {
-        let boolean = |value| Ast::value(Value::Boolean(value));
-        match expr {
-            Ast::Identifier(name) => Ok(Expr::Column(vec![identifier(name)?])),
-            Ast::CompoundIdentifier(parts) => {
-                parts.into_iter().map(identifier).collect::<Result<_>>().map(Expr::Column)
-            }
-            Ast::Nested(inner) => self.convert(*inner),
-            Ast::Value(value) => literal(value.value).map(Expr::Literal),
-            Ast::Prefixed { prefix, value } => Ok(Expr::Literal(match *value {
-                Ast::Tuple(parts) => {
-                    let parts = parts.into_iter().map(string).collect::<Result<Vec<_>>>()?;
-                    Literal::Interval(parts.chunks_exact(2).map(|pair| (pair[0].clone(), pair[1].clone())).collect())
-                }
-                text => typed_literal(&prefix.value, string(text)?)?,
-            })),
-            Ast::Interval(ast::Interval { value, leading_field: Some(from), last_field: Some(to), .. }) => {
-                Ok(Expr::Literal(Literal::IntervalRange {
-                    text: string(*value)?,
-                    from: interval_field(&from.to_string())?,
-                    to: interval_field(&to.to_string())?,
-                }))
-            }
-            Ast::BinaryOp { left, op: op @ (BinaryOperator::And | BinaryOperator::Or), right } => {
-                self.chain(*left, op, *right)
-            }
-            Ast::BinaryOp { left, op: BinaryOperator::NotEq, right } => self.call("=", [*left, *right]).map(not),
-            Ast::BinaryOp { left, op, right } => self.call(binary_operator(&op)?, [*left, *right]),
-            Ast::UnaryOp { op, expr } => match op {
-                UnaryOperator::Not => self.call("not", [*expr]),
-                UnaryOperator::Minus => self.call("unary-", [*expr]),
-                UnaryOperator::Plus => self.call("positive", [*expr]),
-                UnaryOperator::BitwiseNot => self.call("~", [*expr]),
-                other => Err(foreign(format!("the operator {other}"))),
-            },
-            Ast::IsNull(expr) => self.call("isnull", [*expr]),
-            Ast::IsNotNull(expr) => self.call("isnotnull", [*expr]),
-            Ast::IsUnknown(expr) => self.call("isunknown", [*expr]),
-            Ast::IsNotUnknown(expr) => self.call("isnotunknown", [*expr]),
-            Ast::IsTrue(expr) => self.call("<=>", [*expr, boolean(true)]),
-            Ast::IsNotTrue(expr) => self.call("<=>", [*expr, boolean(true)]).map(not),
-            Ast::IsFalse(expr) => self.call("<=>", [*expr, boolean(false)]),
-            Ast::IsNotFalse(expr) => self.call("<=>", [*expr, boolean(false)]).map(not),
-            Ast::IsDistinctFrom(left, right) => self.call("<=>", [*left, *right]).map(not),
-            Ast::IsNotDistinctFrom(left, right) => self.call("<=>", [*left, *right]),
-            Ast::Between { expr, negated, low, high } => {
-                Ok(not_if(negated, self.call("between", [*expr, *low, *high])?))
-            }
-            Ast::InList { expr, list, negated } => {
-                Ok(not_if(negated, self.call("in", [*expr].into_iter().chain(list))?))
-            }
-            Ast::InSubquery { expr, subquery, negated } => {
-                let values = match *expr {
-                    Ast::Tuple(values) => self.exprs(values)?,
-                    value => vec![self.expr(value)?],
-                };
-                Ok(not_if(negated, Expr::InSubquery { values, query: Box::new(self.query(*subquery)?) }))
-            }
-            Ast::Exists { subquery, negated } => Ok(not_if(negated, Expr::Exists(Box::new(self.query(*subquery)?)))),
-            Ast::Subquery(query) => Ok(Expr::ScalarSubquery(Box::new(self.query(*query)?))),
-            Ast::Like { negated, any: false, expr, pattern, escape_char } => {
-                self.like("like", negated, *expr, *pattern, escape_char.map(|it| *it))
-            }
-            Ast::ILike { negated, any: false, expr, pattern, escape_char } => {
-                self.like("ilike", negated, *expr, *pattern, escape_char.map(|it| *it))
-            }
-            Ast::RLike { negated, expr, pattern, regexp: _ } => {
-                Ok(not_if(negated, self.call("rlike", [*expr, *pattern])?))
-            }
-            Ast::Cast { kind, expr, data_type: to, format } => {
-                reject_foreign(&[(kind == ast::CastKind::SafeCast, "SAFE_CAST"), (format.is_some(), "FORMAT")])?;
-                Ok(Expr::Cast {
-                    expr: Box::new(self.expr(*expr)?),
-                    to: data_type(to)?,
-                    is_try: kind == ast::CastKind::TryCast,
-                })
-            }
-            Ast::Case { case_token: _, end_token: _, operand, conditions, else_result } => {
-                let operand = operand.map(|operand| self.expr(*operand).map(Box::new)).transpose()?;
-                let branch = |ast::CaseWhen { condition, result }| Ok((self.expr(condition)?, self.expr(result)?));
-                let branches = conditions.into_iter().map(branch).collect::<Result<_>>()?;
-                let otherwise = else_result.map(|result| self.expr(*result).map(Box::new)).transpose()?;
-                Ok(Expr::Case { operand, branches, otherwise })
-            }
-            Ast::Function(call) => self.function(call),
-            Ast::Tuple(fields) => {
-                let named = |(index, field): (usize, Expr)| {
-                    let column = if let Expr::Column(name) = &field { name.last().cloned() } else { None };
-                    [Expr::Literal(Literal::String(column.unwrap_or_else(|| format!("col{}", index + 1)))), field]
-                };
-                Ok(Expr::call(
-                    "named_struct",
-                    self.exprs(fields)?.into_iter().enumerate().flat_map(named).collect::<Vec<_>>(),
-                ))
-            }
-            Ast::CompoundFieldAccess { root, access_chain } => {
-                self.nested(access_chain.len(), |this| this.access(*root, access_chain))
-            }
-            Ast::JsonAccess { .. } => Err(SqlError::unsupported("the path operator (:)")),
-            Ast::Collate { .. } => Err(SqlError::unsupported("COLLATE")),
-            Ast::AllOp { .. } | Ast::AnyOp { .. } => Err(foreign("a comparison with ALL or ANY")),
-            other => Err(foreign(other)),
-        }
+    /// The same, with any alias inside the expression.
+    pub fn aliased_expr(&mut self) -> Result<Expr> {
+        self.expr().and_then(|expr| self.alias(expr))
     }
 
-    /// `root.field[key]` and the like.
-    fn access(&mut self, root: Ast, chain: Vec<ast::AccessExpr>) -> Result<Expr> {
-        let mut parent = self.expr(root)?;
-        for access in chain {
-            let key = match (access, &mut parent) {
-                (ast::AccessExpr::Dot(Ast::Identifier(field)), Expr::Column(name)) => {
-                    name.push(identifier(field)?);
-                    continue;
-                }
-                (ast::AccessExpr::Dot(Ast::Identifier(field)), _) => Expr::string(identifier(field)?),
-                (ast::AccessExpr::Subscript(ast::Subscript::Index { index }), _) => self.expr(index)?,
-                (other, _) => return Err(foreign(other)),
-            };
-            parent = Expr::Extract { parent: Box::new(parent), key: Box::new(key) };
-        }
-        Ok(parent)
+    /// `expr` under the alias that comes next, if one does.
+    pub fn alias(&mut self, expr: Expr) -> Result<Expr> {
+        let is_explicit = !matches!(self.peek(1), Token::Comma | Token::RParen | Token::EOF) && self.eat("AS");
+        Ok(if self.sees("(") {
+            Expr::Aliases { expr: Box::new(expr), names: self.list(Self::identifier)? }
+        } else if is_explicit || self.sees_alias() {
+            Expr::Alias { expr: Box::new(expr), name: self.plain_identifier()?, metadata: None }
+        } else {
+            expr
+        })
     }
 
     /// Balances a chain of `AND` or of `OR`, as Spark does, so that its length is not limited.
-    fn chain(&mut self, mut left: Ast, op: BinaryOperator, right: Ast) -> Result<Expr> {
-        let mut operands = vec![right];
-        loop {
-            match left {
-                Ast::BinaryOp { left: rest, op: next, right } if next == op => {
-                    operands.push(*right);
-                    left = *rest;
-                }
-                first => break operands.push(first),
+    fn chain(&mut self, operator: &str, operand: fn(&mut Self) -> Result<Expr>) -> Result<Expr> {
+        self.nested(0, |this| {
+            let mut operands = vec![operand(this)?];
+            while this.eat(operator) {
+                operands.push(operand(this)?);
             }
-        }
-        let levels = operands.len().ilog2() as usize;
-        let operands = self.nested(levels, |this| this.exprs(operands.into_iter().rev()))?;
-        Ok(Expr::balanced(if op == BinaryOperator::And { "and" } else { "or" }, operands))
+            this.deepen(operands.len().next_power_of_two().ilog2() as usize)?;
+            Ok(Expr::balanced(operator, operands))
+        })
     }
 
-    fn like(&mut self, name: &str, negated: bool, value: Ast, pattern: Ast, escape: Option<Ast>) -> Result<Expr> {
-        let (value, pattern) = (self.expr(value)?, self.expr(pattern)?);
-        let mut args = match pattern {
-            // `LIKE ANY (...)` was read as a call of `any`.
-            Expr::Function(list) if matches!(list.name.as_str(), "any" | "some" | "all") => {
-                if list.args.is_empty() || !list.is_plain() || escape.is_some() {
-                    return Err(syntax_error("LIKE ANY and LIKE ALL take one or more patterns, and no ESCAPE"));
-                }
-                let (all, ignore_case) = (list.name == "all", name == "ilike");
-                return Ok(Expr::MultiLike { value: Box::new(value), patterns: list.args, all, negated, ignore_case });
-            }
-            pattern => vec![value, pattern],
-        };
-        if let Some(escape) = escape {
-            let escape = string(escape)?;
-            if escape.chars().count() != 1 {
-                return Err(SqlError::new(
-                    "INVALID_ESC",
-                    format!("The escape string '{escape}' must be one character."),
-                ));
-            }
-            args.push(Expr::Literal(Literal::String(escape)));
+    fn negation(&mut self) -> Result<Expr> {
+        if !self.ends_item(1) && (self.eat("NOT") || self.eat("!")) {
+            return self.nested(1, Self::negation).map(not);
         }
-        Ok(not_if(negated, Expr::call(name, args)))
+        self.nested(0, |this| {
+            let (value, end) = (this.value()?, this.at);
+            let tested = this.predicate(value)?;
+            this.deepen(usize::from(this.at > end)).map(|()| tested)
+        })
+    }
+
+    /// The test of `value`, if one follows.
+    fn predicate(&mut self, value: Expr) -> Result<Expr> {
+        let end = self.at;
+        if let Some(negated) = self.choice(&[("IS NOT", true), ("IS", false)]) {
+            let equals = |value, other| Expr::call("<=>", [value, other]);
+            return Ok(if self.eat("NULL") {
+                Expr::call(if negated { "isnotnull" } else { "isnull" }, [value])
+            } else if self.eat("UNKNOWN") {
+                Expr::call(if negated { "isnotunknown" } else { "isunknown" }, [value])
+            } else if let Some(truth) = self.choice(&[("TRUE", true), ("FALSE", false)]) {
+                not_if(negated, equals(value, Expr::Literal(Literal::Boolean(truth))))
+            } else {
+                self.expect("DISTINCT FROM")?;
+                not_if(!negated, equals(value, self.value()?))
+            });
+        }
+        let negated = self.sees("NOT");
+        let kinds = ["between", "in", "rlike", "regexp", "like", "ilike"];
+        let Some(kind) = kinds.into_iter().find(|kind| self.sees_at(negated.into(), kind)) else { return Ok(value) };
+        self.at += usize::from(negated) + 1;
+        let test = match kind {
+            "between" => {
+                let low = self.value()?;
+                self.expect("AND")?;
+                Expr::call(kind, [value, low, self.value()?])
+            }
+            "in" if self.sees_query() => {
+                Expr::InSubquery { values: self.fields_of(value, end), query: Box::new(self.enclosed(Self::query)?) }
+            }
+            "in" => Expr::call(kind, std::iter::once(value).chain(self.list(Self::expr)?).collect::<Vec<_>>()),
+            "rlike" | "regexp" => Expr::call("rlike", [value, self.value()?]),
+            _ if let Some(all) = self.choice(&[("ANY (", false), ("SOME (", false), ("ALL (", true)]) => {
+                let (value, patterns) = (Box::new(value), self.exprs()?);
+                self.expect(")")?;
+                return Ok(Expr::MultiLike { value, patterns, all, negated, ignore_case: kind == "ilike" });
+            }
+            _ => {
+                let mut args = vec![value, self.value()?];
+                if let Some(escape) = self.after("ESCAPE", Self::string)? {
+                    if escape.encode_utf16().count() != 1 {
+                        return Err(SqlError::new(
+                            "INVALID_ESC",
+                            format!("ESCAPE takes one character, not '{escape}'."),
+                        ));
+                    }
+                    args.push(Expr::string(escape));
+                }
+                Expr::call(kind, args)
+            }
+        };
+        Ok(not_if(negated, test))
+    }
+
+    /// The fields of `row`, which ended before the token `end`, if it is `(a, b)` or `struct(a, b)`. Otherwise itself.
+    pub fn fields_of(&self, row: Expr, end: usize) -> Vec<Expr> {
+        match row {
+            Expr::Function(call) if call.name == "struct" => call.args,
+            Expr::Function(call) if call.name == "named_struct" && self.row_end == end => {
+                call.args.into_iter().skip(1).step_by(2).collect()
+            }
+            value => vec![value],
+        }
+    }
+
+    /// An expression with no predicate and no logical operator outside parentheses.
+    pub fn value(&mut self) -> Result<Expr> {
+        self.operation(1)
+    }
+
+    /// Operands and the operators between them that bind at least so tightly.
+    fn operation(&mut self, loosest: u8) -> Result<Expr> {
+        self.nested(0, |this| {
+            let mut left = this.operand()?;
+            while let Some((name, binding)) = binary_operator(this.peek(0), this.peek(1)).filter(|it| it.1 >= loosest) {
+                this.at += 1 + usize::from(name == ">>>" || this.sees("!"));
+                let args = [left, this.operation(binding + 1)?];
+                left = if name == "!=" { not(Expr::call("=", args)) } else { Expr::call(name, args) };
+                this.deepen(1)?;
+            }
+            Ok(left)
+        })
+    }
+
+    fn operand(&mut self) -> Result<Expr> {
+        // A sign is part of a literal, so -2147483648 is an INT.
+        if !matches!((self.peek(0), self.peek(1)), (Token::Minus, Token::Number(..)))
+            && let Some(name) = self.choice(&[("-", "unary-"), ("+", "positive"), ("~", "~")])
+        {
+            return Ok(Expr::call(name, [self.nested(1, Self::operand)?]));
+        }
+        let mut parent = self.primary()?;
+        loop {
+            parent = match (self.peek(0), self.peek(1)) {
+                (Token::Period | Token::LBracket, _) => {
+                    let key = if self.eat(".") { Expr::string(self.identifier()?) } else { self.subscript()? };
+                    Expr::Extract { parent: Box::new(parent), key: Box::new(key) }
+                }
+                (Token::DoubleColon, _) => {
+                    self.at += 1;
+                    Expr::Cast { expr: Box::new(parent), to: self.data_type()?, is_try: false }
+                }
+                (Token::Colon, Token::Word(_) | Token::LBracket) => self.path_in_variant(parent)?,
+                (_, Token::Word(_)) if self.sees("COLLATE") => return Err(SqlError::unsupported("COLLATE")),
+                _ => return Ok(parent),
+            };
+            self.deepen(1)?;
+        }
+    }
+
+    fn subscript(&mut self) -> Result<Expr> {
+        self.expect("[")?;
+        let key = self.nested(1, Self::value)?;
+        self.expect("]").map(|()| key)
+    }
+
+    /// `variant:a.b[0]['c']`, which is named after its last key.
+    fn path_in_variant(&mut self, variant: Expr) -> Result<Expr> {
+        let (mut path, mut last_key) = (String::from("$"), None);
+        loop {
+            match (self.peek(0), self.peek(1), self.peek(2)) {
+                (Token::Colon, Token::LBracket, _) if path.len() == 1 => self.at += 1,
+                (separator @ (Token::Colon | Token::Period), Token::Word(key), _)
+                    if (*separator == Token::Colon) == (path.len() == 1) =>
+                {
+                    path += &format!(".{key}");
+                    (last_key, self.at) = (Some(key.to_string()), self.at + 2);
+                }
+                (Token::LBracket, Token::Number(index, _), Token::RBracket) => {
+                    path += &format!("[{index}]");
+                    self.at += 3;
+                }
+                (Token::LBracket, Token::SingleQuotedString(key), Token::RBracket) => {
+                    path += &if key.contains('\'') { format!("[\"{key}\"]") } else { format!("['{key}']") };
+                    (last_key, self.at) = (Some(key.clone()), self.at + 3);
+                }
+                _ if path.len() == 1 => return self.expected("a key or an index"),
+                _ => break,
+            }
+        }
+        let expr = Expr::call("variant:", [variant, Expr::string(path)]);
+        Ok(match last_key {
+            Some(name) => Expr::Alias { expr: Box::new(expr), name, metadata: None },
+            None => expr,
+        })
     }
 }
 
@@ -193,72 +244,4 @@ fn not(expr: Expr) -> Expr {
 
 fn not_if(negated: bool, expr: Expr) -> Expr {
     if negated { not(expr) } else { expr }
-}
-
-fn binary_operator(op: &BinaryOperator) -> Result<&'static str> {
-    Ok(match op {
-        BinaryOperator::Plus => "+",
-        BinaryOperator::Minus => "-",
-        BinaryOperator::Multiply => "*",
-        BinaryOperator::Divide => "/",
-        BinaryOperator::Modulo => "%",
-        BinaryOperator::MyIntegerDivide => "div",
-        BinaryOperator::StringConcat => "concat",
-        BinaryOperator::Eq => "=",
-        BinaryOperator::Spaceship => "<=>",
-        BinaryOperator::Lt => "<",
-        BinaryOperator::LtEq => "<=",
-        BinaryOperator::Gt => ">",
-        BinaryOperator::GtEq => ">=",
-        BinaryOperator::BitwiseAnd => "&",
-        BinaryOperator::BitwiseOr => "|",
-        BinaryOperator::BitwiseXor => "^",
-        BinaryOperator::PGBitwiseShiftLeft => "<<",
-        BinaryOperator::PGBitwiseShiftRight => ">>",
-        BinaryOperator::Arrow => return Err(SqlError::unsupported("lambda functions")),
-        other => return Err(foreign(format!("the operator {other}"))),
-    })
-}
-
-fn string(expr: Ast) -> Result<String> {
-    match expr {
-        Ast::Value(ast::ValueWithSpan { value: Value::SingleQuotedString(text), .. }) => Ok(text),
-        other => Err(syntax_error(format!("expected a string, found {other}"))),
-    }
-}
-
-fn literal(value: Value) -> Result<Literal> {
-    match value {
-        Value::Null => Ok(Literal::Null),
-        Value::Boolean(value) => Ok(Literal::Boolean(value)),
-        Value::Number(text, _) => Ok(Literal::Number(text)),
-        Value::SingleQuotedString(text) => Ok(Literal::String(text)),
-        Value::HexStringLiteral(digits) => typed_literal("X", digits),
-        Value::Placeholder(name) if name.starts_with(['?', ':']) => {
-            Err(SqlError::new("UNBOUND_SQL_PARAMETER", format!("Found the unbound parameter {name}.")))
-        }
-        other => Err(foreign(other)),
-    }
-}
-
-fn typed_literal(type_name: &str, text: String) -> Result<Literal> {
-    match type_name.to_ascii_uppercase().as_str() {
-        "DATE" => Ok(Literal::Date(text)),
-        "TIMESTAMP" | "TIMESTAMP_LTZ" => Ok(Literal::Timestamp(text)),
-        "TIMESTAMP_NTZ" => Ok(Literal::TimestampNtz(text)),
-        "INTERVAL" => Ok(Literal::IntervalText(text)),
-        "X" => {
-            let invalid = |_| SqlError::new("INVALID_TYPED_LITERAL", format!("X'{text}' is not hexadecimal."));
-            let padding = if text.len() % 2 == 1 { "0" } else { "" };
-            hex::decode(format!("{padding}{text}")).map(Literal::Binary).map_err(invalid)
-        }
-        "TIME" => Ok(Literal::Time(text)),
-        other => {
-            let message = format!(
-                "Literals of the type \"{other}\" are not supported. Supported types are DATE, TIMESTAMP_NTZ, \
-                 TIMESTAMP_LTZ, TIMESTAMP, INTERVAL and X."
-            );
-            Err(SqlError::new("UNSUPPORTED_TYPED_LITERAL", message))
-        }
-    }
 }

@@ -2,14 +2,17 @@
 
 use std::collections::HashMap;
 
-use datafusion::sql::sqlparser::ast::{self, SelectItem};
+use datafusion::sql::sqlparser::ast;
 use datafusion::sql::sqlparser::parser::{Parser, ParserError};
 use datafusion::sql::sqlparser::tokenizer::{Location, Token, TokenWithSpan};
+use firesteel_conf::SparkConf;
 
-use super::dialect::Spark;
-use super::statement::{expect_end, parser};
+use super::dialect::parser;
+use super::reader::Reader;
+use super::statement::expect_end;
+use super::substitution::{with_identifiers, with_settings};
 use super::tokens::Source;
-use super::{Converter, data_type, multipart_name};
+use super::{data_type, multipart_name};
 use crate::error::{Result, SqlError};
 use crate::limits;
 use crate::plan::Expr;
@@ -22,28 +25,23 @@ fn parse<A, T>(
     convert: impl FnOnce(A) -> Result<T>,
 ) -> Result<T> {
     let tokens = Source::new(text).tokenize()?;
-    limits::with_deep_stack(tokens.len() * 256, || {
-        let dialect = Spark::new(tokens.len());
-        let parser = &mut parser(&dialect, tokens);
+    limits::with_deep_stack(0, || {
+        let parser = &mut parser(tokens);
         let tree = read(parser)?;
         expect_end(parser)?;
         convert(tree)
     })
 }
 
-/// Parses an expression, which may be a `*` or have an alias.
+/// Parses an expression, which may be a `*` or have an alias, under the default settings.
 pub fn parse_expression(text: &str) -> Result<Expr> {
-    parse(
-        text,
-        |parser| parser.parse_select_item(),
-        |item: SelectItem| {
-            let item = Converter::default().select_item(item)?;
-            Ok(match item.alias {
-                Some(name) => Expr::Alias { expr: Box::new(item.expr), name, metadata: None },
-                None => item.expr,
-            })
-        },
-    )
+    parse_expression_under(text, &SparkConf::new())
+}
+
+/// The same under the settings in `conf`.
+pub fn parse_expression_under(text: &str, conf: &SparkConf) -> Result<Expr> {
+    let tokens = with_identifiers(&Source::new(&with_settings(text, conf)?).tokenize_under(conf)?)?;
+    limits::with_deep_stack(0, || Reader::new(&tokens).all(Reader::aliased_expr))
 }
 
 /// Parses the name of a table, such as ``db.`my table` ``.

@@ -1,14 +1,15 @@
 //! `INSERT`, into a table or a folder.
 
 use datafusion::sql::sqlparser::parser::Parser;
-use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan};
+use datafusion::sql::sqlparser::tokenizer::TokenWithSpan;
 
 use super::clauses::{
     if_not_exists, list, name, not_allowed, partition_spec, properties, refuse_next, simple_name, with_path,
 };
 use super::create::{format, starts_list};
 use super::dialect::{eat, strings};
-use super::statement::{query, rest_as_query};
+use super::reader::Reader;
+use super::statement::rest_as_query;
 use super::tokens::starts_with;
 use crate::datasource::format::jvm_only;
 use crate::error::Result;
@@ -64,12 +65,6 @@ pub(super) fn parse(parser: &mut Parser, tokens: &[TokenWithSpan], start: usize)
 
 /// `body`, under the `WITH` clause in `tokens`, if there is one.
 fn with_tables(tokens: &[TokenWithSpan], body: Plan) -> Result<Plan> {
-    let Some(last) = tokens.last() else { return Ok(body) };
-    // sqlparser reads the clause only as part of a query.
-    let select =
-        [Token::make_keyword("SELECT"), Token::make_keyword("NULL")].map(|it| TokenWithSpan::new(it, last.span));
-    match query(&[tokens, &select].concat())? {
-        Plan::With { tables, .. } => Ok(Plan::With { tables, body: Box::new(body) }),
-        _ => Err(super::syntax_error("expected a WITH clause before INSERT")),
-    }
+    let Some((_, clause)) = tokens.split_first() else { return Ok(body) };
+    Ok(Plan::With { tables: Reader::new(clause).all(Reader::common_tables)?, body: Box::new(body) })
 }

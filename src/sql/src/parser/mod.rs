@@ -1,8 +1,8 @@
 //! SQL text to the unresolved plan.
 //!
-//! sqlparser reads the union of many dialects, so three layers hold it to Spark's: `tokens` gives it Spark's
-//! literals and keywords, `dialect` Spark's precedence and special forms, and the converters (`query`, `relation`,
-//! `expr`, `function`) take its tree apart field by field, so that no clause is dropped unseen.
+//! sqlparser's tokenizer splits the text, and `tokens` applies Spark's lexical rules to that. Queries are read by
+//! recursive descent (`reader`), straight into the plan: sqlparser's tree lacks much of Spark's grammar, and its
+//! backtracking can take exponential time. Commands and types are read with its parser's helpers (`dialect`).
 
 mod clauses;
 mod command;
@@ -12,41 +12,79 @@ mod dialect;
 mod expr;
 mod fragment;
 mod function;
+mod grouping;
+mod hint;
 mod insert;
+mod pipe;
+mod pivot;
+mod primary;
 mod query;
+mod reader;
 mod relation;
 mod statement;
+mod substitution;
 mod tokens;
+mod window;
 
+use std::borrow::Cow;
 use std::fmt::Display;
 
 use datafusion::sql::sqlparser::ast;
 use datafusion::sql::sqlparser::parser::ParserError;
-use datafusion::sql::sqlparser::tokenizer::Token;
+use datafusion::sql::sqlparser::tokenizer::{Location, Token};
+use firesteel_conf::SparkConf;
 
 use crate::error::{Result, SqlError};
-use crate::limits::{self, MAX_DEPTH};
-use crate::plan::{Statement, Window};
-pub use fragment::{bind_parameters, parse_column_name, parse_expression, parse_name, parse_schema, parse_type};
+use crate::limits;
+use crate::plan::Statement;
+pub use fragment::{
+    bind_parameters, parse_column_name, parse_expression, parse_expression_under, parse_name, parse_schema, parse_type,
+};
 use tokens::Source;
 
-/// Parses statements that are separated by semicolons. Empty ones are skipped.
-pub fn parse_script(text: &str) -> Result<Vec<Statement>> {
+/// Parses statements that are separated by semicolons. Empty ones are skipped. Each is read under the settings that
+/// `initial` and the `SET` statements before it give.
+pub fn parse_script(text: &str, initial: &SparkConf) -> Result<Vec<Statement>> {
     let source = Source::new(text.strip_prefix('\u{feff}').unwrap_or(text));
-    let tokens = source.tokenize()?;
-    // sqlparser builds a chain of operators as a tree as deep as the chain is long, and drops it recursively.
-    limits::with_deep_stack(tokens.len() * 256, || {
-        let statements = tokens.split_inclusive(|token| token.token == Token::SemiColon);
-        statements
-            .filter(|tokens| tokens[0].token != Token::SemiColon)
-            .map(|it| statement::parse(it, &source))
-            .collect()
-    })
+    let (tokens, mut conf, mut statements) = (source.tokenize_under(initial)?, Cow::Borrowed(initial), Vec::new());
+    let mut start = Location::new(1, 1);
+    for tokens in tokens.split_inclusive(|token| token.token == Token::SemiColon) {
+        let end = tokens.last().filter(|last| last.token == Token::SemiColon).map(|last| last.span);
+        let written = source.slice(start, end.map(|span| span.start));
+        start = end.map_or(start, |span| span.end);
+        if tokens[0].token == Token::SemiColon {
+            continue;
+        }
+        let text = substitution::with_settings(written, &conf)?;
+        let statement = limits::with_deep_stack(0, || {
+            if text == written && tokens::Quoting::new(&conf)? == tokens::Quoting::new(initial)? {
+                return statement::parse(tokens, &source);
+            }
+            let source = Source::new(&text);
+            statement::parse(&source.tokenize_under(&conf)?, &source)
+        })?;
+        match &statement {
+            Statement::Set { key, value: Some(value) } => conf.to_mut().extend([(key, value)]),
+            Statement::Reset { key: None } => conf = Cow::Borrowed(initial),
+            Statement::Reset { key: Some(key) } => {
+                conf.to_mut().remove(key);
+                conf.to_mut().extend(initial.get_raw(key).map(|value| (key, value)));
+            }
+            _ => {}
+        }
+        statements.push(statement);
+    }
+    Ok(statements)
 }
 
-/// Parses exactly one statement, which may end in a semicolon.
+/// Parses exactly one statement, which may end in a semicolon, under the default settings.
 pub fn parse_statement(text: &str) -> Result<Statement> {
-    let mut statements = parse_script(text)?;
+    parse_statement_under(text, &SparkConf::new())
+}
+
+/// The same under the settings in `conf`.
+pub fn parse_statement_under(text: &str, conf: &SparkConf) -> Result<Statement> {
+    let mut statements = parse_script(text, conf)?;
     match (statements.pop(), statements.len()) {
         (Some(statement), 0) => Ok(statement),
         (Some(_), others) => Err(syntax_error(format!("expected one statement, found {}", others + 1))),
@@ -54,44 +92,8 @@ pub fn parse_statement(text: &str) -> Result<Statement> {
     }
 }
 
-/// Turns sqlparser's tree into the unresolved plan.
-#[derive(Default)]
-struct Converter {
-    depth: usize,
-    /// The `WINDOW` clause of the `SELECT` being converted.
-    windows: Vec<(String, Window)>,
-}
-
-impl Converter {
-    /// Runs `convert` for something that lies `levels` deeper in the plan. All later recursion relies on this limit.
-    fn nested<T>(&mut self, levels: usize, convert: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.depth + levels > MAX_DEPTH {
-            return Err(limits::too_deep());
-        }
-        self.depth += levels;
-        let result = convert(self);
-        self.depth -= levels;
-        result
-    }
-}
-
 fn syntax_error(detail: impl Display) -> SqlError {
     SqlError::new("PARSE_SYNTAX_ERROR", format!("Syntax error: {detail}."))
-}
-
-/// The error for syntax that sqlparser knows from another dialect.
-fn foreign(what: impl Display) -> SqlError {
-    syntax_error(format!("{what} is not Spark SQL"))
-}
-
-/// Fails on the first of these clauses of other dialects that is present.
-fn reject_foreign(clauses: &[(bool, &str)]) -> Result<()> {
-    clauses.iter().find(|(present, _)| *present).map_or(Ok(()), |(_, name)| Err(foreign(name)))
-}
-
-/// Fails on the first of these clauses of Spark's that is present.
-fn refuse(clauses: &[(bool, &str)]) -> Result<()> {
-    clauses.iter().find(|(present, _)| *present).map_or(Ok(()), |(_, name)| Err(SqlError::unsupported(*name)))
 }
 
 fn identifier(ident: ast::Ident) -> Result<String> {
@@ -104,7 +106,7 @@ fn identifier(ident: ast::Ident) -> Result<String> {
 fn multipart_name(name: ast::ObjectName) -> Result<Vec<String>> {
     let part = |part| match part {
         ast::ObjectNamePart::Identifier(ident) => identifier(ident),
-        ast::ObjectNamePart::Function(function) => Err(foreign(function)),
+        ast::ObjectNamePart::Function(function) => Err(syntax_error(format!("{function} is not a name"))),
     };
     name.0.into_iter().map(part).collect()
 }

@@ -1,249 +1,222 @@
 //! Queries, set operations and `SELECT`.
 
-use datafusion::sql::sqlparser::ast::{self, Spanned};
-use datafusion::sql::sqlparser::tokenizer::Span;
+use datafusion::sql::sqlparser::tokenizer::Token;
 
-use super::{Converter, foreign, identifier, multipart_name, refuse, reject_foreign};
+use super::clauses::not_allowed;
+use super::hint::with_hints;
+use super::reader::Reader;
+use super::window::NamedWindows;
 use crate::error::{Result, SqlError};
-use crate::plan::{Expr, GroupBy, NamedExpr, Plan, Select, SetOperator, SortOrder};
+use crate::plan::{Expr, Literal, Plan, Recursive, Select, SetOperator, SortOrder};
+use crate::types::SparkType;
 
-impl Converter {
-    pub(super) fn query(&mut self, query: ast::Query) -> Result<Plan> {
-        let ast::Query {
-            with,
-            body,
-            order_by,
-            limit_clause,
-            fetch,
-            locks,
-            for_clause,
-            settings,
-            format_clause,
-            pipe_operators,
-        } = query;
-        reject_foreign(&[
-            (fetch.is_some(), "FETCH"),
-            (!locks.is_empty() || for_clause.is_some(), "FOR"),
-            (settings.is_some(), "SETTINGS"),
-            (format_clause.is_some(), "FORMAT"),
-        ])?;
-        refuse(&[(!pipe_operators.is_empty(), "the pipe operator |>")])?;
-        self.nested(1, |this| {
-            let outer_windows = std::mem::take(&mut this.windows);
-            let tables = with.map(|with| this.common_tables(with)).transpose()?;
-            let mut plan = this.query_body(*body)?;
-            if let Some(ast::OrderBy { kind, interpolate }) = order_by {
-                reject_foreign(&[(interpolate.is_some(), "INTERPOLATE")])?;
-                let ast::OrderByKind::Expressions(keys) = kind else { return Err(foreign("ORDER BY ALL")) };
-                plan = Plan::Sort { input: Box::new(plan), order: this.sort_orders(keys)? };
+/// What can follow a query in parentheses, and cannot follow an expression or a table.
+#[rustfmt::skip]
+const CONTINUATIONS: [&str; 12] = [
+    ")", "UNION", "INTERSECT", "EXCEPT", "MINUS", "ORDER BY", "SORT BY", "CLUSTER BY", "DISTRIBUTE BY", "LIMIT",
+    "OFFSET", "|>",
+];
+
+impl Reader<'_> {
+    /// Whether the word that is so far ahead starts a query, and is not the name of a column.
+    pub fn starts_query(&self, ahead: usize) -> bool {
+        let has_operand = match self.peek(ahead + 1) {
+            Token::Word(_) => !["IS", "IN", "AND", "OR", "AS"].iter().any(|word| self.sees_at(ahead + 1, word)),
+            Token::Minus => matches!(self.peek(ahead + 2), Token::Number(..)),
+            next => matches!(
+                next,
+                Token::LParen | Token::Number(..) | Token::SingleQuotedString(_) | Token::HexStringLiteral(_)
+            ),
+        };
+        self.sees_at(ahead, "SELECT")
+            || (has_operand && ["WITH", "FROM", "VALUES", "TABLE"].iter().any(|word| self.sees_at(ahead, word)))
+    }
+
+    pub fn sees_query(&self) -> bool {
+        self.sees_query_at(0)
+    }
+
+    /// Whether a query in parentheses is so far ahead, as opposed to an expression or a join that starts with one.
+    pub fn sees_query_at(&self, ahead: usize) -> bool {
+        let mut leading = (ahead..).take_while(|at| *self.peek(*at) == Token::LParen).count();
+        let (mut at, mut open) = (ahead + leading, leading);
+        if leading == 0 || !self.starts_query(at) {
+            return false;
+        }
+        while leading > 1 && *self.peek(at) != Token::EOF {
+            open = open + usize::from(*self.peek(at) == Token::LParen) - usize::from(*self.peek(at) == Token::RParen);
+            at += 1;
+            if open < leading {
+                leading = open;
+                if !CONTINUATIONS.iter().any(|next| self.sees_at(at, next)) {
+                    return false;
+                }
             }
-            if let Some(clause) = limit_clause {
-                plan = this.limit(plan, clause)?;
-            }
-            this.windows = outer_windows;
+        }
+        true
+    }
+
+    pub fn query(&mut self) -> Result<Plan> {
+        let outer_windows = std::mem::take(&mut self.windows);
+        let plan = self.nested(1, |this| {
+            let tables = this.after("WITH", Self::common_tables)?;
+            let body = this.nested(0, |this| {
+                let plan = this.set_operations(false)?;
+                let plan = this.pipes(plan)?;
+                this.organization(plan)
+            })?;
             Ok(match tables {
-                Some(tables) => Plan::With { tables, body: Box::new(plan) },
-                None => plan,
+                Some(tables) => Plan::With { tables, body: Box::new(body) },
+                None => body,
+            })
+        });
+        self.windows = outer_windows;
+        plan
+    }
+
+    /// What follows `WITH`.
+    pub fn common_tables(&mut self) -> Result<Vec<(String, Plan)>> {
+        let is_recursive = matches!(self.peek(1), Token::Word(_)) && !self.sees_at(1, "AS") && self.eat("RECURSIVE");
+        self.separated(|this| {
+            let name = this.plain_identifier()?;
+            let columns = if this.sees("(") && !this.sees_query() { this.list(Self::identifier)? } else { Vec::new() };
+            let max_level = this.after("MAX RECURSION LEVEL", Self::number)?;
+            this.eat("AS");
+            let query = this.enclosed(Self::query)?;
+            let plan = match is_recursive {
+                true => Plan::Recursive(Box::new(Recursive { name: name.clone(), columns, query, max_level })),
+                false if max_level.is_some() => return Err(not_allowed("MAX RECURSION LEVEL without RECURSIVE")),
+                false => Plan::Alias { input: Box::new(query), name: Some(name.clone()), columns },
+            };
+            Ok((name, plan))
+        })
+    }
+
+    /// `INTERSECT` binds more tightly than the others.
+    fn set_operations(&mut self, only_intersect: bool) -> Result<Plan> {
+        let operand = |this: &mut Self| if only_intersect { this.query_primary() } else { this.set_operations(true) };
+        self.nested(0, |this| {
+            let (mut plan, mut previous) = (operand(this)?, None);
+            while (!only_intersect || this.sees("INTERSECT"))
+                && let Some(kind @ (operator, all)) = this.set_operator()
+            {
+                let right = this.nested(1, operand)?;
+                match &mut plan {
+                    // A run of unions is one operator, so that its length is not limited.
+                    Plan::SetOperation { inputs, .. } if previous == Some(kind) && operator == SetOperator::Union => {
+                        inputs.push(right);
+                    }
+                    _ => {
+                        plan = Plan::SetOperation { operator, all, inputs: vec![plan, right] };
+                        this.deepen(1)?;
+                    }
+                }
+                previous = Some(kind);
+            }
+            Ok(plan)
+        })
+    }
+
+    /// The operator that comes next, and whether it has `ALL`.
+    pub fn set_operator(&mut self) -> Option<(SetOperator, bool)> {
+        use SetOperator::{Except, Intersect, Union};
+        let operator =
+            self.choice(&[("UNION", Union), ("INTERSECT", Intersect), ("EXCEPT", Except), ("MINUS", Except)])?;
+        Some((operator, self.choice(&[("ALL", true), ("DISTINCT", false)]).unwrap_or_default()))
+    }
+
+    pub fn query_primary(&mut self) -> Result<Plan> {
+        if self.sees("(") {
+            self.enclosed(Self::query)
+        } else if self.sees("VALUES") {
+            self.inline_table()
+        } else if self.eat("TABLE") {
+            Ok(Plan::Table(self.name()?))
+        } else if let Some(input) = self.after("FROM", Self::relations)? {
+            if self.sees("SELECT") { self.select(Some(input), false) } else { Ok(input) }
+        } else if self.sees("SELECT") {
+            self.select(None, false)
+        } else {
+            self.expected("a query")
+        }
+    }
+
+    /// A `SELECT` of `input`, if that came before it. In a pipe it has no clause but `WINDOW`.
+    pub fn select(&mut self, input: Option<Plan>, in_pipe: bool) -> Result<Plan> {
+        self.expect("SELECT")?;
+        self.windows = NamedWindows::after(self.at);
+        let hints = self.hints()?;
+        let distinct = !self.ends_item(1) && self.choice(&[("DISTINCT", true), ("ALL", false)]).unwrap_or_default();
+        let is_transform = self.sees("TRANSFORM (");
+        let items = self.separated(Self::named_expr)?;
+        if is_transform && (matches!(self.peek(0), Token::SingleQuotedString(_)) || self.sees("FORMAT")) {
+            return Err(SqlError::unsupported("SELECT TRANSFORM"));
+        }
+        let input = match input {
+            Some(input) => self.lateral_views(input)?,
+            None if self.eat("FROM") => self.relations()?,
+            None => self.nested(0, |this| this.lateral_views(Plan::OneRow))?,
+        };
+        let mut select = Box::new(Select { input, items, group_by: None, having: None, distinct });
+        if !in_pipe {
+            if let Some(condition) = self.after("WHERE", Self::expr)? {
+                select.input = Plan::Filter { input: Box::new(select.input), condition };
+            }
+            select.group_by = self.after("GROUP BY", Self::group_by)?;
+            select.having = self.after("HAVING", Self::expr)?;
+        }
+        self.window_clause()?;
+        let is_shuffled = ["ORDER BY", "DISTRIBUTE BY", "CLUSTER BY"].iter().any(|clause| self.sees(clause));
+        with_hints(select, hints, is_shuffled)
+    }
+
+    /// The clauses that order, distribute and limit the rows of `plan`.
+    pub fn organization(&mut self, mut plan: Plan) -> Result<Plan> {
+        let sort_orders = |this: &mut Self| this.separated(Self::sort_order);
+        let (order, cluster) = (self.after("ORDER BY", sort_orders)?, self.after("CLUSTER BY", Self::partition_keys)?);
+        let (keys, within) = (self.after("DISTRIBUTE BY", Self::partition_keys)?, self.after("SORT BY", sort_orders)?);
+        plan = match (order, cluster, keys, within) {
+            (None, None, None, None) => plan,
+            (Some(order), None, None, None) => Plan::Sort { input: Box::new(plan), order },
+            (None, Some(keys), None, None) => {
+                let order = keys.iter().cloned().map(SortOrder::ascending).collect();
+                Plan::Distribute { input: Box::new(plan), keys, order }
+            }
+            (None, None, keys, order) => Plan::Distribute {
+                input: Box::new(plan),
+                keys: keys.unwrap_or_default(),
+                order: order.unwrap_or_default(),
+            },
+            _ => {
+                let message = "Of ORDER BY, CLUSTER BY, DISTRIBUTE BY and SORT BY, only the last two go together.";
+                return Err(SqlError::new("UNSUPPORTED_FEATURE.COMBINATION_QUERY_RESULT_CLAUSES", message));
+            }
+        };
+        self.window_clause()?;
+        let limit = if self.eat("LIMIT ALL") { Some(None) } else { self.after("LIMIT", Self::expr)?.map(Some) };
+        Ok(match (limit, self.after("OFFSET", Self::expr)?) {
+            (None, None) => plan,
+            (limit, offset) => Plan::Limit { input: Box::new(plan), limit: limit.flatten(), offset },
+        })
+    }
+
+    /// Unlike in a sort, a number here is not a position.
+    fn partition_keys(&mut self) -> Result<Vec<Expr>> {
+        self.separated(|this| {
+            Ok(match this.expr()? {
+                Expr::Literal(Literal::Number(digits)) if digits.parse::<i32>().is_ok() => {
+                    let expr = Box::new(Expr::Literal(Literal::Number(digits)));
+                    Expr::Cast { expr, to: SparkType::Integer, is_try: false }
+                }
+                key => key,
             })
         })
     }
 
-    fn common_tables(&mut self, with: ast::With) -> Result<Vec<(String, Plan)>> {
-        let ast::With { with_token: _, recursive, cte_tables } = with;
-        refuse(&[(recursive, "WITH RECURSIVE")])?;
-        let table = |ast::Cte { alias, query, from, materialized, closing_paren_token: _ }| {
-            reject_foreign(&[(from.is_some(), "FROM after WITH"), (materialized.is_some(), "MATERIALIZED")])?;
-            let name = identifier(alias.name.clone())?;
-            Ok((name, super::relation::aliased(self.query(*query)?, Some(alias))?))
-        };
-        cte_tables.into_iter().map(table).collect()
+    pub fn sort_order(&mut self) -> Result<SortOrder> {
+        let expr = self.expr()?;
+        let ascending = self.choice(&[("ASC", true), ("DESC", false)]).unwrap_or(true);
+        let nulls_first = self.choice(&[("NULLS FIRST", true), ("NULLS LAST", false)]).unwrap_or(ascending);
+        Ok(SortOrder { expr, ascending, nulls_first })
     }
-
-    fn limit(&mut self, input: Plan, clause: ast::LimitClause) -> Result<Plan> {
-        let ast::LimitClause::LimitOffset { limit, offset, limit_by } = clause else {
-            return Err(foreign("LIMIT with a comma"));
-        };
-        let has_rows = offset.as_ref().is_some_and(|offset| offset.rows != ast::OffsetRows::None);
-        let is_swapped = limit.as_ref().zip(offset.as_ref()).is_some_and(|(limit, offset)| {
-            offset.value.span() != Span::empty() && offset.value.span().start < limit.span().start
-        });
-        reject_foreign(&[
-            (!limit_by.is_empty(), "LIMIT BY"),
-            (has_rows, "OFFSET ... ROWS"),
-            (is_swapped, "OFFSET before LIMIT"),
-        ])?;
-        let limit = limit.map(|limit| self.expr(limit)).transpose()?;
-        let offset = offset.map(|offset| self.expr(offset.value)).transpose()?;
-        Ok(Plan::Limit { input: Box::new(input), limit, offset })
-    }
-
-    pub(super) fn sort_orders(&mut self, keys: Vec<ast::OrderByExpr>) -> Result<Vec<SortOrder>> {
-        let order = |ast::OrderByExpr { expr, options: ast::OrderByOptions { sort, nulls_first }, with_fill }| {
-            reject_foreign(&[(with_fill.is_some(), "WITH FILL")])?;
-            let ascending = match sort {
-                None | Some(ast::OrderBySort::Asc) => true,
-                Some(ast::OrderBySort::Desc) => false,
-                Some(ast::OrderBySort::Using(_)) => return Err(foreign("ORDER BY ... USING")),
-            };
-            Ok(SortOrder { expr: self.expr(expr)?, ascending, nulls_first: nulls_first.unwrap_or(ascending) })
-        };
-        keys.into_iter().map(order).collect()
-    }
-
-    fn query_body(&mut self, body: ast::SetExpr) -> Result<Plan> {
-        match body {
-            ast::SetExpr::Select(select) => self.select(*select),
-            ast::SetExpr::Query(query) => self.query(*query),
-            ast::SetExpr::SetOperation { left, op, set_quantifier, right } => {
-                // A run of one operator becomes one node, so that its length is not limited.
-                let (mut first, mut rest) = (*left, vec![*right]);
-                let first = loop {
-                    match first {
-                        ast::SetExpr::SetOperation { left, op: next, set_quantifier: quantifier, right }
-                            if (next, quantifier) == (op, set_quantifier) && op == ast::SetOperator::Union =>
-                        {
-                            rest.push(*right);
-                            first = *left;
-                        }
-                        other => break other,
-                    }
-                };
-                let all = match set_quantifier {
-                    ast::SetQuantifier::All => true,
-                    ast::SetQuantifier::None | ast::SetQuantifier::Distinct => false,
-                    other => return Err(foreign(other)),
-                };
-                let operator = match op {
-                    ast::SetOperator::Union => SetOperator::Union,
-                    ast::SetOperator::Intersect => SetOperator::Intersect,
-                    ast::SetOperator::Except | ast::SetOperator::Minus => SetOperator::Except,
-                };
-                let inputs = std::iter::once(first).chain(rest.into_iter().rev());
-                let inputs = self.nested(1, |this| inputs.map(|input| this.query_body(input)).collect())?;
-                Ok(Plan::SetOperation { operator, all, inputs })
-            }
-            ast::SetExpr::Values(ast::Values { explicit_row, value_keyword, rows }) => {
-                reject_foreign(&[(explicit_row, "VALUES ROW"), (value_keyword, "VALUE")])?;
-                rows.into_iter().map(|row| self.exprs(row.content)).collect::<Result<_>>().map(Plan::Values)
-            }
-            ast::SetExpr::Insert(_)
-            | ast::SetExpr::Update(_)
-            | ast::SetExpr::Delete(_)
-            | ast::SetExpr::Merge(_)
-            | ast::SetExpr::Table(_) => Err(foreign("this statement inside a query")),
-        }
-    }
-
-    fn select(&mut self, select: ast::Select) -> Result<Plan> {
-        let ast::Select {
-            select_token: _,
-            // Hints never change a query's rows. They are comments to the tokenizer.
-            optimizer_hints: _,
-            distinct,
-            select_modifiers,
-            top,
-            top_before_distinct: _,
-            projection,
-            exclude,
-            into,
-            from,
-            lateral_views,
-            prewhere,
-            selection,
-            connect_by,
-            group_by,
-            cluster_by,
-            distribute_by,
-            sort_by,
-            having,
-            named_window,
-            qualify,
-            window_before_qualify: _,
-            value_table_mode,
-            flavor,
-        } = select;
-        reject_foreign(&[
-            (matches!(distinct, Some(ast::Distinct::On(_))), "DISTINCT ON"),
-            (select_modifiers.is_some() || value_table_mode.is_some(), "this modifier of SELECT"),
-            (top.is_some(), "TOP"),
-            (exclude.is_some(), "EXCLUDE"),
-            (into.is_some(), "SELECT INTO"),
-            (prewhere.is_some(), "PREWHERE"),
-            (!connect_by.is_empty(), "CONNECT BY"),
-            (qualify.is_some(), "QUALIFY"),
-        ])?;
-        refuse(&[
-            (!lateral_views.is_empty(), "LATERAL VIEW"),
-            (!cluster_by.is_empty(), "CLUSTER BY"),
-            (!distribute_by.is_empty(), "DISTRIBUTE BY"),
-            (!sort_by.is_empty(), "SORT BY"),
-        ])?;
-        let mut input = self.relations(from)?;
-        if flavor == ast::SelectFlavor::FromFirstNoSelect {
-            return Ok(input);
-        }
-        self.define_windows(named_window)?;
-        if let Some(condition) = selection {
-            input = Plan::Filter { input: Box::new(input), condition: self.expr(condition)? };
-        }
-        Ok(Plan::Select(Box::new(Select {
-            input,
-            items: projection.into_iter().map(|item| self.select_item(item)).collect::<Result<_>>()?,
-            group_by: self.group_by(group_by)?,
-            having: having.map(|condition| self.expr(condition)).transpose()?,
-            distinct: distinct == Some(ast::Distinct::Distinct),
-        })))
-    }
-
-    pub(super) fn select_item(&mut self, item: ast::SelectItem) -> Result<NamedExpr> {
-        let (expr, alias) = match item {
-            ast::SelectItem::UnnamedExpr(expr) => (self.expr(expr)?, None),
-            ast::SelectItem::ExprWithAlias { expr, alias } => (self.expr(expr)?, Some(identifier(alias)?)),
-            ast::SelectItem::ExprWithAliases { .. } => {
-                return Err(SqlError::unsupported("several aliases for one select item"));
-            }
-            ast::SelectItem::Wildcard(options) => (star(Vec::new(), options)?, None),
-            ast::SelectItem::QualifiedWildcard(ast::SelectItemQualifiedWildcardKind::ObjectName(name), options) => {
-                (star(multipart_name(name)?, options)?, None)
-            }
-            ast::SelectItem::QualifiedWildcard(ast::SelectItemQualifiedWildcardKind::Expr(_), _) => {
-                return Err(foreign("* after an expression"));
-            }
-        };
-        Ok(NamedExpr { expr, alias })
-    }
-
-    fn group_by(&mut self, clause: ast::GroupByExpr) -> Result<Option<GroupBy>> {
-        let (ast::GroupByExpr::All(modifiers) | ast::GroupByExpr::Expressions(_, modifiers)) = &clause;
-        if let Some(modifier) = modifiers.first() {
-            return Err(SqlError::unsupported(modifier.to_string()));
-        }
-        let ast::GroupByExpr::Expressions(keys, _) = clause else { return Ok(Some(GroupBy::All)) };
-        let keys = self.exprs(keys)?;
-        let calls = |name: &str| keys.iter().any(|key| matches!(key, Expr::Function(call) if call.name == name));
-        refuse(&[(calls("rollup"), "ROLLUP"), (calls("cube"), "CUBE")])?;
-        Ok((!keys.is_empty()).then_some(GroupBy::Keys(keys)))
-    }
-}
-
-pub(super) fn star(qualifier: Vec<String>, options: ast::WildcardAdditionalOptions) -> Result<Expr> {
-    let ast::WildcardAdditionalOptions {
-        wildcard_token: _,
-        opt_ilike,
-        opt_exclude,
-        opt_except,
-        opt_replace,
-        opt_rename,
-        opt_alias,
-    } = options;
-    reject_foreign(&[
-        (opt_ilike.is_some(), "* ILIKE"),
-        (opt_exclude.is_some(), "* EXCLUDE"),
-        (opt_replace.is_some(), "* REPLACE"),
-        (opt_rename.is_some(), "* RENAME"),
-        (opt_alias.is_some(), "an alias for *"),
-    ])?;
-    let except =
-        opt_except.into_iter().flat_map(|list| std::iter::once(list.first_element).chain(list.additional_elements));
-    Ok(Expr::Star { qualifier, except: except.map(identifier).collect::<Result<_>>()? })
 }

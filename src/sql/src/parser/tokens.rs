@@ -1,6 +1,7 @@
 //! Spark's lexical rules, applied to sqlparser's tokens.
 
 use std::any::TypeId;
+use std::cell::Cell;
 use std::iter::Peekable;
 use std::str::Chars;
 
@@ -8,25 +9,31 @@ use datafusion::sql::sqlparser::dialect::{Dialect, GenericDialect, SparkSqlDiale
 use datafusion::sql::sqlparser::keywords::Keyword;
 use datafusion::sql::sqlparser::parser::ParserError;
 use datafusion::sql::sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer, Whitespace};
+use firesteel_conf::SparkConf;
 
+use crate::conf::{ANSI_ENABLED, DOUBLE_QUOTED_IDENTIFIERS, ESCAPED_STRING_LITERALS};
 use crate::error::{Result, SqlError};
 use crate::limits::{self, MAX_SCRIPT_BYTES};
 
-/// The words that sqlparser may take as keywords. It would take others, such as `top` and `start`, for clauses of
-/// other dialects, while to Spark they are names.
-#[rustfmt::skip]
+/// The words that sqlparser may take as keywords. It would take others for the types of other dialects.
 const KEYWORDS: &[Keyword] = {
     use Keyword::*;
-    &[
-        ALL, AND, ANTI, AS, ASC, BETWEEN, BY, CASE, CLUSTER, COLLATE, CROSS, CURRENT, DESC, DISTINCT, DISTRIBUTE, DIV,
-        ELSE, END, ESCAPE, EXCEPT, EXISTS, FALSE, FILTER, FIRST, FOLLOWING, FROM, FULL, GROUP, HAVING, IGNORE, ILIKE,
-        IN, INNER, INTERSECT, IS, JOIN, LAST, LATERAL, LEFT, LIKE, LIMIT, MINUS, NATURAL, NOT, NULL, NULLS, OFFSET,
-        ON, OR, ORDER, OUTER, OVER, PARTITION, PRECEDING, RANGE, RECURSIVE, REGEXP, RESPECT, RIGHT, RLIKE, ROW, ROWS,
-        SELECT, SEMI, SORT, THEN, TRUE, UNBOUNDED, UNION, UNKNOWN, USING, VALUES, WHEN, WHERE, WINDOW, WITH, WITHIN,
-        // The fields of interval types.
-        INTERVAL, YEAR, MONTH, DAY, HOUR, MINUTE, SECOND, TO,
-    ]
+    &[TRUE, FALSE, INTERVAL, YEAR, MONTH, DAY, HOUR, MINUTE, SECOND, TO]
 };
+
+/// The settings that change what quotes mean.
+#[derive(Default, PartialEq)]
+pub(super) struct Quoting {
+    keeps_backslashes: bool,
+    double_quotes_are_names: bool,
+}
+
+impl Quoting {
+    pub(super) fn new(conf: &SparkConf) -> Result<Self> {
+        let double_quotes_are_names = conf.get(&DOUBLE_QUOTED_IDENTIFIERS)? && conf.get(&ANSI_ENABLED)?;
+        Ok(Self { keeps_backslashes: conf.get(&ESCAPED_STRING_LITERALS)?, double_quotes_are_names })
+    }
+}
 
 /// The dialect that only the tokenizer sees.
 #[derive(Debug)]
@@ -67,26 +74,38 @@ impl Dialect for Lexer {
 pub(super) struct Source<'a> {
     text: &'a str,
     line_starts: Vec<usize>,
+    /// The latest place that was looked up, and its offset, so that the statements of one long line cost one pass.
+    latest: Cell<(Location, usize)>,
 }
 
 impl<'a> Source<'a> {
     pub(super) fn new(text: &'a str) -> Self {
         let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Self { text, line_starts }
+        Self { text, line_starts, latest: Cell::new((Location::new(1, 1), 0)) }
     }
 
     /// The text from `start` up to `end`, or to the end of the script.
     pub(super) fn slice(&self, start: Location, end: Option<Location>) -> &'a str {
-        let offset = |Location { line, column }| {
-            let line_start = self.line_starts[line as usize - 1];
-            let column = self.text[line_start..].char_indices().nth(column as usize - 1);
-            column.map_or(self.text.len(), |(at, _)| line_start + at)
+        let offset = |place: Location| {
+            let (column, from) = match self.latest.get() {
+                (known, offset) if known.line == place.line && known.column <= place.column => (known.column, offset),
+                _ => (1, self.line_starts[place.line as usize - 1]),
+            };
+            let found = self.text[from..].char_indices().nth((place.column - column) as usize);
+            self.latest.set((place, found.map_or(self.text.len(), |(at, _)| from + at)));
+            self.latest.get().1
         };
         &self.text[offset(start)..end.map_or(self.text.len(), offset)]
     }
 
-    /// The tokens, without spaces and comments. Every string is a `SingleQuotedString` that holds its value.
+    /// The tokens under the default settings.
     pub(super) fn tokenize(&self) -> Result<Vec<TokenWithSpan>> {
+        self.tokenize_under(&SparkConf::new())
+    }
+
+    /// The tokens, without spaces and comments but hints. Every string is a `SingleQuotedString` that holds its value.
+    pub(super) fn tokenize_under(&self, conf: &SparkConf) -> Result<Vec<TokenWithSpan>> {
+        let quoting = Quoting::new(conf)?;
         if self.text.len() > MAX_SCRIPT_BYTES {
             return Err(limits::exceeded(format!("A script may be at most {} MiB long.", MAX_SCRIPT_BYTES >> 20)));
         }
@@ -102,7 +121,23 @@ impl<'a> Source<'a> {
                     check_comment_end(&comment, span.start.line)?;
                     continue;
                 }
+                Token::Whitespace(Whitespace::MultiLineComment(ref text))
+                    if text.starts_with('+') && tokens.last().is_some_and(|last| takes_hint(&last.token)) =>
+                {
+                    token
+                }
                 Token::Whitespace(_) => continue,
+                Token::DoubleTilde | Token::DoubleExclamationMark => {
+                    let single = if token == Token::DoubleTilde { Token::Tilde } else { Token::ExclamationMark };
+                    tokens.push(TokenWithSpan::new(single.clone(), span));
+                    single
+                }
+                Token::DoubleQuotedString(name) if quoting.double_quotes_are_names => {
+                    Token::make_word(&name.replace("\"\"", "\""), Some('`'))
+                }
+                Token::SingleQuotedString(text) | Token::DoubleQuotedString(text) if quoting.keeps_backslashes => {
+                    Token::SingleQuotedString(text)
+                }
                 Token::SingleQuotedString(text) => Token::SingleQuotedString(unescape(&text, '\'')),
                 Token::DoubleQuotedString(text) => Token::SingleQuotedString(unescape(&text, '"')),
                 Token::SingleQuotedRawStringLiteral(text) | Token::DoubleQuotedRawStringLiteral(text) => {
@@ -132,17 +167,12 @@ impl<'a> Source<'a> {
             };
             tokens.push(TokenWithSpan::new(token, span));
         }
-        // sqlparser would swallow a `filter` that is the alias of a call.
-        for at in 0..tokens.len() {
-            if is_word(&tokens[at].token, "FILTER")
-                && !starts_with(&tokens[at + 1..], "( WHERE")
-                && let Token::Word(word) = &mut tokens[at].token
-            {
-                word.keyword = Keyword::NoKeyword;
-            }
-        }
         Ok(tokens)
     }
+}
+
+fn takes_hint(token: &Token) -> bool {
+    is_word(token, "SELECT") || matches!(token, Token::Whitespace(_))
 }
 
 /// Refuses a `--` comment that ends elsewhere for Spark than for sqlparser, which would run or skip other text.
@@ -228,6 +258,9 @@ pub(super) fn starts_with(tokens: &[TokenWithSpan], phrase: &str) -> bool {
     phrase.split(' ').enumerate().all(|(at, part)| match tokens.get(at).map(|token| &token.token) {
         Some(token @ Token::Word(_)) => is_word(token, part),
         Some(Token::SingleQuotedString(_) | Token::Number(..)) | None => false,
-        Some(token) => token.to_string() == part,
+        Some(Token::Comma) => part == ",",
+        Some(Token::LParen) => part == "(",
+        Some(Token::RParen) => part == ")",
+        Some(token) => !part.starts_with(char::is_alphabetic) && token.to_string() == part,
     })
 }

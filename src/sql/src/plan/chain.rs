@@ -27,6 +27,8 @@ pub enum Transform {
     Select(Vec<NamedExpr>),
     /// Replaces the columns that have the aliases of these items, and appends the other items.
     WithColumns(Vec<NamedExpr>),
+    /// Replaces the one column that has the alias of this item.
+    Set(NamedExpr),
     /// Pairs of an old and a new name, applied in turn.
     Rename(Vec<(String, String)>),
     /// `toDF`: a name for each column.

@@ -11,11 +11,13 @@ pub enum Expr {
     Literal(Literal),
     /// A column's name, after any qualifier.
     Column(Vec<String>),
-    /// `*` or `qualifier.*`, less the columns in `except`.
+    /// `*` or `qualifier.*`, less the columns and fields in `except`.
     Star {
         qualifier: Vec<String>,
-        except: Vec<String>,
+        except: Vec<Vec<String>>,
     },
+    /// The input column at this position, from 1.
+    Position(usize),
     /// `df["name"]`
     FrameColumn {
         frame: FrameId,
@@ -67,6 +69,11 @@ pub enum Expr {
         all: bool,
         negated: bool,
         ignore_case: bool,
+    },
+    /// `(a, b) -> body`
+    Lambda {
+        params: Vec<String>,
+        body: Box<Expr>,
     },
     /// `name => value`, as an argument.
     Named {
@@ -228,6 +235,12 @@ pub struct SortOrder {
     pub expr: Expr,
     pub ascending: bool,
     pub nulls_first: bool,
+}
+
+impl SortOrder {
+    pub fn ascending(expr: Expr) -> Self {
+        Self { expr, ascending: true, nulls_first: true }
+    }
 }
 
 /// The `OVER` clause of a window function.

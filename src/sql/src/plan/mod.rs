@@ -5,6 +5,7 @@
 mod chain;
 mod expr;
 mod grouping;
+mod hint;
 mod pivot;
 mod statement;
 
@@ -14,6 +15,7 @@ pub use chain::{Chain, FrameId, MissingValues, Partitioning, References, Shared,
 pub use expr::{Expr, Frame, FrameBound, Function, Literal, NamedExpr, PythonTable, SortOrder, TableArgument, Window};
 pub use grouping::GroupingSets;
 pub(crate) use grouping::too_many_keys;
+pub use hint::partitions;
 pub use pivot::{Pivot, Unpivot};
 pub use statement::{
     Column, CreateTable, CreateView, Insert, Length, Name, PartitionSpec, Properties, Save, SaveMode, SaveTarget, Show,
@@ -53,6 +55,13 @@ pub enum Plan {
         kind: JoinKind,
         criteria: JoinCriteria,
     },
+    /// An inner or a left join whose right side may use the columns of the left.
+    LateralJoin {
+        left: Box<Plan>,
+        right: Box<Plan>,
+        kind: JoinKind,
+        condition: Option<Expr>,
+    },
     /// Applies the operator to two or more inputs, from left to right.
     SetOperation {
         operator: SetOperator,
@@ -61,6 +70,12 @@ pub enum Plan {
     },
     Sort {
         input: Box<Plan>,
+        order: Vec<SortOrder>,
+    },
+    /// Brings rows with equal `keys` together, if there are any, and then sorts each partition.
+    Distribute {
+        input: Box<Plan>,
+        keys: Vec<Expr>,
         order: Vec<SortOrder>,
     },
     Limit {
@@ -72,6 +87,7 @@ pub enum Plan {
         tables: Vec<(String, Plan)>,
         body: Box<Plan>,
     },
+    Recursive(Box<Recursive>),
     /// Files that have been listed.
     Files(Shared<crate::datasource::FileTable>),
     /// A query whose names were resolved earlier, and keep the meaning that they had then.
@@ -98,6 +114,15 @@ pub struct Select {
     pub group_by: Option<GroupBy>,
     pub having: Option<Expr>,
     pub distinct: bool,
+}
+
+/// A table of `WITH RECURSIVE`, whose query may read the table itself.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Recursive {
+    pub name: String,
+    pub columns: Vec<String>,
+    pub query: Plan,
+    pub max_level: Option<usize>,
 }
 
 /// `input LATERAL VIEW [OUTER] call alias AS columns`

@@ -51,7 +51,7 @@ pub fn read_script(path: &Path, conf: &SparkConf) -> anyhow::Result<String> {
 /// Runs the statements of `script` in turn and prints their results, up to the first that fails.
 pub fn run_script(conf: &SparkConf, script: &str, format: Format) -> anyhow::Result<()> {
     // First, so that a syntax error costs no executors and leaves no script half run.
-    let statements = parse_script(script)?;
+    let statements = parse_script(script, conf)?;
     let signals = Signals::catch()?;
     let started = firesteel::process::context_builder(conf).get_or_create();
     signals.stop_on_signal(started.as_ref().ok().cloned());

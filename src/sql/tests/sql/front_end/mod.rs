@@ -15,7 +15,7 @@ use firesteel_sql::session::SessionState;
 /// Analyzes a script in a new session, and gives the query of its last statement.
 fn analyze(script: &str) -> Result<Option<Query>> {
     let session = SessionState::new(SparkConf::new())?;
-    parse_script(script)?.into_iter().try_fold(None, |_, statement| session.run(statement))
+    parse_script(script, &SparkConf::new())?.into_iter().try_fold(None, |_, statement| session.run(statement))
 }
 
 #[track_caller]

@@ -1,8 +1,12 @@
-use firesteel_sql::parser::{parse_script, parse_statement};
+use firesteel_sql::parser::parse_statement;
 use firesteel_sql::plan::{Statement, ViewBody};
 
 use super::{analyze, error_of};
 use crate::support::{THREADS, rows, session};
+
+fn parse_script(text: &str) -> firesteel_sql::error::Result<Vec<Statement>> {
+    firesteel_sql::parser::parse_script(text, &firesteel_conf::SparkConf::new())
+}
 
 #[test]
 fn a_script_as_people_save_it_reads_like_a_clean_one() {
@@ -35,7 +39,7 @@ fn a_syntax_error_says_where_it_is_in_the_script() {
         ("SELECT 1\nFROM t WHERE x = 'open", "at line 2, column 18"),
         ("CREATE TEMP VIEW v SELECT 1", "found SELECT at line 1, column 20"),
         ("CREATE TEMP VIEW v (a b) AS SELECT 1", "found b at line 1, column 23"),
-        ("SELECT 1;\nSELECT 1 AS 'a'", "at line 2, column 1"),
+        ("SELECT 1;\nSELECT 1 AS 'a'", "at line 2, column 13"),
     ] {
         let error = error_of(script);
         assert_eq!(error.class(), Some("PARSE_SYNTAX_ERROR"), "{script}");
