@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.Serializable;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
@@ -19,6 +20,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.SparkThrowable;
+import org.apache.spark.TaskContext;
+import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.util.ArrayData;
@@ -33,11 +36,26 @@ import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.CalendarInterval;
 import org.apache.spark.unsafe.types.VariantVal;
+import scala.Function2;
+import scala.collection.Iterator;
 import scala.jdk.javaapi.CollectionConverters;
+import scala.reflect.ClassTag;
 
 /** Answers each line of JSON, a statement and its settings, with a line of JSON: {@code Oracle SOCKET}. */
 public class Oracle {
   record Question(String sql, Map<String, String> conf) {}
+
+  /** What {@code collect} does. That spends much of a job's time on reading the bytecode of its closures. */
+  record Collect() implements Function2<TaskContext, Iterator<InternalRow>, Object>, Serializable {
+    public Object apply(TaskContext task, Iterator<InternalRow> rows) {
+      return new ArrayList<>(CollectionConverters.asJava(rows.map(InternalRow::copy).toList()));
+    }
+
+    static List<InternalRow> from(RDD<InternalRow> rdd) {
+      Object[] parts = (Object[]) rdd.sparkContext().runJob(rdd, new Collect(), ClassTag.AnyRef());
+      return Arrays.stream(parts).flatMap(part -> ((List<?>) part).stream()).map(InternalRow.class::cast).toList();
+    }
+  }
 
   static final ObjectMapper JSON = JsonMapper.builder().disable(JsonWriteFeature.WRITE_NAN_AS_STRINGS).build();
   static final Map<Map<String, String>, SparkSession> SESSIONS = new ConcurrentHashMap<>();
@@ -79,7 +97,7 @@ public class Oracle {
       // The optimizer evaluates a projection of VALUES itself, and then no job is needed.
       List<InternalRow> rows = query.optimizedPlan() instanceof LocalRelation local
           ? CollectionConverters.asJava(local.data())
-          : List.of(SQLExecution.withSQLConfPropagated(session, () -> query.executedPlan().executeCollect()));
+          : SQLExecution.withSQLConfPropagated(session, () -> Collect.from(query.toRdd()));
       StructType schema = query.analyzed().schema();
       answer.put("rows", rows.stream().map(row -> plain(row, schema)).toList());
       answer.put("schema", JSON.readTree(schema.json()));

@@ -13,7 +13,8 @@ Only what Spark leaves open is compared loosely. A recipe names the rule that it
 
 For every case, rows may come in any order unless the recipe says `~sorted`; of several failing rows, any may raise its
 error; any error but a refusal matches one to which Spark gives no class or a provisional one; and where Spark reports
-a bug of its own, `INTERNAL_ERROR`, it has no answer to match.
+a bug of its own, `INTERNAL_ERROR`, it has no answer to match. For the statements that Spark gets plainly wrong,
+`SPARK_FAULTS`, the answer is Spark's to an equivalent statement.
 """
 
 import json
@@ -32,6 +33,11 @@ from e2e.differential.generator.firesteel import CRASH
 
 Ask = Callable[[Question], Answer]
 NEVER_RIGHT = ("NOT_SUPPORTED", "INTERNAL_ERROR", CRASH)
+# Each is a pattern and its replacement.
+SPARK_FAULTS = [
+    # It applies a subquery's LIMIT before the correlation, if that is an equality with an expression of outer columns.
+    (r"b\.n = a\.n \+ 1(?= ORDER BY [^()]* LIMIT)", "b.n - a.n = 1"),
+]
 
 
 def normal(value: Any, kind: Any, rules: set[str]) -> Any:
@@ -118,6 +124,9 @@ def difference(case: Case, ansi: bool, ours: Answer, spark: Ask, nullability: bo
     found = mismatch(ours, theirs, case.rules, nullability)
     if found is None or ours.error in NEVER_RIGHT:
         return found
+    for pattern, replacement in SPARK_FAULTS:
+        if (text := re.sub(pattern, replacement, case.text)) != case.text:
+            return difference(replace(case, text=text), ansi, ours, spark, nullability)
     if "ties" in case.rules and is_a_mode(case, ansi, ours, theirs, spark):
         return None
     if "roworder" in case.rules or (ours.failed and theirs.failed):

@@ -74,7 +74,7 @@ class Run:
 
     def shrunk(self, found: Difference) -> Difference:
         """Without the rows that it does not need."""
-        for alias in found.case.tables:
+        for alias in found.case.tables if found.kind != "refused" else []:
             for row in found.case.rows(alias):
                 rest = [it for it in found.case.rows(alias) if it != row]
                 smaller = self.check(found.case.with_rows(alias, rest), found.ansi) if rest else None
@@ -93,7 +93,7 @@ class Run:
         lines = [f"Refused by name: {counted(lacking)}"] if lacking else []
         for name, own in sorted(by_name.items()):
             kinds: Counter[str] = Counter()
-            ranks = []
+            ranks: list[tuple[int, int]] = []
             for found in own:
                 ranks.append((kinds[found.kind], len(ranks)))
                 kinds[found.kind] += 1
