@@ -19,7 +19,7 @@ mod source;
 pub mod store;
 mod table;
 mod text;
-mod textual;
+pub(crate) mod textual;
 pub mod write;
 
 use std::fmt::Debug;

@@ -7,6 +7,7 @@ use datafusion::arrow::array::{Array, ArrayRef, AsArray, new_null_array};
 use super::args::{Args, Floating, Integral, Output, with_floating, with_integral};
 use super::nested::map_children;
 use super::udf::{Binding, Mode};
+use crate::datasource::textual::Plain;
 use crate::error::{Result, SqlError};
 use crate::types::SparkType::{self, *};
 use crate::types::calendar::{self, MICROS_PER_SECOND};
@@ -81,14 +82,10 @@ fn from_string(args: &Args) -> Result<ArrayRef> {
     match args.result {
         Boolean => read(args, parse::boolean),
         Float | Double => with_floating!(args.result, T => read(args, parse::floating::<T>)),
-        Decimal(precision, scale) => args.try_map(|text: &str| match DecimalText::parse(parse::java_trim(text)) {
-            None => args.fail(|| malformed(args, text)),
-            Some(number) if number.integral_digits() > decimal::MAX_PRECISION.into() => args.fail(|| {
-                SqlError::new("NUMERIC_OUT_OF_SUPPORTED_RANGE", format!("The value {text} has more than 38 digits."))
-            }),
-            Some(number) => {
-                args.or_fail(number.to_unscaled(precision, scale), || decimal::out_of_range(text, &args.result))
-            }
+        Decimal(precision, scale) => args.try_map(|text: &str| {
+            let (plain, end) = Plain::scan(text.as_bytes(), 0, text.len());
+            let value = plain.to_decimal(precision, scale).filter(|_| end == text.len());
+            if value.is_some() { Ok(value) } else { any_decimal(args, text, precision, scale) }
         }),
         Binary => Ok(Arc::new(args.arrays[0].as_string_view().clone().to_binary_view())),
         Date => read(args, parse::date),
@@ -106,6 +103,18 @@ fn from_string(args: &Args) -> Result<ArrayRef> {
         _ => {
             let drop_fraction = args.mode == Mode::Legacy;
             with_integral!(args.result, T => read(args, |text| T::narrow(parse::integer(text, drop_fraction)?)))
+        }
+    }
+}
+
+fn any_decimal(args: &Args, text: &str, precision: u8, scale: u8) -> Result<Option<i128>> {
+    match DecimalText::parse(parse::java_trim(text)) {
+        None => args.fail(|| malformed(args, text)),
+        Some(number) if number.integral_digits() > decimal::MAX_PRECISION.into() => args.fail(|| {
+            SqlError::new("NUMERIC_OUT_OF_SUPPORTED_RANGE", format!("The value {text} has more than 38 digits."))
+        }),
+        Some(number) => {
+            args.or_fail(number.to_unscaled(precision, scale), || decimal::out_of_range(text, &args.result))
         }
     }
 }
@@ -171,7 +180,7 @@ fn from_decimal(args: &Args, from_precision: u8, from: u8) -> Result<ArrayRef> {
     let one = decimal::pow10(from);
     match args.result {
         Boolean => args.map(|value: i128| value != 0),
-        Float => args.map(|value| decimal::to_f32(value, from)),
+        Float => args.total(|value| decimal::to_f32(value, from)),
         Double => args.total(|value| decimal::to_f64(value, from)),
         Decimal(precision, scale) if scale >= from && precision - scale >= from_precision - from => {
             let factor = decimal::pow10(scale - from);

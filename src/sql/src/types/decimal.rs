@@ -1,10 +1,12 @@
 //! Decimals as unscaled 128-bit integers: Spark's result types, rounding and text.
 
 use std::fmt::Write;
+use std::str::FromStr;
 
 use datafusion::arrow::datatypes::i256;
 
 use super::SparkType;
+use super::floating::Digits;
 use super::text::write_padded;
 use crate::error::SqlError;
 
@@ -130,18 +132,52 @@ pub fn to_f64(value: i128, scale: u8) -> f64 {
     if value.unsigned_abs() < 1 << 53 && scale <= 18 {
         value as i64 as f64 / pow10(scale) as i64 as f64
     } else {
-        format!("{value}e-{scale}").parse().unwrap_or(f64::NAN)
+        nearest(value, -i64::from(scale))
     }
 }
 
 /// The nearest float.
+#[inline]
 pub fn to_f32(value: i128, scale: u8) -> f32 {
-    format!("{value}e-{scale}").parse().unwrap_or(f32::NAN)
+    if value.unsigned_abs() < 1 << 24 && scale <= 10 {
+        value as i32 as f32 / pow10(scale) as i64 as f32
+    } else {
+        nearest(value, -i64::from(scale))
+    }
+}
+
+/// The float or the double that is nearest to `value` times ten to the power of `exponent`.
+pub fn nearest<T: FromStr + Default>(value: i128, exponent: i64) -> T {
+    let (mut text, mut length) = ([0; 64], 0);
+    for part in [itoa::Buffer::new().format(value), "e", itoa::Buffer::new().format(exponent)] {
+        text[length..][..part.len()].copy_from_slice(part.as_bytes());
+        length += part.len();
+    }
+    str::from_utf8(&text[..length]).ok().and_then(|text| text.parse().ok()).unwrap_or_default()
+}
+
+/// The integer nearest to `value` times ten to the power of `scale`, if that is far enough from a tie that neither the
+/// error of one multiplication nor the digits that `value` prints as can change it.
+#[inline]
+pub fn clearly_rounded(value: f64, scale: u8) -> Option<i64> {
+    let scaled = value * pow10(scale.min(18)) as i64 as f64;
+    let rounded = (scaled + 0.5f64.copysign(scaled)) as i64;
+    (scale <= 18 && scaled.abs() < 1e12 && (scaled - rounded as f64).abs() < 0.499).then_some(rounded)
 }
 
 /// The decimal that `value` prints as, rounded to `precision` and `scale`.
+#[inline]
 pub fn from_f64(value: f64, precision: u8, scale: u8) -> Option<i128> {
-    DecimalText::parse(&super::text::shortest_digits(value))?.to_unscaled(precision, scale)
+    if let Some(rounded) = clearly_rounded(value, scale).or((value == 0.0).then_some(0)) {
+        return fit(rounded.into(), precision);
+    }
+    let printed = value.is_finite().then(|| Digits::of(value))?;
+    let (digits, shift) = (printed.signed_like(value), printed.exponent + i32::from(scale));
+    match POWERS_OF_TEN.get(shift.unsigned_abs() as usize) {
+        Some(power) if shift < 0 => fit(divide_half_up(digits, *power), precision),
+        Some(power) => fit(digits.checked_mul(*power)?, precision),
+        None => (shift < 0).then_some(0),
+    }
 }
 
 /// A number in the syntax of Java's `BigDecimal`, of any length.

@@ -4,6 +4,7 @@ pub(crate) mod calendar;
 pub(crate) mod coercion;
 pub(crate) mod decimal;
 mod details;
+pub(crate) mod floating;
 pub(crate) mod interval;
 pub mod json;
 pub(crate) mod parse;

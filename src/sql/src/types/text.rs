@@ -1,6 +1,6 @@
 //! Values as text, for results and for casts to `STRING`.
 
-use std::fmt::{LowerExp, Write};
+use std::fmt::Write;
 
 use datafusion::arrow::array::{Array, AsArray, StringViewArray, StringViewBuilder};
 use datafusion::arrow::datatypes::{
@@ -9,6 +9,7 @@ use datafusion::arrow::datatypes::{
 };
 
 use super::calendar::{self, Civil, MICROS_PER_SECOND};
+use super::floating::Digits;
 use super::{SparkType, TimeZone, decimal, interval};
 use crate::conf::SqlConf;
 use crate::error::{Result, SqlError};
@@ -167,8 +168,8 @@ fn write_list<T>(
     Ok(())
 }
 
-/// Writes as Java's `Double.toString` does: the shortest digits, with an exponent below 0.001 and from 10,000,000.
-pub fn write_floating<T: Copy + Into<f64> + LowerExp + zmij::Float>(out: &mut String, value: T) {
+/// Writes as Java's `Double.toString` does, with an exponent below 0.001 and from 10,000,000.
+pub fn write_floating<T: Copy + Into<f64> + zmij::Float>(out: &mut String, value: T) {
     let wide: f64 = value.into();
     if wide.is_nan() {
         out.push_str("NaN");
@@ -177,35 +178,11 @@ pub fn write_floating<T: Copy + Into<f64> + LowerExp + zmij::Float>(out: &mut St
     } else if wide == 0.0 || (1e-3..1e7).contains(&wide.abs()) {
         out.push_str(zmij::Buffer::new().format_finite(value));
     } else {
-        let digits = shortest_digits(value);
-        // Java gives two digits at least, and picks the nearest: the smallest double is 4.9E-324.
-        out.push_str(&if digits.contains('.') { digits } else { format!("{value:.1e}") }.replace('e', "E"));
+        let (Digits { digits, exponent }, mut buffer) = (Digits::of(value), itoa::Buffer::new());
+        let (first, rest) = buffer.format(digits).split_at(1);
+        out.extend([if wide < 0.0 { "-" } else { "" }, first, ".", if rest.is_empty() { "0" } else { rest }, "E"]);
+        out.push_str(itoa::Buffer::new().format(exponent + rest.len() as i32));
     }
-}
-
-/// The digits that Java 17 gives for `value`, in the form `1.25e-7`. They are the fewest that identify it, except
-/// that a large whole number loses only the digits that lie wholly below a quarter of its last bit.
-pub fn shortest_digits<T: Copy + Into<f64> + LowerExp>(value: T) -> String {
-    let wide: f64 = value.into();
-    let precision = if size_of::<T>() == 4 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
-    let whole = wide.abs() as u64;
-    if !(1 << precision..1 << 63).contains(&whole) {
-        let digits = format!("{value:e}");
-        return if may_tie(wide) { format!("{value:.*e}", count_decimals(&digits)) } else { digits };
-    }
-    let unit = 10i128.pow((1u64 << whole.ilog2().saturating_sub(precision + 1)).ilog10());
-    format!("{:e}", decimal::divide_half_up(wide as i128, unit) * unit)
-}
-
-/// Whether `value` may lie exactly between two shortest forms, as 426209.625 does among floats. Java then takes the
-/// even one, and so does Rust only when it is given the number of digits.
-fn may_tie(value: f64) -> bool {
-    let is_power_of_two = value.to_bits() << 12 == 0;
-    value.fract() != 0.0 && (value * f64::from(1 << 26)).fract() == 0.0 && !is_power_of_two
-}
-
-fn count_decimals(number: &str) -> usize {
-    number.split_once('.').map_or(0, |(_, rest)| rest.bytes().take_while(u8::is_ascii_digit).count())
 }
 
 /// Writes `value` with at least `width` digits.

@@ -1,12 +1,12 @@
 //! Time zones, named as Java names them.
 
-use std::fmt;
+use std::fmt::{self, Write};
 use std::str::FromStr;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering};
 
 use chrono::{DateTime, Offset, TimeZone as _};
-use chrono_tz::{TZ_VARIANTS, Tz};
+use chrono_tz::{OffsetComponents, OffsetName, TZ_VARIANTS, Tz, TzOffset};
 use serde::{Deserialize, Serialize};
 
 use super::calendar::{self, Civil, MICROS_PER_DAY, MICROS_PER_SECOND};
@@ -65,6 +65,22 @@ impl TimeZone {
             Self::Region(region) => remembered_offset(region, instant),
         };
         i64::from(seconds) * MICROS_PER_SECOND
+    }
+
+    /// Appends the short name, such as `CEST`, unless Java has one that the time zone database lacks. Java uses a
+    /// region's present names for all its past.
+    pub(crate) fn write_name(self, out: &mut String, instant: i64) -> Option<()> {
+        const JANUARY_AND_JULY: [i64; 2] = [1_736_000_000_000_000, 1_752_000_000_000_000];
+        let Self::Region(region) = self else { return write!(out, "{self}").ok() };
+        let (then, present) = (region_rule(region, instant), JANUARY_AND_JULY.map(|now| region_rule(region, now)));
+        let is_summer = |rule: &TzOffset| !rule.dst_offset().is_zero();
+        let has_other_names = present.iter().any(|rule| rule.dst_offset().num_seconds() < 0)
+            || matches!(
+                region,
+                Tz::Africa__Windhoek | Tz::America__Adak | Tz::America__Atka | Tz::US__Aleutian | Tz::Pacific__Johnston
+            );
+        let name = present.iter().find(|rule| is_summer(rule) == is_summer(&then)).unwrap_or(&then).abbreviation();
+        name.filter(|_| !has_other_names).map(|name| out.push_str(name))
     }
 
     /// The wall-clock time at `instant`.
@@ -144,6 +160,10 @@ fn remembered_offset(region: Tz, instant: i64) -> i32 {
 
 #[cold]
 fn region_offset(region: Tz, instant: i64) -> i32 {
+    region_rule(region, instant).fix().local_minus_utc()
+}
+
+fn region_rule(region: Tz, instant: i64) -> TzOffset {
     let (mut days, time) = calendar::split(instant);
     if days >= Civil::new_year(LAST_LISTED_YEAR + 1).days() {
         // Any 28 years within a century hold every layout of a year.
@@ -154,7 +174,7 @@ fn region_offset(region: Tz, instant: i64) -> i32 {
     }
     let utc = DateTime::from_timestamp(days * 86_400 + time / MICROS_PER_SECOND, 0)
         .unwrap_or(DateTime::<chrono::Utc>::MIN_UTC);
-    region.offset_from_utc_datetime(&utc.naive_utc()).fix().local_minus_utc()
+    region.offset_from_utc_datetime(&utc.naive_utc())
 }
 
 /// Reads `+h`, `+hh`, `+hhmm`, `+hhmmss`, `+h:m` or `+hh:mm:ss`.

@@ -17,6 +17,14 @@ SELECT try_to_timestamp('+300000', 'yyyy');
 SELECT to_timestamp(1, 'y');
 SELECT unix_timestamp(2024, 'y');
 
+-- Names of zones
+SELECT ts, date_format(ts, 'EEE MMM dd HH:mm:ss zzz yyyy') FROM times;
+SELECT z, to_timestamp(concat('2024-07-15 12 ', z), 'yyyy-MM-dd HH z'), to_timestamp(concat(z, ' 1975-01-15'), 'zzz yyyy-MM-dd') FROM (SELECT explode(split('UTC gmt Z EST EDT ET CST CDT CT MST MDT pst PDT PT CET CEST EET EEST WET WEST AKST AKDT AST ADT NST NDT HST MSK JST KST HKT SGT AEST AEDT NZST NZDT +01:00 GMT-03:30 Asia/Kolkata', ' ')) AS z);
+--refused
+SELECT try_to_timestamp('2024 YAKT', 'yyyy z');
+--refused
+SELECT date_format(ts, 'zzzz') FROM times;
+
 -- Patterns that are not allowed
 SELECT date_format(DATE '2024-01-01', 'YYYY-MM');
 SELECT date_format(DATE '2024-01-01', 'e');

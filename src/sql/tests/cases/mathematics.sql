@@ -26,3 +26,9 @@ SELECT bit_get(1, -1);
 SELECT bit_get(1.0, 0);
 SELECT bitmap_count('a');
 SELECT bitmap_count(NULL);
+
+-- Java's digits, which are not always the fewest, in each binade
+CREATE TEMP VIEW binades AS SELECT e, pow(2, e) * CASE WHEN id = 0 THEN 1 WHEN id < 8 THEN 1 + id / 8 ELSE 1 + abs(xxhash64(id, e)) / 9.3e18 END AS x FROM range(40), (SELECT id AS e FROM range(-160, 140) UNION ALL SELECT id FROM range(-1074, 1024, 41));
+SELECT e div 100, sum(hash(CAST(x AS STRING))), sum(hash(CAST(CAST(x AS FLOAT) AS STRING))), sum(hash(TRY_CAST(x AS DECIMAL(38, 20)))), sum(hash(TRY_CAST(x AS DECIMAL(38, 2)))), sum(hash(round(x, 17))), sum(hash(bround(CAST(x AS FLOAT), -2))) FROM binades GROUP BY 1;
+SELECT sum(hash(CAST(CAST(s AS DOUBLE) AS STRING))), sum(hash(CAST(CAST(s AS FLOAT) AS STRING))) FROM (SELECT concat(a.id, 'e', b.id) AS s FROM range(1, 100) a, range(-46, 42) b);
+SELECT 2e23, 1e23, 4.9e-324, 9.9e-324, 2.2250738585072014e-308, 1.4e-45F, 3.4028235e38F, 2e-3, 1.0e7, 9007199254740993e0, 9.223372036854775807e18;

@@ -29,7 +29,10 @@ pub(super) fn functions() -> Vec<Function> {
             .defaults([TypedExpr::string(DEFAULT_PATTERN)])
     };
     vec![
-        Function::scalar(&["date_format"], &[TIMESTAMP, STRING], formatted).kernel(|args| format(args, 1)).can_fail(),
+        Function::scalar(&["date_format"], &[TIMESTAMP, STRING], formatted)
+            .kernel(|args| format(args, 1))
+            .can_fail()
+            .note("No pattern may have `zzzz`, `v` or `g`. `z` takes the common short names of zones."),
         Function::scalar(&["from_unixtime"], &[BIGINT, STRING], formatted)
             .defaults([TypedExpr::string(DEFAULT_PATTERN)])
             .kernel(|args| format(args, MICROS_PER_SECOND))
@@ -69,10 +72,16 @@ pub(super) fn functions() -> Vec<Function> {
 /// Refuses a constant pattern that the engine cannot apply. Spark's own errors wait for a row, as they do there.
 fn check_support(call: &Call, purpose: Purpose) -> Result<()> {
     let text = call.args[1].value().and_then(|text| text.try_as_str().flatten());
-    match text.map(|text| Pattern::new(text, purpose)) {
-        Some(Err(error @ SqlError::Unsupported(_))) => Err(error),
-        _ => Ok(()),
-    }
+    let (zone, name) = (call.conf.time_zone, &call.conf.time_zone_name);
+    let checked = text.map_or(Ok(()), |text| match Pattern::new(text, purpose)? {
+        _ if purpose != Purpose::Format => Ok(()),
+        // `GMT`, `Z` and `+00:00` are one zone to the engine.
+        pattern if pattern.has_any("zV") && matches!(zone, TimeZone::Fixed(_)) && zone.to_string() != *name => {
+            Err(SqlError::unsupported(format!("writing the name of the time zone {name}")))
+        }
+        pattern => pattern.format_timestamp(&mut Default::default(), 0, zone),
+    });
+    if matches!(checked, Err(SqlError::Unsupported(_))) { checked } else { Ok(()) }
 }
 
 fn formatted(call: Call) -> Result<TypedExpr> {
@@ -138,6 +147,9 @@ fn parse(args: &Args) -> Result<ArrayRef> {
     args.try_map(|(text, source): (&str, &str)| {
         let pattern = last.get(source, |source| Pattern::new(source, purpose_of(&args.result)))?;
         let Some((days, time, named)) = pattern.parse(text) else {
+            if pattern.meets_unknown_zone(text) {
+                return Err(SqlError::unsupported(format!("the name of the time zone in '{text}'")));
+            }
             let message = || format!("The text '{text}' does not fit the pattern '{source}'.");
             return args.fail(|| SqlError::new("CANNOT_PARSE_TIMESTAMP", message()));
         };

@@ -12,8 +12,8 @@ use crate::functions::function::{Function, join_names};
 use crate::functions::signature::{ANY, INT, NUMERIC, unexpected_type};
 use crate::functions::udf::Mode;
 use crate::types::SparkType::*;
-use crate::types::decimal::{self, DecimalText, MAX_PRECISION};
-use crate::types::text::shortest_digits;
+use crate::types::decimal::{self, MAX_PRECISION};
+use crate::types::floating::Digits;
 
 pub(super) fn functions() -> Vec<Function> {
     let nearest = |names, kernel| {
@@ -122,23 +122,20 @@ impl Rounding {
     }
 
     /// Rounds the decimal that `value` prints as, to the nearest.
+    #[inline]
     fn apply_to_double(self, value: f64, digits: i32) -> f64 {
-        if let Ok(digits @ 0..=15) = u8::try_from(digits) {
-            // Away from a tie, the error of one multiplication cannot change the outcome.
-            let factor = decimal::pow10(digits) as i64 as f64;
-            let scaled = value * factor;
-            if scaled.abs() < 1e12 && (scaled - scaled.round()).abs() < 0.499 {
-                return scaled.round() / factor + 0.0;
-            }
+        if let Ok(scale) = u8::try_from(digits)
+            && let Some(rounded) = decimal::clearly_rounded(value, scale)
+        {
+            return decimal::to_f64(rounded.into(), scale);
+        } else if value == 0.0 || !value.is_finite() {
+            return value + 0.0;
         }
-        let text = shortest_digits(value);
-        let rounded = || {
-            let number = DecimalText::parse(&text)?;
-            let dropped = Some(number.scale() - i64::from(digits)).filter(|dropped| *dropped > 0)?;
-            let unscaled = text.split_once('e')?.0.replace('.', "").parse().ok()?;
-            format!("{}e{}", self.drop_digits(unscaled, dropped), -i64::from(digits)).parse().ok()
-        };
-        rounded().unwrap_or(value)
+        let printed = Digits::of(value);
+        match -i64::from(printed.exponent) - i64::from(digits) {
+            ..=0 => value,
+            dropped => decimal::nearest(self.drop_digits(printed.signed_like(value), dropped), -i64::from(digits)),
+        }
     }
 }
 

@@ -16,12 +16,13 @@ struct Moment {
     time: Option<(u32, u32)>,
     /// The zone, and its offset in seconds.
     zone: Option<(TimeZone, i64)>,
+    instant: i64,
 }
 
 impl Pattern {
     /// Appends a date. It fails if the pattern needs a time.
     pub fn format_date(&self, out: &mut String, days: i32) -> Result<()> {
-        self.format(out, days.into(), None, None)
+        self.format(out, days.into(), None, None, 0)
     }
 
     /// Appends an instant as the wall clock in `zone` shows it.
@@ -29,18 +30,28 @@ impl Pattern {
         let offset = zone.offset_at(instant);
         let (days, time) = calendar::split(instant);
         let (carry, time) = calendar::split(time + offset);
-        self.format(out, days + carry, Some(time), Some((zone, offset / MICROS_PER_SECOND)))
+        self.format(out, days + carry, Some(time), Some((zone, offset / MICROS_PER_SECOND)), instant)
     }
 
     /// Appends a wall-clock time. It fails if the pattern needs a zone.
     pub fn format_timestamp_ntz(&self, out: &mut String, local: i64) -> Result<()> {
         let (days, time) = calendar::split(local);
-        self.format(out, days, Some(time), None)
+        self.format(out, days, Some(time), None, 0)
     }
 
-    fn format(&self, out: &mut String, days: i64, time: Option<i64>, zone: Option<(TimeZone, i64)>) -> Result<()> {
+    fn format(
+        &self,
+        out: &mut String,
+        days: i64,
+        time: Option<i64>,
+        zone: Option<(TimeZone, i64)>,
+        instant: i64,
+    ) -> Result<()> {
         let time = time.map(|time| ((time / MICROS_PER_SECOND) as u32, (time % MICROS_PER_SECOND) as u32));
-        Moment { days, date: Civil::of(days), time, zone }.write(out, &self.items).ok_or_else(|| {
+        Moment { days, date: Civil::of(days), time, zone, instant }.write(out, &self.items).ok_or_else(|| {
+            if let Some((zone, _)) = zone {
+                return SqlError::unsupported(format!("the short name of the time zone {zone}"));
+            }
             let lacking = if time.is_some() { "time zone" } else { "time or time zone" };
             SqlError::other(format!("The pattern '{}' cannot write a value that has no {lacking}.", self.text))
         })
@@ -71,9 +82,12 @@ impl Moment {
                 Item::Offset { style, zulu } => write_offset(out, self.zone?.1, style, zulu),
                 Item::GmtOffset { full } => write_gmt_offset(out, self.zone?.1, full),
                 Item::ZoneId => write!(out, "{}", self.zone?.0).ok()?,
+                Item::ZoneName => self.zone?.0.write_name(out, self.instant)?,
                 Item::Optional(ref section) => {
                     let start = out.len();
                     if self.write(out, section).is_none() {
+                        // Java leaves out only what a value lacks, and an instant lacks nothing.
+                        self.zone.is_none().then_some(())?;
                         out.truncate(start);
                     }
                 }

@@ -74,6 +74,8 @@ enum Item {
         full: bool,
     },
     ZoneId,
+    /// `CEST`. An id is read too.
+    ZoneName,
     Optional(Vec<Item>),
 }
 
@@ -142,7 +144,12 @@ impl Field {
 impl Pattern {
     /// A pattern with which to read text. Spark allows no weekday or quarter in it.
     pub fn for_parsing(text: &str) -> Result<Self> {
-        Self::new(text, Purpose::Parse)
+        let pattern = Self::new(text, Purpose::Parse)?;
+        // A reader could not tell a name that we lack from a malformed value.
+        if pattern.has_any("z") {
+            return Err(SqlError::unsupported(format!("'z' in the pattern '{text}' of a reader")));
+        }
+        Ok(pattern)
     }
 
     /// A pattern with which to write text.
@@ -153,6 +160,11 @@ impl Pattern {
     /// The pattern as it was written.
     pub fn as_str(&self) -> &str {
         &self.text
+    }
+
+    /// Whether it uses one of `letters`.
+    pub(crate) fn has_any(&self, letters: &str) -> bool {
+        unquoted(&self.text).any(|part| part.contains(|letter| letters.contains(letter)))
     }
 
     /// Checks `text` as Spark does.
@@ -248,6 +260,7 @@ impl Compiler<'_> {
             _ => number(field, count, Sign::Never),
         };
         let name = |field| Item::Name { field, full: count == 4 };
+        let run = || letter.to_string().repeat(count.into());
         let year = if self.has_era { Field::YearOfEra } else { Field::Year };
         Ok(match (letter, count) {
             ('G', ..=4) => name(Field::Era),
@@ -276,10 +289,11 @@ impl Compiler<'_> {
             ('Z', 5) => Item::Offset { style: 5, zulu: true },
             ('Z', 4) | ('O', 1 | 4) => Item::GmtOffset { full: count == 4 },
             ('V', 2) => Item::ZoneId,
-            ('z', ..=4) | ('v', 1 | 4) | ('g', ..=19) => {
-                return Err(SqlError::unsupported(format!("the letter '{letter}' in the pattern '{}'", self.text)));
+            ('z', ..=3) => Item::ZoneName,
+            ('z', 4) | ('v', 1 | 4) | ('g', ..=19) => {
+                return Err(SqlError::unsupported(format!("'{}' in the pattern '{}'", run(), self.text)));
             }
-            _ => return Err(self.invalid(&format!("'{}' means nothing", letter.to_string().repeat(count.into())))),
+            _ => return Err(self.invalid(&format!("'{}' means nothing", run()))),
         })
     }
 

@@ -1,11 +1,36 @@
 //! Reading dates and times by a pattern. It is strict: February has no 30th day, and no text may be left over.
 
+use chrono_tz::Tz;
+
 use super::{Field, Item, Number, Pattern, Sign};
 use crate::types::TimeZone;
 use crate::types::calendar::{self, Civil, MAX_YEAR, MICROS_PER_SECOND};
 
 /// The length of the longest name of a time zone, with room to spare.
 const MAX_ZONE_BYTES: usize = 40;
+
+/// The commonest short names of zones, and the regions that Java takes them for.
+const ZONE_NAMES: [(&str, Tz); 19] = [
+    ("UTC GMT UT Z", Tz::UTC),
+    ("EST EDT ET", Tz::America__New_York),
+    ("CST CDT CT", Tz::America__Chicago),
+    ("MST MDT", Tz::America__Denver),
+    ("PST PDT PT", Tz::America__Los_Angeles),
+    ("CET CEST", Tz::Europe__Paris),
+    ("EET EEST", Tz::Europe__Bucharest),
+    ("WET WEST", Tz::Atlantic__Canary),
+    ("AKST AKDT", Tz::America__Juneau),
+    ("AST ADT", Tz::America__Halifax),
+    ("NST NDT", Tz::America__St_Johns),
+    ("HST", Tz::Pacific__Honolulu),
+    ("MSK", Tz::Europe__Moscow),
+    ("JST", Tz::Asia__Tokyo),
+    ("KST", Tz::Asia__Seoul),
+    ("HKT", Tz::Asia__Hong_Kong),
+    ("SGT", Tz::Asia__Singapore),
+    ("AEST AEDT", Tz::Australia__Sydney),
+    ("NZST NZDT", Tz::Pacific__Auckland),
+];
 
 impl Pattern {
     /// A date, as days since 1970-01-01. Fields that the pattern lacks are those of that day.
@@ -31,6 +56,14 @@ impl Pattern {
         parser.items(&self.items).filter(|()| parser.rest.is_empty())?;
         Some((parser.days()?, parser.time()?, parser.zone.or(parser.offset.map(TimeZone::Fixed))))
     }
+
+    /// Whether `text` fails to parse at a word that may be one of the names of zones that Java knows and we do not.
+    #[cold]
+    pub(crate) fn meets_unknown_zone(&self, text: &str) -> bool {
+        let mut parser = Parser { rest: text.as_bytes(), ..Parser::default() };
+        self.text.contains('z').then(|| parser.items(&self.items));
+        parser.met_unknown_zone
+    }
 }
 
 #[derive(Clone, Default)]
@@ -41,6 +74,7 @@ struct Parser<'a> {
     known: u32,
     zone: Option<TimeZone>,
     offset: Option<i32>,
+    met_unknown_zone: bool,
 }
 
 impl Parser<'_> {
@@ -65,6 +99,7 @@ impl Parser<'_> {
                 Item::Offset { style, zulu } => self.offset = Some(self.offset(style, zulu)?),
                 Item::GmtOffset { full } => self.offset = Some(self.gmt_offset(full)?),
                 Item::ZoneId => self.zone = Some(self.zone()?),
+                Item::ZoneName => self.zone = Some(self.zone_name()?),
                 Item::Optional(ref section) => {
                     self.attempt(|parser| parser.items(section));
                 }
@@ -78,7 +113,7 @@ impl Parser<'_> {
         let before = self.clone();
         let result = step(self);
         if result.is_none() {
-            *self = before;
+            *self = Self { met_unknown_zone: self.met_unknown_zone, ..before };
         }
         result
     }
@@ -144,6 +179,22 @@ impl Parser<'_> {
 
     fn offset_part(&mut self, separator: &[u8]) -> Option<i64> {
         self.attempt(|parser| parser.eat(separator).and_then(|()| parser.digits(2)).filter(|part| *part < 60))
+    }
+
+    fn zone_name(&mut self) -> Option<TimeZone> {
+        let (word, rest) = self.rest.split_at(self.rest.iter().take_while(|byte| byte.is_ascii_alphabetic()).count());
+        let is_named = |names: &str| names.split(' ').any(|name| name.as_bytes().eq_ignore_ascii_case(word));
+        match (ZONE_NAMES.iter().find(|(names, _)| is_named(names)), rest.first()) {
+            (Some((_, Tz::UTC)), Some(b'+' | b'-')) => self.zone(),
+            (Some((_, region)), _) => {
+                self.rest = rest;
+                Some(TimeZone::Region(*region))
+            }
+            (None, _) => self.zone().or_else(|| {
+                self.met_unknown_zone |= !word.is_empty();
+                None
+            }),
+        }
     }
 
     fn zone(&mut self) -> Option<TimeZone> {
