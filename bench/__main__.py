@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import connect, files, operator_load, queries, recovery, rust_applications, scheduling, submission
+from bench import connect, files, functions, operator_load, queries, recovery, rust_applications, scheduling, submission
 from bench.report import Checklist, Report
 from e2e.harness.cluster import CLUSTER
 
@@ -26,6 +26,7 @@ def main() -> int:
         "untuned": lambda: queries.measure_untuned(args.profile, args.untuned_scale),
         "files": lambda: files.measure(args.profile, args.files_scale),
         "connect": lambda: connect.measure(args.profile, args.connect_scale),
+        "functions": lambda: functions.measure(args.profile, args.function_rows, args.family or [*functions.FAMILIES]),
         "rust": lambda: rust_applications.measure(args.profile, args.rust_scale),
         "scheduling": lambda: scheduling.measure(args.profile, args.executors),
         "submission": lambda: on_new_cluster(args.profile, submission.measure),
@@ -39,6 +40,8 @@ def main() -> int:
     parser.add_argument("--untuned-scale", type=float, default=1, metavar="X", help="scales TPC-DS and the ETL")
     parser.add_argument("--files-scale", type=float, default=1, metavar="X", help="scales the files part's inputs")
     parser.add_argument("--connect-scale", type=float, default=1, metavar="X", help="scales the connect part's inputs")
+    parser.add_argument("--function-rows", type=int, default=functions.ROWS, metavar="N", help="of the functions part")
+    parser.add_argument("--family", action="append", choices=functions.FAMILIES, help="time only these functions")
     parser.add_argument("--rust-scale", type=float, default=1, metavar="X", help="scales the inputs of the rust part")
     parser.add_argument("--executors", type=int, default=scheduling.EXECUTORS, metavar="N", help="the most to simulate")
     operator = parser.add_argument_group("the operator's part")
