@@ -6,6 +6,7 @@ use firesteel_conf::{ConfError, ConfigEntry, SparkConf};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use crate::datasource::keys::{COLUMN_NAME_OF_CORRUPT_RECORD, JSON_IGNORE_NULL_FIELDS};
 use crate::error::SqlError;
 use crate::types::TimeZone;
 
@@ -71,6 +72,10 @@ pub struct SqlConf {
     pub case_sensitive: bool,
     /// See [`MAP_KEY_DEDUP_POLICY`].
     pub map_keys: MapKeyDedupPolicy,
+    /// See [`COLUMN_NAME_OF_CORRUPT_RECORD`].
+    pub corrupt_record_column: String,
+    /// See [`JSON_IGNORE_NULL_FIELDS`].
+    pub json_ignores_null_fields: bool,
 }
 
 impl SqlConf {
@@ -82,6 +87,8 @@ impl SqlConf {
             time_zone_name: conf.get_raw(SESSION_TIME_ZONE.key()).unwrap_or("UTC").to_owned(),
             case_sensitive: conf.get(&CASE_SENSITIVE)?,
             map_keys: conf.get(&MAP_KEY_DEDUP_POLICY)?,
+            corrupt_record_column: conf.get(&COLUMN_NAME_OF_CORRUPT_RECORD)?,
+            json_ignores_null_fields: conf.get(&JSON_IGNORE_NULL_FIELDS)?,
         })
     }
 
@@ -125,6 +132,7 @@ const FIXED: &[(&str, &str)] = &[
     ("spark.sql.preserveCharVarcharTypeInfo", "false"),
     ("spark.sql.runSQLOnFiles", "true"),
     ("spark.sql.timestampType", "TIMESTAMP_LTZ"),
+    ("spark.sql.variant.allowDuplicateKeys", "false"),
 ];
 
 /// Whether the setting asks for other answers than the native engine gives. Tuning that it ignores does not.

@@ -12,11 +12,13 @@ use serde::{Deserialize, Serialize};
 
 use super::csv::Csv;
 use super::json::Json;
+use super::keys::CSV_COLUMN_PRUNING;
 use super::parquet::Parquet;
 use super::text::Text;
 use super::{FileSlice, FileStatus, Jobs, KeyTest, Options, Output};
+use crate::conf::SqlConf;
 use crate::error::{Result, SqlError};
-use crate::types::StructField;
+use crate::types::{SparkType, StructField};
 
 const NATIVE: [&str; 4] = ["csv", "json", "parquet", "text"];
 
@@ -48,8 +50,8 @@ impl Format {
         let lower = name.to_ascii_lowercase();
         let short = lower.strip_prefix("org.apache.spark.sql.").or_else(|| lower.strip_prefix("com.databricks.spark."));
         match short.unwrap_or(&lower) {
-            "csv" => Ok(Self::Csv(Csv::new(options, conf)?.into())),
-            "json" => Ok(Self::Json(Json::new(options, conf)?.into())),
+            "csv" => Ok(Self::Csv(Csv::new(options, &SqlConf::new(conf)?, conf.get(&CSV_COLUMN_PRUNING)?)?.into())),
+            "json" => Ok(Self::Json(Json::new(options, &SqlConf::new(conf)?)?.into())),
             "parquet" => Ok(Self::Parquet(Parquet::new(options, conf)?)),
             "text" => Ok(Self::Text(Text::new(options)?)),
             _ if is_format(name) || name.contains('.') => Err(jvm_only(format_args!("the format {name}"))),
@@ -155,4 +157,14 @@ pub(crate) fn unsupported_type(format: &str, column: &StructField) -> SqlError {
     let (name, data_type) = (&column.name, column.data_type.sql());
     let message = format!("The {format} datasource doesn't support the column `{name}` of the type \"{data_type}\".");
     SqlError::new("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", message)
+}
+
+/// Refuses a column that holds variants, which Spark can keep in `format`.
+pub(crate) fn refuse_variants(format: &str, schema: &[StructField]) -> Result<()> {
+    match schema.iter().find(|column| column.data_type.contains(|part| *part == SparkType::Variant)) {
+        Some(column) => {
+            Err(SqlError::unsupported(format!("the type VARIANT of the {format} column `{}`", column.name)))
+        }
+        None => Ok(()),
+    }
 }

@@ -1,11 +1,11 @@
 //! Tables that queries read. The driver divides a [`Table`] into [`Split`]s, and each task reads one.
 
-mod csv;
+pub(crate) mod csv;
 pub(crate) mod files;
 pub(crate) mod format;
 pub(crate) mod input_file_name;
 mod jobs;
-mod json;
+pub(crate) mod json;
 mod key_set;
 pub mod keys;
 mod metadata;

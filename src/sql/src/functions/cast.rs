@@ -3,6 +3,7 @@
 use datafusion::logical_expr::{Cast, Expr};
 
 use super::call::Call;
+use super::formats::variant_cast::is_convertible;
 use super::function::Function;
 use super::signature::{ANY, mismatch};
 use super::udf::Mode;
@@ -129,12 +130,14 @@ pub(super) fn arrow_cast(expr: Expr, target: SparkType) -> TypedExpr {
     TypedExpr::new(Expr::Cast(Cast::new(Box::new(expr), target.to_arrow())), target)
 }
 
-fn is_allowed(source: &SparkType, target: &SparkType, mode: Mode) -> bool {
+pub(super) fn is_allowed(source: &SparkType, target: &SparkType, mode: Mode) -> bool {
     let legacy = mode == Mode::Legacy;
     let is_exact = |data_type: &SparkType| data_type.as_decimal().is_some();
     match (source, target) {
         _ if source == target => true,
         (Null, _) | (_, String) => true,
+        (Variant, _) => is_convertible(target, true),
+        (_, Variant) => is_convertible(source, false),
         (String, _) => !target.is_nested() && *target != Null,
         // A key must not become NULL.
         (Map(from, _), Map(to, _)) if mode != Mode::Ansi && may_give_null(from, to) => false,

@@ -21,6 +21,7 @@ pub fn cast(args: &Args) -> Result<ArrayRef> {
     match source {
         _ if source == target => Ok(Arc::clone(input)),
         _ if *source == Null || args.rows == 0 => Ok(new_null_array(&target.to_arrow(), args.rows)),
+        _ if *source == Variant || *target == Variant => super::formats::variant_cast::cast(args),
         _ if *target == String => {
             let style = if args.mode == Mode::Legacy { Style::LegacyCast } else { Style::AnsiCast };
             Ok(Arc::new(text::format(input, source, style, args.zone)?))

@@ -16,6 +16,7 @@ mod conditional;
 mod datetime;
 mod decimal_arithmetic;
 mod expr;
+mod formats;
 mod function;
 mod generator;
 mod grouping;

@@ -27,6 +27,8 @@ pub enum Takes {
     TimestampNtz,
     /// A year-month or a day-time interval.
     Interval,
+    /// Nothing is cast to it.
+    Variant,
     Array,
     Map,
     /// `x -> ...`, in a function that takes one.
@@ -71,6 +73,7 @@ impl Takes {
             Self::Timestamp => SparkType::Timestamp,
             Self::TimestampNtz => SparkType::TimestampNtz,
             Self::Interval => SparkType::DAY_TO_SECOND,
+            Self::Variant => SparkType::Variant,
         }
     }
 
@@ -98,7 +101,7 @@ impl Takes {
                 Self::Binary => is_string,
                 Self::Boolean => is_string && conf.ansi,
                 Self::Array | Self::Map | Self::Lambda => false,
-                Self::Any | Self::Integral | Self::Interval => false,
+                Self::Any | Self::Integral | Self::Interval | Self::Variant => false,
             }
     }
 }

@@ -28,6 +28,7 @@ static FAMILIES: LazyLock<Vec<(&str, Vec<Function>)>> = LazyLock::new(|| {
         ("Date and time arithmetic", datetime::arithmetic_functions()),
         ("Arrays, maps and structs", nested::functions()),
         ("Generators", super::generator::functions()),
+        ("JSON, CSV, XML and variants", super::formats::functions()),
         ("Aggregates", aggregate::functions()),
         ("Grouping sets", super::grouping::functions()),
         ("Window functions", window::functions()),

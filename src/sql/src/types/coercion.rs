@@ -102,6 +102,7 @@ fn nested_type(
 pub(crate) fn may_give_null(source: &SparkType, target: &SparkType) -> bool {
     match (source, target) {
         _ if source == target => false,
+        (Variant, _) => true,
         (Null, _) | (_, String | Binary) | (Date, Timestamp) | (Timestamp, Date) => false,
         (String | Date, _) | (_, Date) | (Timestamp, Byte | Short | Integer) | (Float | Double, Timestamp) => true,
         (Boolean, Decimal(..)) => !holds(target, Some((1, 0))),

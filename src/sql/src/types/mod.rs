@@ -71,6 +71,18 @@ pub struct StructField {
     pub data_type: SparkType,
 }
 
+impl StructField {
+    /// `fields` as they stand in the name of a struct in SQL, with `spell` for their types.
+    fn list(fields: &[Self], spell: fn(&SparkType) -> String) -> String {
+        let field = |Self { name, data_type }: &Self| {
+            let is_word = name.starts_with(|c: char| !c.is_ascii_digit())
+                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+            format!("{}: {}", if is_word { name.clone() } else { crate::analyzer::quoted([name]) }, spell(data_type))
+        };
+        fields.iter().map(field).collect::<Vec<_>>().join(", ")
+    }
+}
+
 impl SparkType {
     /// `INTERVAL YEAR TO MONTH`.
     pub const YEAR_TO_MONTH: Self = Self::YearMonthInterval(IntervalField::Year, IntervalField::Month);
@@ -178,10 +190,7 @@ impl SparkType {
         match self {
             Self::Array(element) => format!("ARRAY<{}>", element.sql()),
             Self::Map(key, value) => format!("MAP<{}, {}>", key.sql(), value.sql()),
-            Self::Struct(fields) => {
-                let fields = fields.iter().map(|field| format!("{}: {}", field.name, field.data_type.sql()));
-                format!("STRUCT<{}>", fields.collect::<Vec<_>>().join(", "))
-            }
+            Self::Struct(fields) => format!("STRUCT<{}>", StructField::list(fields, Self::sql)),
             _ => self.to_string().to_uppercase(),
         }
     }

@@ -126,7 +126,11 @@ pub fn writer<'a>(array: &'a dyn Array, data_type: &SparkType, style: Style, zon
             interval::write_ansi(out, micros, first, last)
         }),
         SparkType::CalendarInterval => primitive::<IntervalMonthDayNanoType>(array, interval::write_calendar),
-        SparkType::Variant => Box::new(|_, _| Err(SqlError::unsupported("VARIANT values as text"))),
+        SparkType::Variant => {
+            // Here Spark does not look at the session's zone.
+            let read = super::variant::reader(array);
+            Box::new(move |out, row| read(row).value()?.write_json(out, TimeZone::UTC))
+        }
         SparkType::Array(ref element) => {
             let list = array.as_list::<i32>();
             let (offsets, element) = (list.offsets(), nested(list.values(), element));
@@ -153,7 +157,7 @@ pub fn writer<'a>(array: &'a dyn Array, data_type: &SparkType, style: Style, zon
     }
 }
 
-fn write_list<T>(
+pub fn write_list<T>(
     out: &mut String,
     [open, separator, close]: [&str; 3],
     items: impl IntoIterator<Item = T>,
@@ -203,7 +207,7 @@ pub fn write_padded(out: &mut String, value: u64, width: usize) {
     }
 }
 
-fn write_date(out: &mut String, days: i64) {
+pub fn write_date(out: &mut String, days: i64) {
     let Civil { year, month, day } = Civil::of(days);
     let sign = match year {
         ..0 => "-",
@@ -218,7 +222,7 @@ fn write_date(out: &mut String, days: i64) {
     }
 }
 
-fn write_timestamp(out: &mut String, instant: i64, zone: TimeZone) {
+pub fn write_timestamp(out: &mut String, instant: i64, zone: TimeZone) {
     // In two steps, because the wall-clock time of the last instant is past 64 bits.
     let (days, time) = calendar::split(instant);
     let (carry, time) = calendar::split(time + zone.offset_at(instant));

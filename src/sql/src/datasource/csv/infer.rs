@@ -12,8 +12,8 @@ use crate::datasource::files::FileSlice;
 use crate::datasource::format::FileFormat;
 use crate::datasource::jobs::{Jobs, SliceTask};
 use crate::datasource::store::FileStatus;
-use crate::datasource::textual::{Plain, Sample, Slice, Source, TimeParser, big_decimal_type, wider_number};
-use crate::error::Result;
+use crate::datasource::textual::{Chunk, Plain, Sample, Slice, Source, TimeParser, big_decimal_type, wider_number};
+use crate::error::{Result, SqlError};
 use crate::types::pattern::Pattern;
 use crate::types::{SparkType, StructField};
 
@@ -47,12 +47,32 @@ pub(super) fn schema(csv: &Csv, files: &[FileStatus], jobs: &Jobs) -> Result<Vec
             types.iter_mut().zip(found).for_each(|(known, found)| *known = guesser.merge(known, found));
         }
     }
+    Ok(fields(names, types))
+}
+
+fn fields(names: impl IntoIterator<Item = String>, types: Vec<SparkType>) -> Vec<StructField> {
     let or_string = |data_type| if data_type == SparkType::Null { SparkType::String } else { data_type };
-    Ok(names
+    names
         .into_iter()
         .zip(types)
         .map(|(name, data_type)| StructField { name, data_type: or_string(data_type) })
-        .collect())
+        .collect()
+}
+
+impl Csv {
+    /// The type of the one record in `text`.
+    pub(crate) fn infer_string(&self, text: &str) -> Result<SparkType> {
+        let (mut tokenizer, guesser) = (Tokenizer::of_strings(self), Guesser::new(self)?);
+        let Line::Record(record) = tokenizer.line(Chunk::whole(text), 0, usize::MAX, false)? else {
+            return Err(SqlError::new("INTERNAL_ERROR", "The text has no CSV record."));
+        };
+        let mut types = vec![SparkType::Null; record.count];
+        types
+            .iter_mut()
+            .zip(tokenizer.values(text, 0, 1))
+            .for_each(|(known, value)| guesser.widen(known, value.into_iter()));
+        Ok(SparkType::Struct(fields((0..).map(|place| format!("_c{place}")), types).into()))
+    }
 }
 
 fn first_record(csv: &Csv, file: &FileStatus) -> Result<Option<FirstRecord>> {

@@ -1,4 +1,4 @@
-//! CSV files, with the options and the habits of Spark's parser and writer.
+//! CSV files and the CSV in strings, with the options and the habits of Spark's parser and writer.
 
 mod infer;
 mod quoted;
@@ -6,13 +6,13 @@ mod reader;
 mod tokenizer;
 mod writer;
 
-use firesteel_conf::SparkConf;
 use serde::{Deserialize, Serialize};
 
+use self::tokenizer::Tokenizer;
+pub(crate) use self::writer::CsvWriter;
 use super::files::FileSlice;
-use super::format::{Access, Batches, FileFormat, FileWriter, Scan, unsupported_type};
+use super::format::{Access, Batches, FileFormat, FileWriter, Scan, refuse_variants, unsupported_type};
 use super::jobs::Jobs;
-use super::keys;
 use super::options::{Options, invalid};
 use super::store::{FileStatus, Output};
 use super::textual::{self, Damage, Framing, Rows, Sample, Source, Times, take_default};
@@ -28,7 +28,7 @@ const MAX_EMPTY_VALUE_BYTES: usize = 256;
 pub(crate) struct Csv {
     framing: Framing,
     times: Times,
-    damage: Damage,
+    pub(crate) damage: Damage,
     conf: SqlConf,
     delimiter: String,
     quote: u8,
@@ -39,6 +39,7 @@ pub(crate) struct Csv {
     trim_leading: Option<bool>,
     trim_trailing: Option<bool>,
     null_value: String,
+    has_null_value: bool,
     empty_value: Option<String>,
     /// The words for NaN and the two infinities.
     float_words: [String; 3],
@@ -55,7 +56,8 @@ pub(crate) struct Csv {
 }
 
 impl Csv {
-    pub(crate) fn new(options: &mut Options, conf: &SparkConf) -> Result<Self> {
+    /// `column_pruning` is the default of that option.
+    pub(crate) fn new(options: &mut Options, conf: &SqlConf, column_pruning: bool) -> Result<Self> {
         take_default(options, "unescapedQuoteHandling", "STOP_AT_DELIMITER")?;
         // This tunes a buffer that is not there.
         options.take("inputBufferSize");
@@ -68,7 +70,7 @@ impl Csv {
             framing: Framing::new(options)?,
             times: Times::new(options, conf)?,
             damage: Damage::new(options, conf)?,
-            conf: SqlConf::new(conf)?,
+            conf: conf.clone(),
             delimiter: options.take_any(&["sep", "delimiter"]).map_or(Ok(",".into()), |text| delimiter(&text))?,
             quote,
             escape,
@@ -77,14 +79,13 @@ impl Csv {
             trim_leading: options.take_bool("ignoreLeadingWhiteSpace")?,
             trim_trailing: options.take_bool("ignoreTrailingWhiteSpace")?,
             null_value: options.take("nullValue").unwrap_or_default(),
+            has_null_value: options.take("nullValue").is_some(),
             empty_value: options.take("emptyValue"),
             float_words: words.map(|(key, default)| options.take(key).unwrap_or_else(|| default.into())),
             multi_line,
             max_columns: options.take_parsed("maxColumns")?.unwrap_or(20_480),
             max_chars: options.take_parsed::<i32>("maxCharsPerColumn")?.and_then(|most| most.try_into().ok()),
-            column_pruning: options
-                .take_bool("columnPruning")?
-                .unwrap_or(!multi_line && conf.get(&keys::CSV_COLUMN_PRUNING)?),
+            column_pruning: options.take_bool("columnPruning")?.unwrap_or(!multi_line && column_pruning),
             enforce_schema: options.take_bool("enforceSchema")?.unwrap_or(true),
             infer_schema: options.take_bool("inferSchema")?.unwrap_or(false),
             prefer_date: options.take_bool("preferDate")?.unwrap_or(true),
@@ -131,6 +132,9 @@ fn take_ascii(options: &mut Options, key: &str) -> Result<Option<u8>> {
 
 /// The delimiter that `text` spells, where `\t` is a tab.
 fn delimiter(text: &str) -> Result<String> {
+    let bad = |subclass, why| {
+        SqlError::new(format!("INVALID_DELIMITER_VALUE.{subclass}"), invalid("sep", text, why).to_string())
+    };
     let mut rest = text.chars();
     let mut delimiter = String::new();
     while let Some(next) = rest.next() {
@@ -141,7 +145,9 @@ fn delimiter(text: &str) -> Result<String> {
             (_, Some(Some('b'))) => '\x08',
             (_, Some(Some('f'))) => '\x0c',
             (_, Some(Some(same @ ('"' | '\'' | '\\')))) => same,
-            _ => return Err(invalid("sep", text, r#"a backslash must begin \t, \b, \f, \", \' or \\"#)),
+            _ => {
+                return Err(bad("UNSUPPORTED_SPECIAL_CHARACTER", r#"a backslash must begin \t, \b, \f, \", \' or \\"#));
+            }
         });
     }
     if delimiter.is_empty() { Err(invalid("sep", text, "it cannot be empty")) } else { Ok(delimiter) }
@@ -157,12 +163,14 @@ impl FileFormat for Csv {
     }
 
     fn check_schema(&self, schema: &[StructField], access: Access) -> Result<()> {
-        if let Some(field) = schema.iter().find(|field| !field.data_type.is_atomic()) {
+        let is_refused = |it: &SparkType| !it.is_atomic() || (access == Access::Write && *it == SparkType::Variant);
+        if let Some(field) = schema.iter().find(|field| is_refused(&field.data_type)) {
             return Err(unsupported_type(self.name(), field));
         }
+        refuse_variants(self.name(), schema)?;
         match access {
             Access::Read => self.times.parser(&SparkType::Struct(schema.into())).and(self.damage.check_schema(schema)),
-            Access::Write => textual::check_encoder(&writer::CsvWriter::new(self, schema), schema),
+            Access::Write => textual::check_encoder(&CsvWriter::new(self, schema), schema),
         }
     }
 
@@ -171,8 +179,10 @@ impl FileFormat for Csv {
     }
 
     fn read(&self, slice: &FileSlice, scan: &Scan) -> Result<Batches> {
-        let (rows, reader) =
-            (Rows::new(scan, Some(&self.damage))?, reader::CsvReader::new(self, scan, slice.bytes.start == 0)?);
+        let (rows, reader) = (
+            Rows::new(scan, Some(&self.damage))?,
+            reader::CsvReader::new(Tokenizer::new(self), &scan.data_schema, &scan.columns, slice.bytes.start == 0)?,
+        );
         Ok(textual::batches(Source::open(slice, &self.framing)?, reader, rows))
     }
 
@@ -181,7 +191,7 @@ impl FileFormat for Csv {
     }
 
     fn writer(&self, out: Output, schema: &[StructField]) -> Result<Box<dyn FileWriter>> {
-        let writer = writer::CsvWriter::new(self, schema);
+        let writer = CsvWriter::new(self, schema);
         let header = if self.header { writer.header() } else { String::new() };
         textual::file_writer(out, &self.framing, header, writer)
     }

@@ -2,17 +2,20 @@
 
 use std::str::FromStr;
 
+use datafusion::arrow::array::{Array, ArrayRef, StringViewArray, make_array};
 use datafusion::arrow::datatypes::{ArrowNativeType, ToByteSlice};
 
 use super::Csv;
-use super::tokenizer::{Line, Record, Tokenizer};
-use crate::datasource::format::Scan;
+use super::tokenizer::{Line, Record, STRING_END, Tokenizer};
 use crate::datasource::textual::{Chunk, Column, Decoder, Plain, Rows, Slice, TimeParser, parse_decimal};
 use crate::error::{Result, SqlError};
 use crate::types::{SparkType, StructField, interval, parse};
 
 /// About so many values are divided before they are converted, so that they stay in the processor's cache.
 pub(super) const BLOCK_VALUES: usize = 2048;
+
+/// A block of strings ends early once it has this much text.
+const BLOCK_BYTES: usize = 1 << 20;
 
 pub(super) struct CsvReader {
     tokenizer: Tokenizer,
@@ -27,17 +30,23 @@ pub(super) struct CsvReader {
 }
 
 impl CsvReader {
-    pub(super) fn new(csv: &Csv, scan: &Scan, is_at_start: bool) -> Result<Self> {
-        let is_data = |place: &usize| scan.data_schema[*place].name != csv.damage.column;
-        let places: Vec<_> = (0..scan.data_schema.len()).filter(is_data).collect();
-        let wanted: Vec<_> = scan.columns.iter().filter_map(|column| places.binary_search(column).ok()).collect();
+    /// A reader of those `columns` of `schema`.
+    pub(super) fn new(
+        tokenizer: Tokenizer,
+        schema: &[StructField],
+        columns: &[usize],
+        is_at_start: bool,
+    ) -> Result<Self> {
+        let csv = &tokenizer.csv;
+        let places: Vec<_> = (0..schema.len()).filter(|place| schema[*place].name != csv.damage.column).collect();
+        let wanted: Vec<_> = columns.iter().filter_map(|column| places.binary_search(column).ok()).collect();
         Ok(Self {
-            tokenizer: Tokenizer::new(csv),
-            times: csv.times.parser(&SparkType::Struct(scan.data_schema.clone()))?,
-            fields: places.iter().map(|place| scan.data_schema[*place].clone()).collect(),
+            times: csv.times.parser(&SparkType::Struct(schema.into()))?,
+            fields: places.iter().map(|place| schema[*place].clone()).collect(),
             is_pruned: csv.column_pruning && wanted.len() < places.len(),
             wanted,
             expects_header: csv.header && is_at_start,
+            tokenizer,
         })
     }
 
@@ -94,9 +103,39 @@ impl CsvReader {
                     }
                 }
             }
-            // `check_schema` refuses the other types.
+            SparkType::CalendarInterval => {
+                values.for_each(|value| column.push_interval(value.map_or("", Slice::as_str)))
+            }
+            // The other types have been refused.
             _ => values.for_each(|_| column.push_null()),
         }
+    }
+
+    /// How many values of each record are kept.
+    fn width(&self) -> usize {
+        self.wanted.last().map_or(0, |last| last + 1)
+    }
+
+    fn block_records(&self) -> usize {
+        (BLOCK_VALUES / self.width().max(1)).max(16)
+    }
+
+    /// Appends the rows of a block. With each record goes the first of its values that cannot be converted.
+    fn append(&self, text: &str, records: &mut [(Record, Option<usize>)], rows: &mut Rows) -> Result<()> {
+        for (place, column) in self.wanted.iter().zip(&mut rows.values.children) {
+            self.convert(text, *place, self.width(), column, |row| records[row].1 = records[row].1.or(Some(*place)));
+        }
+        let first_row = rows.values.len();
+        rows.values.end_structs(records.len());
+        for (row, (record, failed)) in records.iter().enumerate() {
+            if failed.is_some() || (!self.is_pruned && record.count != self.fields.len()) {
+                // A quote that is never closed takes in the file's last line end.
+                let text = record.as_str();
+                let text = text.strip_suffix('\n').map_or(text, |text| text.strip_suffix('\r').unwrap_or(text));
+                rows.damaged(first_row + row, text, || self.cause(record, *failed))?;
+            }
+        }
+        Ok(())
     }
 
     fn cause(&self, record: &Record, failed: Option<usize>) -> String {
@@ -111,10 +150,8 @@ impl CsvReader {
 
 impl Decoder for CsvReader {
     fn decode(&mut self, chunk: Chunk, rows: &mut Rows) -> Result<usize> {
-        let width = self.wanted.last().map_or(0, |last| last + 1);
-        let most_records = (BLOCK_VALUES / width.max(1)).max(16).min(rows.room());
-        // Each record, and the first of its values that cannot be converted.
-        let mut records: Vec<(Record, Option<usize>)> = Vec::with_capacity(most_records);
+        let (width, most_records) = (self.width(), self.block_records().min(rows.room()));
+        let mut records = Vec::with_capacity(most_records);
         let mut at = 0;
         self.tokenizer.clear();
         while at < chunk.text.len() && records.len() < most_records {
@@ -137,20 +174,41 @@ impl Decoder for CsvReader {
             }
         }
 
-        for (place, column) in self.wanted.iter().zip(&mut rows.values.children) {
-            self.convert(chunk.text, *place, width, column, |row| records[row].1 = records[row].1.or(Some(*place)));
-        }
-        let first_row = rows.values.len();
-        rows.values.end_structs(records.len());
-        for (row, (record, failed)) in records.iter().enumerate() {
-            if failed.is_some() || (!self.is_pruned && record.count != self.fields.len()) {
-                // A quote that is never closed takes in the file's last line end.
-                let text = record.as_str();
-                let text = text.strip_suffix('\n').map_or(text, |text| text.strip_suffix('\r').unwrap_or(text));
-                rows.damaged(first_row + row, text, || self.cause(record, *failed))?;
+        self.append(chunk.text, &mut records, rows).map(|()| at)
+    }
+}
+
+impl Csv {
+    /// The struct of `fields` in each of `strings`.
+    pub(crate) fn parse_strings(&self, strings: &StringViewArray, fields: &[StructField]) -> Result<ArrayRef> {
+        let mut rows = Rows::of_type(&SparkType::Struct(fields.into()), Some(&self.damage));
+        let mut reader = CsvReader::new(Tokenizer::of_strings(self), fields, &Vec::from_iter(0..fields.len()), false)?;
+        let (mut text, mut starts, mut rest) = (String::new(), Vec::new(), strings.iter());
+        while rest.len() > 0 {
+            text.clear();
+            reader.tokenizer.clear();
+            while starts.len() < reader.block_records()
+                && text.len() < BLOCK_BYTES
+                && let Some(string) = rest.next()
+            {
+                starts.push((text.len(), string.is_none()));
+                text.extend([string.unwrap_or_default(), STRING_END]);
             }
+            let mut records = Vec::with_capacity(starts.len());
+            for (start, is_null) in starts.drain(..) {
+                let mut record = match reader.tokenizer.line(Chunk::whole(&text), start, usize::MAX, false)? {
+                    Line::Record(record) => record,
+                    _ => Record { text: &text, start, line_end: start..start, count: 0 },
+                };
+                reader.tokenizer.fit(&record, reader.width());
+                if is_null {
+                    record.count = reader.width();
+                }
+                records.push((record, None));
+            }
+            reader.append(&text, &mut records, &mut rows)?;
         }
-        Ok(at)
+        Ok(make_array(rows.finish_values()?.to_data().into_builder().nulls(strings.nulls().cloned()).build()?))
     }
 }
 

@@ -18,6 +18,9 @@ struct Span {
 /// This bit of a span's start says that it is in the tokenizer.
 const CHANGED: u32 = 1 << 31;
 
+/// What Spark takes for the line end in a string, since no text has it.
+pub(super) const STRING_END: &str = "\u{ffff}";
+
 pub(super) struct Tokenizer {
     pub(super) csv: Csv,
     line_end: LineEnd,
@@ -25,6 +28,8 @@ pub(super) struct Tokenizer {
     detects_line_end: bool,
     /// The line end that becomes `\n` within quotes.
     pub(super) normalized: Option<&'static str>,
+    /// Whether white space alone is a record.
+    keeps_blanks: bool,
     spans: Vec<Span>,
     /// The values that differ from their text.
     pub(super) changed: String,
@@ -63,9 +68,16 @@ impl Tokenizer {
             line_end: LineEnd::new(separator),
             detects_line_end: csv.multi_line && separator.is_none(),
             normalized: None,
+            keeps_blanks: csv.multi_line,
             spans: Vec::new(),
             changed: String::new(),
         }
+    }
+
+    /// A tokenizer of strings, each of which is one record however many lines it has.
+    pub(super) fn of_strings(csv: &Csv) -> Self {
+        let csv = Csv { multi_line: false, ..csv.clone() };
+        Self { line_end: LineEnd::new(Some(STRING_END)), keeps_blanks: true, ..Self::new(&csv) }
     }
 
     /// Forgets the values so far.
@@ -147,7 +159,7 @@ impl Tokenizer {
         let indent = line.bytes().take_while(|byte| *byte <= b' ').count();
         let (is_blank, is_comment) =
             (indent == line.len(), |line: &str| self.csv.comment.is_some_and(|mark| line.starts_with(mark)));
-        if self.csv.multi_line {
+        if self.keeps_blanks {
             let is_skipped = self.csv.trim_leading == Some(true) && is_blank && !line.contains(&self.csv.delimiter);
             line.is_empty() || is_skipped || is_comment(line)
         } else {

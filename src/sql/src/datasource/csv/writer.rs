@@ -1,15 +1,15 @@
 //! Rows as CSV records.
 
-use datafusion::arrow::array::{AsArray, RecordBatch};
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
 use wide::u8x16;
 
 use super::Csv;
 use crate::datasource::textual::{Encoder, find, nullable};
-use crate::error::Result;
-use crate::types::text::Writer;
+use crate::error::{Result, SqlError};
+use crate::types::text::{Writer, write_list};
 use crate::types::{SparkType, StructField};
 
-pub(super) struct CsvWriter {
+pub(crate) struct CsvWriter {
     csv: Csv,
     schema: Vec<StructField>,
     /// The first bytes of the delimiter and of the line separator's characters, and the quote.
@@ -17,7 +17,7 @@ pub(super) struct CsvWriter {
 }
 
 impl CsvWriter {
-    pub(super) fn new(csv: &Csv, schema: &[StructField]) -> Self {
+    pub(crate) fn new(csv: &Csv, schema: &[StructField]) -> Self {
         let separator = csv.framing.written_separator();
         let last = separator.as_bytes()[separator.floor_char_boundary(separator.len() - 1)];
         let notable = [csv.delimiter.as_bytes()[0], separator.as_bytes()[0], last, csv.quote];
@@ -119,13 +119,63 @@ impl CsvWriter {
         out.push_str(&trimmed[start..]);
         out.push(quote.into());
     }
-}
 
-impl Encoder for CsvWriter {
-    fn rows<'a>(&'a self, batch: &'a RecordBatch) -> Result<Writer<'a>> {
+    /// The writer of the text of values that are not NULL. Only `to_csv` takes those that are nested.
+    fn text<'a>(&'a self, array: &'a dyn Array, data_type: &SparkType) -> Result<Writer<'a>> {
+        // A NULL in a nested value is left out, with the space before it, unless it has been given a text.
+        let part = |array: &'a dyn Array, data_type: &SparkType| {
+            let (is_null, write) = (nullable(array), self.text(array, data_type)?);
+            Ok::<_, SqlError>(move |out: &mut String, at: usize, is_first: bool| {
+                if !is_null(at) {
+                    out.push_str(if is_first { "" } else { " " });
+                    write(out, at)?;
+                } else if self.csv.has_null_value {
+                    out.extend([" ", &self.csv.null_value]);
+                }
+                Ok::<_, SqlError>(())
+            })
+        };
+        let range = |offsets: &[i32], row: usize| (offsets[row] as usize..offsets[row + 1] as usize).enumerate();
+        Ok(match data_type {
+            SparkType::Array(element) => {
+                let list = array.as_list::<i32>();
+                let (offsets, element) = (list.value_offsets(), part(list.values(), element)?);
+                Box::new(move |out, row| {
+                    write_list(out, ["[", ",", "]"], range(offsets, row), |out, (index, at)| {
+                        element(out, at, index == 0)
+                    })
+                })
+            }
+            SparkType::Map(key, value) => {
+                let map = array.as_map();
+                let (key, value) = (self.text(map.keys(), key)?, part(map.values(), value)?);
+                Box::new(move |out, row| {
+                    write_list(out, ["{", ", ", "}"], range(map.value_offsets(), row), |out, (_, at)| {
+                        key(out, at)?;
+                        out.push_str(" ->");
+                        value(out, at, false)
+                    })
+                })
+            }
+            SparkType::Struct(fields) => {
+                let columns = array.as_struct().columns().iter().zip(fields.iter());
+                let fields =
+                    columns.map(|(column, field)| part(column, &field.data_type)).collect::<Result<Vec<_>>>()?;
+                Box::new(move |out, row| {
+                    write_list(out, ["{", ",", "}"], fields.iter().enumerate(), |out, (index, field)| {
+                        field(out, row, index == 0)
+                    })
+                })
+            }
+            _ => self.csv.times.writer(array, data_type)?,
+        })
+    }
+
+    /// The writer of records, with no line end.
+    pub(crate) fn records<'a>(&'a self, arrays: &'a [ArrayRef]) -> Result<impl Fn(&mut String, usize) -> Result<()>> {
         let mut columns = Vec::new();
-        for (place, (array, field)) in batch.columns().iter().zip(&self.schema).enumerate() {
-            let (write, is_first) = (self.csv.times.writer(array, &field.data_type)?, place == 0);
+        for (place, (array, field)) in arrays.iter().zip(&self.schema).enumerate() {
+            let (write, is_first) = (self.text(array, &field.data_type)?, place == 0);
             let write: Writer = if let Some(strings) = array.as_string_view_opt() {
                 Box::new(move |out, row| {
                     self.value(out, strings.value(row), is_first);
@@ -146,9 +196,8 @@ impl Encoder for CsvWriter {
             };
             columns.push((nullable(array), write));
         }
-        let (delimiter, separator) = (self.csv.delimiter.as_str(), self.csv.framing.written_separator());
-        Ok(Box::new(move |out, row| {
-            let start = out.len();
+        let delimiter = self.csv.delimiter.as_str();
+        Ok(move |out: &mut String, row: usize| {
             for (place, (is_null, write)) in columns.iter().enumerate() {
                 match delimiter.as_bytes() {
                     _ if place == 0 => {}
@@ -157,6 +206,17 @@ impl Encoder for CsvWriter {
                 }
                 if is_null(row) { self.stand_in(out, &self.csv.null_value, place == 0) } else { write(out, row)? }
             }
+            Ok(())
+        })
+    }
+}
+
+impl Encoder for CsvWriter {
+    fn rows<'a>(&'a self, batch: &'a RecordBatch) -> Result<Writer<'a>> {
+        let (record, separator) = (self.records(batch.columns())?, self.csv.framing.written_separator());
+        Ok(Box::new(move |out, row| {
+            let start = out.len();
+            record(out, row)?;
             // As in Spark, a row that is one NULL leaves no line.
             if out.len() > start {
                 out.push_str(separator);

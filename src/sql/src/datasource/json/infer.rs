@@ -33,21 +33,60 @@ pub(super) fn schema(json: &Json, files: &[FileStatus], jobs: &Jobs) -> Result<V
 
 /// The type that holds both. Any value can be a string.
 fn merge(left: &SparkType, right: &SparkType) -> SparkType {
+    merge_types(left, right, &SparkType::String)
+}
+
+/// The type that holds both, with `otherwise` wherever they have nothing in common.
+pub(crate) fn merge_types(left: &SparkType, right: &SparkType, otherwise: &SparkType) -> SparkType {
     match (left, right) {
         _ if left == right => left.clone(),
         (SparkType::Null, other) | (other, SparkType::Null) => other.clone(),
-        (SparkType::Array(left), SparkType::Array(right)) => SparkType::Array(Arc::new(merge(left, right))),
+        (SparkType::Array(left), SparkType::Array(right)) => {
+            SparkType::Array(merge_types(left, right, otherwise).into())
+        }
         (SparkType::Struct(left), SparkType::Struct(right)) => {
             let mut types = IndexMap::new();
             for field in left.iter().chain(right.iter()) {
                 let known = types.entry(&field.name).or_insert(SparkType::Null);
-                *known = merge(known, &field.data_type);
+                *known = merge_types(known, &field.data_type, otherwise);
             }
-            SparkType::Struct(
+            sorted_struct(
                 types.into_iter().map(|(name, data_type)| StructField { name: name.clone(), data_type }).collect(),
             )
         }
-        _ => wider_number(left, right).unwrap_or(SparkType::String),
+        (SparkType::Long, SparkType::Float) | (SparkType::Float, SparkType::Long) => SparkType::Float,
+        (SparkType::Date, other) | (other, SparkType::Date) if other.is_timestamp() => other.clone(),
+        _ if left.is_timestamp() && right.is_timestamp() => SparkType::Timestamp,
+        _ => wider_number(left, right).unwrap_or_else(|| otherwise.clone()),
+    }
+}
+
+fn sorted_struct(mut fields: Vec<StructField>) -> SparkType {
+    fields.sort_by(|a, b| a.name.encode_utf16().cmp(b.name.encode_utf16()));
+    SparkType::Struct(fields.into())
+}
+
+impl Json {
+    /// The type of the one value in `document`.
+    pub(crate) fn infer_string(&self, document: &str) -> Result<SparkType> {
+        let times = self.inferred_times()?;
+        let mut observer = Observer { json: self, times: times.as_ref(), unchecked: None, scratch: String::new() };
+        let mut lexer = Lexer::of_string(document, self.syntax);
+        let found = match lexer.first().map_err(Stop::from).and_then(|_| observer.type_of(&mut lexer, 0)) {
+            Ok(found) => found,
+            Err(Stop::Limit(error)) => return Err(*error),
+            Err(Stop::Damaged(problem)) => return Err(SqlError::other(format!("The text is not JSON: {problem}."))),
+        };
+        let empty = SparkType::Struct([].into());
+        Ok(settle(&found, self.drop_field_if_all_null).unwrap_or_else(|| match found {
+            SparkType::Struct(_) => empty,
+            SparkType::Array(element) if matches!(*element, SparkType::Struct(_)) => SparkType::Array(empty.into()),
+            _ => SparkType::String,
+        }))
+    }
+
+    fn inferred_times(&self) -> Result<Option<TimeParser>> {
+        self.infer_timestamp.then(|| self.times.parser(&SparkType::Timestamp)).transpose()
     }
 }
 
@@ -60,9 +99,8 @@ fn settle(data_type: &SparkType, drop_nulls: bool) -> Option<SparkType> {
             let field = |field: &StructField| {
                 Some(StructField { name: field.name.clone(), data_type: settle(&field.data_type, drop_nulls)? })
             };
-            let mut fields: Vec<_> = fields.iter().filter(|field| !field.name.is_empty()).filter_map(field).collect();
-            fields.sort_by(|a, b| a.name.encode_utf16().cmp(b.name.encode_utf16()));
-            (!fields.is_empty()).then(|| SparkType::Struct(fields.into()))
+            let fields: Vec<_> = fields.iter().filter(|field| !field.name.is_empty()).filter_map(field).collect();
+            (!fields.is_empty()).then(|| sorted_struct(fields))
         }
         other => Some(other.clone()),
     }
@@ -111,7 +149,7 @@ impl SliceTask for InferType {
     fn run(&self, slice: &FileSlice) -> Result<SparkType> {
         let json = &self.0;
         let ((mut source, documents), mut sample) = (json.open(slice)?, Sample::new(json.sampling_ratio));
-        let times = json.infer_timestamp.then(|| json.times.parser(&SparkType::Timestamp)).transpose()?;
+        let times = json.inferred_times()?;
         let (mut root, mut has_damage) = (Shape::object(), false);
         let mut observe = |document: Document| {
             let mut observer =
@@ -157,6 +195,10 @@ fn past_limit(limit: String) -> Stop {
     Stop::Limit(Box::new(SqlError::other(format!(
         "A schema is inferred only if {limit}. Give one, with a MAP or a STRING there."
     ))))
+}
+
+fn too_deep() -> Stop {
+    past_limit(format!("values nest at most {MAX_TYPE_DEPTH} deep"))
 }
 
 struct Observer<'a> {
@@ -230,9 +272,7 @@ impl Observer<'_> {
             )?;
         }
         match (lexer.token, shape) {
-            _ if depth > MAX_TYPE_DEPTH => {
-                return Err(past_limit(format!("values nest at most {MAX_TYPE_DEPTH} deep")));
-            }
+            _ if depth > MAX_TYPE_DEPTH => return Err(too_deep()),
             (Token::StartObject, Shape::Object(keys, shapes)) => {
                 let mut position = Position::default();
                 while let Some(number) = keys.next(lexer, &mut position)? {
@@ -256,6 +296,31 @@ impl Observer<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The type of the value that starts with the current token. Unlike a [`Shape`], it keeps a name that repeats.
+    fn type_of(&mut self, lexer: &mut Lexer, depth: usize) -> Result<SparkType, Stop> {
+        Ok(match lexer.token {
+            _ if depth > MAX_TYPE_DEPTH => return Err(too_deep()),
+            Token::None => SparkType::Null,
+            Token::StartObject => {
+                let mut fields = Vec::new();
+                while lexer.next()? == Token::Name {
+                    let name = lexer.resolve(lexer.name, &mut self.scratch).as_str().to_owned();
+                    lexer.next()?;
+                    fields.push(StructField { name, data_type: self.type_of(lexer, depth + 1)? });
+                }
+                sorted_struct(fields)
+            }
+            Token::StartArray => {
+                let mut element = SparkType::Null;
+                while lexer.next()? != Token::EndArray {
+                    element = merge(&element, &self.type_of(lexer, depth + 1)?);
+                }
+                SparkType::Array(element.into())
+            }
+            _ => self.scalar(lexer),
+        })
     }
 
     #[inline(always)]

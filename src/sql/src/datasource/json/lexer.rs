@@ -24,6 +24,23 @@ pub(super) struct Syntax {
     pub(super) control_characters: bool,
 }
 
+impl Syntax {
+    /// Of `parse_json`.
+    pub(super) const STRICT: Self = Self {
+        is_decoded: true,
+        comments: false,
+        unquoted_names: false,
+        single_quotes: false,
+        leading_zeros: false,
+        non_numeric_numbers: false,
+        any_escape: false,
+        control_characters: false,
+    };
+
+    /// Of the other functions that take no options.
+    pub(super) const OF_FUNCTIONS: Self = Self { single_quotes: true, control_characters: true, ..Self::STRICT };
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Token {
     /// There is no token: the document has ended, or a name had no readable value.
@@ -61,6 +78,12 @@ pub(super) enum Problem {
     Mismatch,
     #[error("it is not an object or an array of objects")]
     NoObject,
+    #[error("it is an array, and the schema is a struct")]
+    ArrayForStruct,
+    #[error("a string stands where a number should be")]
+    StringForNumber,
+    #[error("an object has a name twice")]
+    RepeatedName,
 }
 
 /// Where the characters of a string or a name are.
@@ -114,6 +137,21 @@ impl<'a> Lexer<'a> {
             in_object: false,
             expects_comma: false,
         }
+    }
+
+    /// A lexer of a string, in which a byte order mark is a character like any other.
+    #[inline]
+    pub(super) fn of_string(document: &'a str, syntax: Syntax) -> Self {
+        Self { at: 0, ..Self::new(document.into(), Syntax { is_decoded: true, ..syntax }) }
+    }
+
+    /// The first token. What follows the first value is ignored, but a number must end in white space.
+    #[inline]
+    pub(super) fn first(&mut self) -> Result<Token, Problem> {
+        let token = self.next()?;
+        let is_number = matches!(token, Token::Integer | Token::Float) && self.bytes[self.at - 1].is_ascii_digit();
+        let goes_on = self.bytes.get(self.at).is_some_and(|byte| !b" \t\n\r".contains(byte));
+        if is_number && goes_on { Err(Problem::Number) } else { Ok(token) }
     }
 
     /// The text from the start of the last value up to here.

@@ -1,24 +1,31 @@
-//! JSON files: a document on each line, or one in each file.
+//! JSON files, with a document on each line or one in each file, and the JSON in strings.
 
+mod copy;
 mod infer;
 mod keys;
 mod lexer;
+mod path;
 mod reader;
 mod scalars;
+mod strings;
 mod writer;
 
-use firesteel_conf::SparkConf;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::infer::merge_types;
 use self::lexer::Syntax;
+pub(crate) use self::path::Picker;
+pub(crate) use self::reader::has_other_keys;
+pub(crate) use self::strings::{Splitter, array_length};
+pub(crate) use self::writer::{has_nested_keys, write_floating, write_string};
 use super::files::FileSlice;
 use super::format::{Access, Batches, FileFormat, FileWriter, Scan, unsupported_type};
 use super::jobs::Jobs;
-use super::keys::JSON_IGNORE_NULL_FIELDS;
 use super::options::Options;
 use super::store::{FileStatus, Output};
-use super::textual::{self, Chunk, Damage, Framing, LineEnd, Rows, Sample, Slice, Source, Times, take_default};
-use crate::error::Result;
+use super::textual::{self, Chunk, Damage, Framing, LineEnd, Rows, Sample, Slice, Source, Times};
+use crate::conf::SqlConf;
+use crate::error::{Result, SqlError};
 use crate::types::{SparkType, StructField};
 
 /// Spark's options, by their meaning.
@@ -26,7 +33,7 @@ use crate::types::{SparkType, StructField};
 pub(crate) struct Json {
     framing: Framing,
     times: Times,
-    damage: Damage,
+    pub(crate) damage: Damage,
     syntax: Syntax,
     multi_line: bool,
     primitives_as_string: bool,
@@ -35,13 +42,13 @@ pub(crate) struct Json {
     drop_field_if_all_null: bool,
     sampling_ratio: f64,
     ignore_null_fields: bool,
+    pretty: bool,
     /// Later characters are written as escapes.
     last_plain: char,
 }
 
 impl Json {
-    pub(crate) fn new(options: &mut Options, conf: &SparkConf) -> Result<Self> {
-        take_default(options, "pretty", "false")?;
+    pub(crate) fn new(options: &mut Options, conf: &SqlConf) -> Result<Self> {
         let (framing, times, damage) =
             (Framing::new(options)?, Times::new(options, conf)?, Damage::new(options, conf)?);
         let (has_encoding, sampling_ratio) =
@@ -67,7 +74,8 @@ impl Json {
             infer_timestamp: flag("inferTimestamp", false)?,
             drop_field_if_all_null: flag("dropFieldIfAllNull", false)?,
             sampling_ratio,
-            ignore_null_fields: flag("ignoreNullFields", conf.get(&JSON_IGNORE_NULL_FIELDS)?)?,
+            ignore_null_fields: flag("ignoreNullFields", conf.json_ignores_null_fields)?,
+            pretty: flag("pretty", false)?,
             last_plain: if flag("writeNonAsciiCharacterAsCodePoint", false)? { '\x7f' } else { char::MAX },
         })
     }
@@ -121,6 +129,9 @@ impl FileFormat for Json {
             Access::Read => {
                 reader::check_map_keys(schema)?;
                 self.times.parser(&SparkType::Struct(schema.into())).and(self.damage.check_schema(schema))
+            }
+            Access::Write if schema.iter().any(|field| field.data_type.contains(has_nested_keys)) => {
+                Err(SqlError::unsupported("writing JSON of a map whose keys are arrays or structs"))
             }
             Access::Write => textual::check_encoder(&writer::JsonWriter::new(self, schema), schema),
         }

@@ -5,15 +5,15 @@ use std::str::FromStr;
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 
+use super::copy::LAST_PLAIN_IN_BYTES;
 use super::keys::{Keys, Position};
 use super::lexer::{Lexer, Problem, Syntax, Token};
-use super::writer::write_string;
 use super::{Documents, Json};
 use crate::datasource::textual::{Chunk, Column, Decoder, Plain, Rows, Slice, TimeParser, parse_decimal};
 use crate::error::{Result, SqlError};
 use crate::types::calendar::MICROS_PER_SECOND;
-use crate::types::text::write_floating;
-use crate::types::{SparkType, StructField, interval, parse};
+use crate::types::variant::Builder;
+use crate::types::{SparkType, StructField, interval};
 
 /// How many names that are not in the schema are remembered at each place in it, so as to pass over them quickly.
 const OTHER_KEYS: usize = 512;
@@ -24,8 +24,12 @@ const FIRST_GREGORIAN_DAY: i32 = -141_427;
 const BASE64: GeneralPurpose =
     GeneralPurpose::new(&base64::alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
 
+/// Whether `part` is a map whose keys are not strings.
+pub(crate) fn has_other_keys(part: &SparkType) -> bool {
+    matches!(part, SparkType::Map(key, _) if **key != SparkType::String)
+}
+
 pub(super) fn check_map_keys(schema: &[StructField]) -> Result<()> {
-    let has_other_keys = |part: &SparkType| matches!(part, SparkType::Map(key, _) if **key != SparkType::String);
     match schema.iter().find(|field| field.data_type.contains(has_other_keys)) {
         None => Ok(()),
         Some(field) => Err(SqlError::new(
@@ -50,9 +54,8 @@ impl Decoder for JsonReader {
                 true => Some(Flaw { problem: Problem::Garbled, field: None }).inspect(|_| rows.values.end_structs(1)),
                 false => self.parser.parse(document.text, &mut rows.values),
             };
-            if let Some(Flaw { problem, field }) = damage {
-                let cause = || field.map_or(problem.to_string(), |field| format!("{problem}, in `{field}`"));
-                rows.damaged(first_row, document.text.as_str(), cause)?;
+            if let Some(flaw) = damage {
+                rows.damaged(first_row, document.text.as_str(), || flaw.to_string())?;
                 (first_row + 1..rows.values.len()).for_each(|row| rows.damaged_too(row));
             }
         }
@@ -62,8 +65,15 @@ impl Decoder for JsonReader {
 
 /// The first thing that was wrong with a document.
 pub(super) struct Flaw {
-    problem: Problem,
+    pub(super) problem: Problem,
     field: Option<String>,
+}
+
+impl std::fmt::Display for Flaw {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}", self.problem)?;
+        self.field.iter().try_for_each(|field| write!(f, ", in `{field}`"))
+    }
 }
 
 /// The names at each place of a type, in the shape of its [`Column`].
@@ -87,10 +97,16 @@ pub(super) struct Parser {
 }
 
 impl Parser {
-    /// A parser of structs. With `keeps_text`, any value in a `STRING` column is its very text in the document.
+    /// With `keeps_text`, any value in a `STRING` column is its very text in the document.
     pub(super) fn new(json: &Json, data_type: &SparkType, keeps_text: bool) -> Result<Self> {
-        let converter =
-            Converter { times: json.times.parser(data_type)?, keeps_text, scratch: String::new(), flaw: None };
+        let converter = Converter {
+            times: json.times.parser(data_type)?,
+            keeps_text,
+            scratch: String::new(),
+            text: String::new(),
+            builder: Builder::default(),
+            flaw: None,
+        };
         Ok(Self { syntax: json.syntax, names: Names::new(&Column::new(data_type)), converter })
     }
 
@@ -105,6 +121,22 @@ impl Parser {
         rows.end_structs(1);
         self.converter.flaw.take().or(Some(Flaw { problem, field: None }))
     }
+
+    /// Appends the one value in a string, which is NULL if it is blank. If nothing of it can be saved, a struct's
+    /// fields are NULL, and a value of another type is.
+    pub(super) fn parse_string(&mut self, document: &str, values: &mut Column) -> Option<Flaw> {
+        let (row, lexer) = (values.len(), &mut Lexer::of_string(document, self.syntax));
+        let outcome = self.converter.only_value(lexer, values, &mut self.names);
+        let flaw = self.converter.flaw.take();
+        let Err(problem) = outcome else { return flaw };
+        values.truncate(row);
+        if matches!(values.data_type(), SparkType::Struct(_)) {
+            values.end_structs(1)
+        } else {
+            values.push_null()
+        }
+        Some(Flaw { problem, field: None })
+    }
 }
 
 /// Its methods fail if nothing of a value can be saved, and leave it to their caller to take back its parts.
@@ -113,6 +145,8 @@ struct Converter {
     times: TimeParser,
     keeps_text: bool,
     scratch: String,
+    text: String,
+    builder: Builder,
     flaw: Option<Flaw>,
 }
 
@@ -129,6 +163,17 @@ impl Converter {
                 }
             },
             _ => Err(Problem::NoObject),
+        }
+    }
+
+    fn only_value(&mut self, lexer: &mut Lexer, column: &mut Column, names: &mut Names) -> Result<(), Problem> {
+        match (lexer.first()?, column.data_type()) {
+            (Token::StartArray, SparkType::Struct(_)) => Err(Problem::ArrayForStruct),
+            (Token::StartObject, SparkType::Array(element)) if matches!(**element, SparkType::Struct(_)) => {
+                self.object(lexer, &mut column.children[0], &mut names.children[0]).map(|()| column.end_list())
+            }
+            (Token::Null, other) if *other != SparkType::Variant => Err(Problem::Mismatch),
+            _ => self.value(lexer, column, names),
         }
     }
 
@@ -191,6 +236,14 @@ impl Converter {
                 column.push_text(lexer.resolve(lexer.string, &mut self.scratch));
                 Some(())
             }
+            (token, SparkType::Variant) if token != Token::None => {
+                self.builder.clear();
+                lexer.build(&mut self.builder, &mut self.scratch)?;
+                column.push_variant(&mut self.builder).ok()
+            }
+            (Token::String, SparkType::Float | SparkType::Double) if lexer.string.start < lexer.string.end => {
+                return self.parse_string(lexer, column).ok_or(Problem::StringForNumber);
+            }
             (Token::String, _) => self.parse_string(lexer, column),
             (Token::Null | Token::None, _) | (_, SparkType::Null) => {
                 column.push_null();
@@ -229,6 +282,7 @@ impl Converter {
                 column.push(interval::parse_ansi(text, first, last).ok()? as i32)
             }
             SparkType::DayTimeInterval(first, last) => column.push(interval::parse_ansi(text, first, last).ok()?),
+            SparkType::CalendarInterval => column.push_interval(text),
             SparkType::Null => column.push_null(),
             _ => return None,
         }
@@ -244,7 +298,9 @@ impl Converter {
             lexer.skip_children()?;
             column.push_text(lexer.since(start));
         } else {
-            column.push_text(rewrite(lexer, &mut self.scratch)?.as_str().into());
+            self.text.clear();
+            lexer.rewrite(&mut self.text, &mut self.scratch, LAST_PLAIN_IN_BYTES)?;
+            column.push_text(self.text.as_str().into());
         }
         Ok(())
     }
@@ -283,48 +339,4 @@ fn floating<T: FromStr>(text: &str) -> Option<T> {
 
 fn non_numeric(text: &str) -> Option<f32> {
     matches!(text, "NaN" | "Infinity" | "+Infinity" | "-Infinity" | "+INF" | "-INF").then(|| floating(text))?
-}
-
-/// The value that starts with the current token, written anew with no white space.
-fn rewrite(lexer: &mut Lexer, scratch: &mut String) -> Result<String, Problem> {
-    let (mut out, mut depth) = (String::new(), 0);
-    loop {
-        if !matches!(lexer.token, Token::EndObject | Token::EndArray)
-            && !out.is_empty()
-            && !out.ends_with(['{', '[', ':'])
-        {
-            out.push(',');
-        }
-        match lexer.token {
-            Token::None => return Err(Problem::Truncated),
-            Token::Name => {
-                write_string(&mut out, lexer.resolve(lexer.name, scratch).as_str(), '\u{ffff}');
-                out.push(':');
-            }
-            Token::String => write_string(&mut out, lexer.resolve(lexer.string, scratch).as_str(), '\u{ffff}'),
-            Token::Integer => {
-                let (negative, digits) = parse::sign(lexer.since(lexer.start).as_str());
-                match digits.trim_start_matches('0') {
-                    "" => out.push('0'),
-                    digits => out.extend([if negative { "-" } else { "" }, digits]),
-                }
-            }
-            Token::Float => {
-                let value: f64 = floating(lexer.since(lexer.start).as_str()).ok_or(Problem::Number)?;
-                let quote = (!value.is_finite()).then_some('"');
-                out.extend(quote);
-                write_floating(&mut out, value);
-                out.extend(quote);
-            }
-            Token::True | Token::False | Token::Null => out.push_str(lexer.since(lexer.start).as_str()),
-            bracket => {
-                depth += if matches!(bracket, Token::StartObject | Token::StartArray) { 1 } else { -1 };
-                out.push_str(lexer.since(lexer.at - 1).as_str());
-            }
-        }
-        if depth == 0 {
-            return Ok(out);
-        }
-        lexer.next()?;
-    }
 }

@@ -1,18 +1,20 @@
 //! Rows as JSON objects.
 
-use std::fmt::Write;
+use std::fmt::{LowerExp, Write};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use datafusion::arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
-use datafusion::arrow::datatypes::{Date32Type, TimestampMicrosecondType};
+use datafusion::arrow::datatypes::{
+    Date32Type, DurationMicrosecondType, Float32Type, Float64Type, IntervalYearMonthType, TimestampMicrosecondType,
+};
 
 use super::Json;
 use super::scalars::is_special;
 use crate::datasource::textual::{Encoder, find, nullable};
 use crate::error::{Result, SqlError};
-use crate::types::text::Writer;
-use crate::types::{SparkType, StructField};
+use crate::types::text::{self, Writer};
+use crate::types::{SparkType, StructField, variant};
 
 pub(super) struct JsonWriter {
     json: Json,
@@ -21,7 +23,10 @@ pub(super) struct JsonWriter {
 
 impl Encoder for JsonWriter {
     fn rows<'a>(&'a self, batch: &'a RecordBatch) -> Result<Writer<'a>> {
-        let (object, separator) = (self.object(batch.columns(), &self.schema)?, self.json.framing.written_separator());
+        let object = self
+            .json
+            .laid_out(self.json.object(batch.columns(), &self.schema)?, &SparkType::Struct(self.schema[..].into()))?;
+        let separator = self.json.framing.written_separator();
         Ok(Box::new(move |out, row| object(out, row).map(|()| out.push_str(separator))))
     }
 }
@@ -30,15 +35,31 @@ impl JsonWriter {
     pub(super) fn new(json: &Json, schema: &[StructField]) -> Self {
         Self { json: json.clone(), schema: schema.to_vec() }
     }
+}
+
+impl Json {
+    /// The writer of the values in `array` that are not NULL, each as a document.
+    pub(crate) fn documents<'a>(&self, array: &'a dyn Array, data_type: &SparkType) -> Result<Writer<'a>> {
+        self.laid_out(self.value(array, data_type)?, data_type)
+    }
+
+    fn laid_out<'a>(&self, write: Writer<'a>, data_type: &SparkType) -> Result<Writer<'a>> {
+        if !self.pretty || *data_type == SparkType::Variant {
+            return Ok(write);
+        } else if data_type.contains(|part| *part == SparkType::Variant) {
+            return Err(SqlError::unsupported("the option `pretty` for a value that holds a VARIANT"));
+        }
+        Ok(rewritten(write, write_pretty))
+    }
 
     fn object<'a>(&self, columns: &'a [ArrayRef], fields: &[StructField]) -> Result<Writer<'a>> {
         let mut members = Vec::new();
         for (array, field) in columns.iter().zip(fields) {
             let mut key = String::from(',');
-            write_string(&mut key, &field.name, self.json.last_plain);
+            write_string(&mut key, &field.name, self.last_plain);
             members.push((key + ":", nullable(array), self.value(array, &field.data_type)?));
         }
-        let ignores_nulls = self.json.ignore_null_fields;
+        let ignores_nulls = self.ignore_null_fields;
         Ok(Box::new(move |out, row| {
             out.push('{');
             let start = out.len();
@@ -56,7 +77,7 @@ impl JsonWriter {
 
     /// The writer of values that are not NULL.
     fn value<'a>(&self, array: &'a dyn Array, data_type: &SparkType) -> Result<Writer<'a>> {
-        let last_plain = self.json.last_plain;
+        let last_plain = self.last_plain;
         Ok(match data_type {
             SparkType::String => {
                 let strings = array.as_string_view();
@@ -84,57 +105,83 @@ impl JsonWriter {
                 };
                 listed(['{', '}'], map.value_offsets(), Box::new(entry))
             }
-            _ => {
-                let text = self.json.times.writer(array, data_type)?;
-                match data_type {
-                    SparkType::Float | SparkType::Double => Box::new(move |out, row| {
-                        let start = out.len();
-                        text(out, row)?;
-                        // NaN and the infinities are written as strings.
-                        if out.ends_with(['N', 'y']) {
-                            out.insert(start, '"');
-                            out.push('"');
-                        }
-                        Ok(())
-                    }),
-                    _ if data_type.is_numeric() || *data_type == SparkType::Boolean => text,
-                    _ if self.json.times.writes_iso(data_type) => quoted(text),
-                    _ => escaped(text, last_plain),
-                }
+            SparkType::Variant => {
+                let (read, zone) = (variant::reader(array), self.times.zone);
+                Box::new(move |out, row| read(row).value()?.write_json(out, zone))
             }
+            SparkType::Float => each(array.as_primitive::<Float32Type>().values(), write_floating),
+            SparkType::Double => each(array.as_primitive::<Float64Type>().values(), write_floating),
+            _ if data_type.is_numeric() || *data_type == SparkType::Boolean => self.times.writer(array, data_type)?,
+            _ if self.times.writes_iso(data_type) => quoted(self.times.writer(array, data_type)?),
+            _ => self.escaped(self.times.writer(array, data_type)?),
         })
     }
 
     fn element<'a>(&self, array: &'a dyn Array, data_type: &SparkType) -> Result<Writer<'a>> {
-        let (is_null, write) = (nullable(array), self.value(array, data_type)?);
-        Ok(Box::new(move |out, at| {
-            if is_null(at) {
-                out.push_str("null")
-            } else {
-                write(out, at)?
-            }
-            Ok(())
-        }))
+        Ok(or_null(array, self.value(array, data_type)?))
+    }
+
+    fn key<'a>(&self, array: &'a dyn Array, data_type: &SparkType) -> Result<Writer<'a>> {
+        match data_type {
+            SparkType::String => self.value(array, data_type),
+            _ if data_type.is_nested() => Ok(self.escaped(self.held(array, data_type)?)),
+            _ => self.held(array, data_type).map(quoted),
+        }
     }
 
     /// Spark writes a key as it holds it, so a date is a count of days and a timestamp one of microseconds.
-    fn key<'a>(&self, array: &'a dyn Array, data_type: &SparkType) -> Result<Writer<'a>> {
+    fn held<'a>(&self, array: &'a dyn Array, data_type: &SparkType) -> Result<Writer<'a>> {
         fn count<'a>(values: &'a [impl itoa::Integer]) -> Writer<'a> {
-            quoted(Box::new(|out, at| {
-                out.push_str(itoa::Buffer::new().format(values[at]));
-                Ok(())
-            }))
+            each(values, |out, value| out.push_str(itoa::Buffer::new().format(value)))
         }
-        match data_type {
-            SparkType::String | SparkType::Null => self.value(array, data_type),
-            SparkType::Date => Ok(count(array.as_primitive::<Date32Type>().values())),
-            _ if data_type.is_timestamp() => Ok(count(array.as_primitive::<TimestampMicrosecondType>().values())),
-            _ if data_type.is_numeric() || *data_type == SparkType::Boolean => {
-                self.json.times.writer(array, data_type).map(quoted)
+        Ok(match data_type {
+            SparkType::Date => count(array.as_primitive::<Date32Type>().values()),
+            SparkType::YearMonthInterval(..) => count(array.as_primitive::<IntervalYearMonthType>().values()),
+            SparkType::DayTimeInterval(..) => count(array.as_primitive::<DurationMicrosecondType>().values()),
+            _ if data_type.is_timestamp() => count(array.as_primitive::<TimestampMicrosecondType>().values()),
+            SparkType::Array(element) => {
+                let list = array.as_list::<i32>();
+                listed(['[', ']'], list.value_offsets(), or_null(list.values(), self.held(list.values(), element)?))
             }
-            _ => Err(SqlError::unsupported(format!("writing JSON of a map whose keys are {}", data_type.sql()))),
-        }
+            SparkType::Struct(fields) => {
+                let columns = array.as_struct().columns().iter().zip(fields.iter());
+                let write = columns.map(|(column, field)| Ok(or_null(column, self.held(column, &field.data_type)?)));
+                let fields = write.collect::<Result<Vec<_>>>()?;
+                Box::new(move |out, row| text::write_list(out, ["[", ",", "]"], &fields, |out, field| field(out, row)))
+            }
+            SparkType::Binary => return Err(SqlError::unsupported("writing JSON of a map whose keys are BINARY")),
+            _ => self.times.writer(array, data_type)?,
+        })
     }
+
+    fn escaped<'a>(&self, write: Writer<'a>) -> Writer<'a> {
+        let last_plain = self.last_plain;
+        rewritten(write, move |out, text| write_string(out, text, last_plain))
+    }
+}
+
+/// Whether Spark's text for the keys of the map `part` depends on how it happens to hold them, unless they are constant.
+pub(crate) fn has_nested_keys(part: &SparkType) -> bool {
+    matches!(part, SparkType::Map(key, _) if key.is_nested())
+}
+
+fn each<'a, T: Copy>(values: &'a [T], write: impl Fn(&mut String, T) + 'a) -> Writer<'a> {
+    Box::new(move |out, row| {
+        write(out, values[row]);
+        Ok(())
+    })
+}
+
+fn or_null<'a>(array: &dyn Array, write: Writer<'a>) -> Writer<'a> {
+    let is_null = nullable(array);
+    Box::new(move |out, at| {
+        if is_null(at) {
+            out.push_str("null")
+        } else {
+            write(out, at)?
+        }
+        Ok(())
+    })
 }
 
 fn quoted(write: Writer) -> Writer {
@@ -144,14 +191,61 @@ fn quoted(write: Writer) -> Writer {
     })
 }
 
-fn escaped(write: Writer, last_plain: char) -> Writer {
+/// Hands the text that `write` makes to `rewrite`.
+fn rewritten<'a>(write: Writer<'a>, rewrite: impl Fn(&mut String, &str) + 'a) -> Writer<'a> {
+    let scratch = std::cell::RefCell::new(String::new());
     Box::new(move |out, row| {
-        let start = out.len();
-        write(out, row)?;
-        let text = out.split_off(start);
-        write_string(out, &text, last_plain);
-        Ok(())
+        let text = &mut *scratch.borrow_mut();
+        text.clear();
+        write(text, row).map(|()| rewrite(out, text))
     })
+}
+
+/// Writes `compact` with each field on a line of its own. The elements of an array stay on one line.
+fn write_pretty(out: &mut String, compact: &str) {
+    let (mut open, mut indent, mut characters) = (Vec::new(), 0, compact.chars().peekable());
+    let new_line =
+        |out: &mut String, indent| out.extend(std::iter::once("\n").chain(std::iter::repeat_n("  ", indent)));
+    while let Some(character) = characters.next() {
+        match character {
+            '"' => {
+                out.push('"');
+                while let Some(inner) = characters.next_if(|inner| *inner != '"') {
+                    out.push(inner);
+                    out.extend(characters.next_if(|_| inner == '\\'));
+                }
+                out.extend(characters.next());
+            }
+            '{' | '[' if let Some(close) = characters.next_if(|next| matches!(next, '}' | ']')) => {
+                out.extend([character, ' ', close])
+            }
+            '{' | '[' | ',' => {
+                out.push(character);
+                open.extend((character != ',').then_some(character));
+                indent += usize::from(character == '{');
+                if open.last() == Some(&'{') { new_line(out, indent) } else { out.push(' ') }
+            }
+            '}' | ']' => {
+                indent -= usize::from(character == '}');
+                if open.pop() == Some('{') {
+                    new_line(out, indent)
+                } else {
+                    out.push(' ')
+                }
+                out.push(character);
+            }
+            ':' => out.push_str(" : "),
+            _ => out.push(character),
+        }
+    }
+}
+
+/// NaN and the infinities are written as strings.
+pub(crate) fn write_floating<T: Copy + Into<f64> + LowerExp + zmij::Float>(out: &mut String, value: T) {
+    let quote = (!value.into().is_finite()).then_some('"');
+    out.extend(quote);
+    text::write_floating(out, value);
+    out.extend(quote);
 }
 
 fn listed<'a>([open, close]: [char; 2], offsets: &'a [i32], write: Writer<'a>) -> Writer<'a> {
@@ -170,7 +264,7 @@ fn listed<'a>([open, close]: [char; 2], offsets: &'a [i32], write: Writer<'a>) -
 
 /// Characters after `last_plain` are written as escapes.
 #[inline]
-pub(super) fn write_string(out: &mut String, text: &str, last_plain: char) {
+pub(crate) fn write_string(out: &mut String, text: &str, last_plain: char) {
     out.push('"');
     // With the text in `out`, and room after it, even a short one can be searched a block at a time.
     let start = out.len();

@@ -101,6 +101,7 @@ impl FileFormat for Parquet {
         if let Some(column) = has(|part| *part == SparkType::CalendarInterval) {
             return Err(unsupported_type(self.name(), column));
         }
+        super::format::refuse_variants(self.name(), schema)?;
         if access == Access::Read {
             return Ok(());
         }

@@ -1,12 +1,16 @@
 //! A column of any type that is filled a value at a time. Unlike Arrow's builders, it can take values back.
 
-use datafusion::arrow::array::{ArrayData, BinaryViewArray, BooleanBufferBuilder, StringViewArray, make_view};
+use datafusion::arrow::array::{
+    ArrayData, ArrayRef, BinaryViewArray, BooleanBufferBuilder, StringViewArray, make_array, make_view,
+};
 use datafusion::arrow::buffer::{BooleanBuffer, Buffer, MutableBuffer, NullBuffer, ScalarBuffer};
 use datafusion::arrow::datatypes::{ArrowNativeType, DataType, ToByteSlice};
 
 use super::bytes::{Slice, load};
 use crate::error::Result;
 use crate::types::SparkType;
+use crate::types::interval::Units;
+use crate::types::variant::Builder;
 
 /// Text up to this length is held in its view.
 const INLINE_BYTES: usize = 12;
@@ -22,6 +26,9 @@ const INLINE_MASKS: [u128; INLINE_BYTES + 1] = {
     masks
 };
 
+/// A buffer of text is not added to past this size, so that offsets into it fit in a view.
+const FULL_BYTES: usize = 1 << 30;
+
 pub(crate) struct Column {
     data_type: SparkType,
     len: usize,
@@ -30,9 +37,11 @@ pub(crate) struct Column {
     width: usize,
     /// The text and bytes that are too long for their views.
     data: Vec<u8>,
+    /// What `data` held when it was full.
+    full: Vec<Buffer>,
     /// The rows that are NULL, in order.
     nulls: Vec<u32>,
-    /// The elements of an array, the keys and the values of a map, or the fields of a struct.
+    /// The elements of an array, the keys and the values of a map, the fields of a struct, or the two parts of a variant.
     pub(crate) children: Vec<Column>,
 }
 
@@ -44,6 +53,7 @@ impl Column {
             SparkType::Array(element) => (size_of::<i32>(), vec![Self::new(element)]),
             SparkType::Map(key, value) => (size_of::<i32>(), vec![Self::new(key), Self::new(value)]),
             SparkType::Struct(fields) => (0, fields.iter().map(|field| Self::new(&field.data_type)).collect()),
+            SparkType::Variant => (0, vec![Self::new(&SparkType::Binary), Self::new(&SparkType::Binary)]),
             other => (other.to_arrow().primitive_width().unwrap_or(0), vec![]),
         };
         Self {
@@ -52,6 +62,7 @@ impl Column {
             values: MutableBuffer::new(0),
             width,
             data: vec![],
+            full: vec![],
             nulls: vec![],
             children,
         }
@@ -102,9 +113,42 @@ impl Column {
 
     #[inline(always)]
     fn long_view(&mut self, bytes: &[u8]) -> u128 {
-        let offset = u32::try_from(self.data.len()).expect("a batch is cut long before 4 GiB");
+        if self.data.len() > FULL_BYTES {
+            self.full.push(std::mem::take(&mut self.data).into());
+        }
+        let place = (self.data.len() as u128) << 32 | self.full.len() as u128;
         self.data.extend_from_slice(bytes);
-        u128::from(offset) << 96 | u128::from(u32::from_le_bytes(load(bytes, 0))) << 32 | u128::from(bytes.len() as u32)
+        place << 64 | u128::from(u32::from_le_bytes(load(bytes, 0))) << 32 | u128::from(bytes.len() as u32)
+    }
+
+    /// Appends the calendar interval in `text`, or else NULL.
+    pub(crate) fn push_interval(&mut self, text: &str) {
+        match Units::parse(text).and_then(|units| units.to_calendar()) {
+            Ok(interval) => self.push(interval),
+            Err(_) => self.push_null(),
+        }
+    }
+
+    /// Appends the variant that `builder` has been given.
+    pub(crate) fn push_variant(&mut self, builder: &mut Builder) -> Result<()> {
+        builder.finish().map(|parts| self.push_variant_bytes(parts))
+    }
+
+    /// Appends a variant's value and metadata. Rows often have the same metadata, and then share it.
+    pub(crate) fn push_variant_bytes(&mut self, [value, metadata]: [&[u8]; 2]) {
+        self.children[0].push_binary(value);
+        let column = &mut self.children[1];
+        let last =
+            column.values.typed_data::<u128>().last().map(|view| (*view as u32, (view >> 64) as u32, view >> 96));
+        match last.map(|(len, buffer, offset)| (len as usize, buffer as usize, offset as usize)) {
+            Some((len, buffer, offset))
+                if len > INLINE_BYTES && buffer == column.full.len() && column.data[offset..][..len] == *metadata =>
+            {
+                column.repeat_last()
+            }
+            _ => column.push_binary(metadata),
+        }
+        self.len += 1;
     }
 
     /// Appends the last string again, and shares its text.
@@ -132,7 +176,7 @@ impl Column {
         self.nulls.push(self.len as u32);
         match self.data_type {
             SparkType::Array(_) | SparkType::Map(..) => self.end_list(),
-            SparkType::Struct(_) => self.end_structs(1),
+            SparkType::Struct(_) | SparkType::Variant => self.end_structs(1),
             _ => {
                 self.values.extend_zeros(self.width);
                 self.len += 1;
@@ -161,6 +205,10 @@ impl Column {
             _ => self.len,
         };
         self.children.iter_mut().for_each(|child| child.truncate(elements));
+    }
+
+    pub(crate) fn into_array(mut self) -> Result<ArrayRef> {
+        self.finish().map(make_array)
     }
 
     /// Takes out all the rows.
@@ -196,7 +244,7 @@ impl Column {
     fn finish_views(&mut self, views: ScalarBuffer<u128>, nulls: Option<NullBuffer>) -> Result<ArrayData> {
         let next = Vec::with_capacity(self.data.len() + self.data.len() / 16);
         let data = std::mem::replace(&mut self.data, next);
-        let buffers: Vec<Buffer> = if data.is_empty() { vec![] } else { vec![data.into()] };
+        let buffers: Vec<Buffer> = self.full.drain(..).chain((!data.is_empty()).then(|| data.into())).collect();
         if self.data_type == SparkType::Binary {
             return Ok(BinaryViewArray::try_new(views, buffers, nulls)?.into());
         }

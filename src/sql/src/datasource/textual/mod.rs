@@ -14,7 +14,6 @@ mod source;
 mod times;
 mod writer;
 
-use firesteel_conf::SparkConf;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::bytes::{Slice, find, load};
@@ -26,9 +25,9 @@ pub(crate) use self::rows::{Damage, Decoder, Mode, Rows, batches, malformed};
 pub(crate) use self::source::{Chunk, LineEnd, Source};
 pub(crate) use self::times::{TimeParser, Times};
 pub(crate) use self::writer::{Encoder, check_encoder, file_writer, nullable};
-use super::keys;
 use super::options::{Options, invalid};
 use super::store::FileStatus;
+use crate::conf::SqlConf;
 use crate::error::{Result, SqlError};
 
 /// The longest line or record, or the largest file that is read as one record.
@@ -114,7 +113,7 @@ pub(crate) fn take_default(options: &mut Options, key: &str, default: &str) -> R
 }
 
 impl Damage {
-    pub(crate) fn new(options: &mut Options, conf: &SparkConf) -> Result<Self> {
+    pub(crate) fn new(options: &mut Options, conf: &SqlConf) -> Result<Self> {
         let mode = match options.take("mode") {
             None => Mode::Permissive,
             Some(name) => match name.to_ascii_uppercase().as_str() {
@@ -124,8 +123,7 @@ impl Damage {
                 _ => return Err(invalid("mode", &name, "it must be PERMISSIVE, DROPMALFORMED or FAILFAST")),
             },
         };
-        let column =
-            options.take("columnNameOfCorruptRecord").unwrap_or(conf.get(&keys::COLUMN_NAME_OF_CORRUPT_RECORD)?);
+        let column = options.take("columnNameOfCorruptRecord").unwrap_or_else(|| conf.corrupt_record_column.clone());
         Ok(Self { mode, column })
     }
 }

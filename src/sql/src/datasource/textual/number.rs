@@ -42,7 +42,7 @@ impl Plain {
 
     /// The signed digits, and how many of them follow the point.
     #[inline(always)]
-    fn unscaled(self) -> Option<(i64, u8)> {
+    pub(crate) fn unscaled(self) -> Option<(i64, u8)> {
         let scale = self.scale.unwrap_or(0);
         let value = self.mantissa as i64;
         (1..=MAX_DIGITS)

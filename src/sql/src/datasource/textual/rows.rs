@@ -1,8 +1,7 @@
 //! Rows on their way into batches, and what becomes of damaged records.
 
-use datafusion::arrow::array::{BooleanArray, RecordBatch, RecordBatchOptions, make_array};
+use datafusion::arrow::array::{ArrayRef, AsArray, BooleanArray, RecordBatch, make_array};
 use datafusion::arrow::compute::filter_record_batch;
-use datafusion::arrow::datatypes::SchemaRef;
 use serde::{Deserialize, Serialize};
 
 use super::{Chunk, Column, Source};
@@ -33,6 +32,18 @@ pub(crate) struct Damage {
 }
 
 impl Damage {
+    /// Fails unless `function` can give values of `data_type` with these options.
+    pub(crate) fn check_function(&self, function: &str, data_type: &SparkType) -> Result<()> {
+        match data_type {
+            _ if self.mode == Mode::DropMalformed => {
+                let message = format!("`{function}` cannot drop rows, so its mode must be PERMISSIVE or FAILFAST.");
+                Err(SqlError::new("PARSE_MODE_UNSUPPORTED", message))
+            }
+            SparkType::Struct(fields) => self.check_schema(fields),
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) fn check_schema(&self, schema: &[StructField]) -> Result<()> {
         match schema.iter().find(|field| field.name == self.column && field.data_type != SparkType::String) {
             None => Ok(()),
@@ -53,7 +64,8 @@ pub(crate) struct Rows {
     pub(crate) values: Column,
     /// How many rows make a batch.
     capacity: usize,
-    schema: SchemaRef,
+    /// The type of a row, with all its columns.
+    data_type: SparkType,
     mode: Mode,
     /// The place of the column for damaged records, and its values.
     corrupt: Option<(usize, Column)>,
@@ -61,12 +73,29 @@ pub(crate) struct Rows {
 }
 
 impl Rows {
-    pub(crate) fn new(scan: &Scan, damage: Option<&Damage>) -> Result<Self> {
-        let mut fields: Vec<_> = scan.columns.iter().map(|column| scan.data_schema[*column].clone()).collect();
+    /// Rows that are values of any type. Only a struct can have a column for damaged records.
+    pub(crate) fn of_type(data_type: &SparkType, damage: Option<&Damage>) -> Self {
+        let mut fields = if let SparkType::Struct(fields) = data_type { fields.to_vec() } else { Vec::new() };
         let corrupt = damage.and_then(|damage| fields.iter().position(|field| field.name == damage.column));
-        if let Some(field) = corrupt.map(|place| fields.remove(place))
-            && fields.is_empty()
-        {
+        let values = match corrupt.map(|place| fields.remove(place)) {
+            Some(_) => Column::new(&SparkType::Struct(fields.into())),
+            None => Column::new(data_type),
+        };
+        Self {
+            capacity: usize::MAX,
+            values,
+            data_type: data_type.clone(),
+            mode: damage.map_or(Mode::Permissive, |damage| damage.mode),
+            corrupt: corrupt.map(|place| (place, Column::new(&SparkType::String))),
+            dropped: Vec::new(),
+        }
+    }
+
+    pub(crate) fn new(scan: &Scan, damage: Option<&Damage>) -> Result<Self> {
+        let fields = scan.columns.iter().map(|column| scan.data_schema[*column].clone()).collect();
+        let rows = Self::of_type(&SparkType::Struct(fields), damage);
+        if rows.corrupt.is_some() && rows.values.children.is_empty() {
+            let field = &scan.data_schema[scan.columns[0]];
             let advice = match scan.data_schema.len() {
                 1 => "No record could be read. If this is JSON whose documents have several lines, set multiLine",
                 _ => "A record is damaged only in the columns that are read, so refer to those too",
@@ -74,15 +103,7 @@ impl Rows {
             let message = format!("A query cannot refer to the column `{}` alone. {advice}.", field.name);
             return Err(SqlError::new("UNSUPPORTED_FEATURE.QUERY_ONLY_CORRUPT_RECORD_COLUMN", message));
         }
-        let values = Column::new(&SparkType::Struct(fields.into()));
-        Ok(Self {
-            capacity: scan.batch_rows.min(MAX_BATCH_BYTES / values.least_row_bytes()).max(1),
-            values,
-            schema: scan.schema.clone(),
-            mode: damage.map_or(Mode::Permissive, |damage| damage.mode),
-            corrupt: corrupt.map(|place| (place, Column::new(&SparkType::String))),
-            dropped: Vec::new(),
-        })
+        Ok(Self { capacity: scan.batch_rows.min(MAX_BATCH_BYTES / rows.values.least_row_bytes()).max(1), ..rows })
     }
 
     /// How many more rows the batch should get.
@@ -114,16 +135,19 @@ impl Rows {
         }
     }
 
+    /// Takes out all the rows, with those that are to be dropped.
+    pub(crate) fn finish_values(&mut self) -> Result<ArrayRef> {
+        let values = self.values.finish()?;
+        let Some((place, column)) = &mut self.corrupt else { return Ok(make_array(values)) };
+        let mut columns = values.child_data().to_vec();
+        column.pad(values.len());
+        columns.insert(*place, column.finish()?);
+        Ok(make_array(values.into_builder().data_type(self.data_type.to_arrow()).child_data(columns).build()?))
+    }
+
     fn finish(&mut self) -> Result<RecordBatch> {
-        let len = self.values.len();
-        let mut columns = self.values.finish()?.child_data().to_vec();
-        if let Some((place, column)) = &mut self.corrupt {
-            column.pad(len);
-            columns.insert(*place, column.finish()?);
-        }
-        let (columns, options) = (columns.into_iter().map(make_array).collect(), RecordBatchOptions::new());
-        let batch =
-            RecordBatch::try_new_with_options(self.schema.clone(), columns, &options.with_row_count(Some(len)))?;
+        let batch = RecordBatch::from(self.finish_values()?.as_struct());
+        let len = batch.num_rows();
         if self.dropped.is_empty() {
             return Ok(batch);
         }

@@ -66,6 +66,12 @@ pub(crate) struct Chunk<'a> {
     pub(crate) is_lossy: bool,
 }
 
+impl<'a> Chunk<'a> {
+    pub(crate) fn whole(text: &'a str) -> Self {
+        Self { text, is_last: true, is_lossy: false }
+    }
+}
+
 /// The lines of a slice: those that follow a line end that begins in it, and the file's first line if it starts there.
 pub(crate) struct Source {
     input: Box<dyn Read + Send>,

@@ -2,11 +2,10 @@
 
 use datafusion::arrow::array::{Array, AsArray};
 use datafusion::arrow::datatypes::{Date32Type, TimestampMicrosecondType};
-use firesteel_conf::SparkConf;
 use serde::{Deserialize, Serialize};
 
 use super::take_default;
-use crate::conf::SESSION_TIME_ZONE;
+use crate::conf::SqlConf;
 use crate::datasource::options::Options;
 use crate::error::Result;
 use crate::types::pattern::Pattern;
@@ -19,7 +18,7 @@ const TIMESTAMP_NTZ_PATTERN: &str = "yyyy-MM-dd'T'HH:mm:ss[.SSS]";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Times {
-    zone: TimeZone,
+    pub(crate) zone: TimeZone,
     date: Option<String>,
     timestamp: Option<String>,
     timestamp_ntz: Option<String>,
@@ -28,10 +27,10 @@ pub(crate) struct Times {
 }
 
 impl Times {
-    pub(crate) fn new(options: &mut Options, conf: &SparkConf) -> Result<Self> {
+    pub(crate) fn new(options: &mut Options, conf: &SqlConf) -> Result<Self> {
         take_default(options, "locale", "en-US")?;
         Ok(Self {
-            zone: options.take("timeZone").map_or(Ok(conf.get(&SESSION_TIME_ZONE)?), |name| name.parse())?,
+            zone: options.take("timeZone").map_or(Ok(conf.time_zone), |name| name.parse())?,
             date: options.take("dateFormat"),
             timestamp: options.take("timestampFormat"),
             timestamp_ntz: options.take("timestampNTZFormat"),

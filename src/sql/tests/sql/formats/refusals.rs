@@ -14,7 +14,6 @@ fn options_that_are_not_honoured_are_refused_by_name() {
         ("USING csv", "encoding 'UTF-32'", "UTF-32"),
         ("USING csv", "singleVariantColumn 'v'", "singleVariantColumn"),
         ("(a TIMESTAMP) USING csv", "timestampFormat 'HH z'", "'z'"),
-        ("USING json", "pretty true", "pretty"),
         ("USING json", "header true", "header"),
         ("USING text", "encoding 'UTF-16'", "encoding"),
     ] {
