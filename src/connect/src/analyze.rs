@@ -14,9 +14,6 @@ use crate::proto::analyze_plan_request::explain::ExplainMode;
 use crate::proto::analyze_plan_response::{self as response, Result as Answer};
 use crate::session::Session;
 
-/// The release of Apache Spark whose answers the engine gives.
-const SPARK_VERSION: &str = "4.1.3";
-
 pub(crate) fn answer(session: &Session, question: Option<Analyze>) -> Result<Answer> {
     let frame = |plan: Option<proto::Plan>| match Root::of(plan, session.sql.context().conf().get(&MAX_PLAN_SIZE)?)? {
         Root::Relation(relation) => session.sql.analyze(&convert::plan(session, &relation)?),
@@ -52,7 +49,9 @@ pub(crate) fn answer(session: &Session, question: Option<Analyze>) -> Result<Ans
             frame(it.plan).map(|_| Answer::IsStreaming(response::IsStreaming { is_streaming: false }))?
         }
         Analyze::InputFiles(it) => Answer::InputFiles(response::InputFiles { files: frame(it.plan)?.input_files()? }),
-        Analyze::SparkVersion(_) => Answer::SparkVersion(response::SparkVersion { version: SPARK_VERSION.to_owned() }),
+        Analyze::SparkVersion(_) => {
+            Answer::SparkVersion(response::SparkVersion { version: firesteel_sql::functions::SPARK_VERSION.to_owned() })
+        }
         Analyze::DdlParse(it) => {
             let (data_type, details) = firesteel_sql::parser::parse_schema(&it.ddl_string)?;
             Answer::DdlParse(response::DdlParse { parsed: Some(types::to_proto(&data_type, &details)) })

@@ -159,7 +159,8 @@ impl Analyzer<'_> {
             }
         }
         if is_niladic(name) {
-            return self.expr(&crate::plan::Expr::call(&name[0], []), scope);
+            let function = if name[0].to_lowercase().ends_with("user") { "current_user" } else { &name[0] };
+            return self.expr(&crate::plan::Expr::call(function, []), scope);
         }
         match self.find(name, &self.outer)? {
             Some(column) => Ok(column),

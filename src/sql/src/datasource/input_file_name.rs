@@ -1,55 +1,88 @@
-//! `input_file_name()`. It is no function of its row, so each call is replaced by a hidden column of the scan below it.
+//! `input_file_name()` and its like. They are no functions of their row, so each call is replaced by a hidden column of
+//! the scan below it.
 
 use std::sync::Arc;
 
 use datafusion::arrow::datatypes::DataType;
 use datafusion::common::tree_node::TreeNodeRecursion::{Continue, Stop};
 use datafusion::common::tree_node::{Transformed, TreeNode};
-use datafusion::common::{Column, ScalarValue, internal_err};
+use datafusion::common::{Column, internal_err};
 use datafusion::datasource::source_as_provider;
 use datafusion::error::Result;
 use datafusion::logical_expr::expr_rewriter::NamePreserver;
 use datafusion::logical_expr::{
-    ColumnarValue, Expr, LogicalPlan, Projection, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Union,
-    Volatility, lit,
+    ColumnarValue, Expr, LogicalPlan, Projection, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, TableScan,
+    Union, Volatility,
 };
 
 use super::FileTable;
-use super::metadata::FILE_NAME;
+use super::metadata::{FILE_NAME, METADATA};
 use crate::error::SqlError;
+use crate::functions::{TypedExpr, field};
+use crate::types::SparkType;
+
+/// What a call asks about the file that a row is from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Fact {
+    Name,
+    BlockStart,
+    BlockLength,
+}
+
+impl Fact {
+    /// A call, for [`bind`] to replace.
+    pub(crate) fn call(self) -> TypedExpr {
+        let marker = ScalarUDF::new_from_impl(Marker(self, Signature::nullary(Volatility::Stable)));
+        TypedExpr::new(marker.call(Vec::new()), self.without_file().data_type)
+    }
+
+    fn without_file(self) -> TypedExpr {
+        if self == Self::Name { TypedExpr::string("") } else { TypedExpr::long(-1) }
+    }
+
+    fn of_scan(self, scan: &TableScan) -> Result<Expr> {
+        let column = |name| Expr::Column(Column::new(Some(scan.table_name.clone()), name));
+        let index = match self {
+            Self::Name => return Ok(column(FILE_NAME)),
+            Self::BlockStart => 3,
+            Self::BlockLength => 4,
+        };
+        let data_type = SparkType::from_arrow(scan.source.schema().field_with_name(METADATA)?.data_type())?;
+        Ok(field(TypedExpr::new(column(METADATA), data_type), index)?.expr)
+    }
+}
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-struct Marker(Signature);
+struct Marker(Fact, Signature);
 
 impl ScalarUDFImpl for Marker {
     fn name(&self) -> &str {
-        "input_file_name"
+        ["input_file_name", "input_file_block_start", "input_file_block_length"][self.0 as usize]
     }
 
     fn signature(&self) -> &Signature {
-        &self.0
+        &self.1
     }
 
     fn return_type(&self, _: &[DataType]) -> Result<DataType> {
-        Ok(DataType::Utf8View)
+        Ok(self.0.without_file().data_type.to_arrow())
     }
 
     fn invoke_with_args(&self, _: ScalarFunctionArgs) -> Result<ColumnarValue> {
-        internal_err!("input_file_name() was not bound to a scan")
+        internal_err!("{}() was not bound to a scan", self.name())
     }
-}
-
-/// A call, for [`bind`] to replace.
-pub(crate) fn call() -> Expr {
-    ScalarUDF::new_from_impl(Marker(Signature::nullary(Volatility::Stable))).call(Vec::new())
-}
-
-fn is_call(expr: &Expr) -> bool {
-    matches!(expr, Expr::ScalarFunction(call) if call.func.inner().is::<Marker>())
 }
 
 /// Replaces the calls in `plan`, which has no subqueries left and has not been optimized.
 pub(crate) fn bind(plan: LogicalPlan) -> Result<LogicalPlan> {
+    [Fact::Name, Fact::BlockStart, Fact::BlockLength].into_iter().try_fold(plan, bind_fact)
+}
+
+fn bind_fact(plan: LogicalPlan, fact: Fact) -> Result<LogicalPlan> {
+    let is_call = |expr: &Expr| match expr {
+        Expr::ScalarFunction(call) => call.func.inner().downcast_ref::<Marker>().is_some_and(|marker| marker.0 == fact),
+        _ => false,
+    };
     let mut calls = 0;
     let bound = plan.transform_up(|node| {
         let stop_at_call = |expr: &Expr| Ok(if is_call(expr) { Stop } else { Continue });
@@ -57,15 +90,15 @@ pub(crate) fn bind(plan: LogicalPlan) -> Result<LogicalPlan> {
             return Ok(Transformed::no(node));
         }
         calls += 1;
-        let (name, columns) = (format!("{FILE_NAME}{calls}"), node.schema().columns());
+        let (name, columns) = (format!("#{fact:?}{calls}"), node.schema().columns());
         let (node, value) = if reads_files(&node)? {
             if node.inputs().len() > 1 {
                 return Err(refusal());
             }
-            let node = node.map_children(|input| with_file_name(input, &name).map(Transformed::yes))?.data;
+            let node = node.map_children(|input| with_fact(input, fact, &name).map(Transformed::yes))?.data;
             (node, Expr::Column(Column::new_unqualified(name)))
         } else {
-            (node, no_file())
+            (node, fact.without_file().expr)
         };
         let names = NamePreserver::new(&node);
         let replace =
@@ -77,10 +110,6 @@ pub(crate) fn bind(plan: LogicalPlan) -> Result<LogicalPlan> {
         Ok(Transformed::yes(project(node.data.recompute_schema()?, columns.into_iter().map(Expr::Column))?))
     });
     Ok(bound?.data)
-}
-
-fn no_file() -> Expr {
-    lit(ScalarValue::Utf8View(Some(String::new())))
 }
 
 fn refusal() -> datafusion::error::DataFusionError {
@@ -100,23 +129,23 @@ fn project(input: LogicalPlan, columns: impl IntoIterator<Item = Expr>) -> Resul
     Ok(LogicalPlan::Projection(Projection::try_new(columns.into_iter().collect(), Arc::new(input))?))
 }
 
-/// `plan` with one more column at its end, `name`, which holds the name of each row's file.
+/// `plan` with one more column at its end, `name`, which holds `fact` for each row.
 #[recursive::recursive]
-fn with_file_name(plan: LogicalPlan, name: &str) -> Result<LogicalPlan> {
+fn with_fact(plan: LogicalPlan, fact: Fact, name: &str) -> Result<LogicalPlan> {
     let columns = plan.schema().columns().into_iter().map(Expr::Column);
-    let below = |plan: LogicalPlan| plan.map_children(|input| with_file_name(input, name).map(Transformed::yes));
+    let below = |plan: LogicalPlan| plan.map_children(|input| with_fact(input, fact, name).map(Transformed::yes));
     let (plan, value) = match plan {
         LogicalPlan::TableScan(ref scan) if is_file_scan(&plan) => {
-            let value = Expr::Column(Column::new(Some(scan.table_name.clone()), FILE_NAME));
+            let value = fact.of_scan(scan)?;
             (plan, value)
         }
         LogicalPlan::Projection(Projection { expr, input, .. }) => {
-            let input = with_file_name(Arc::unwrap_or_clone(input), name)?;
+            let input = with_fact(Arc::unwrap_or_clone(input), fact, name)?;
             return project(input, expr.into_iter().chain([Expr::Column(Column::new_unqualified(name))]));
         }
         LogicalPlan::Union(Union { inputs, .. }) => {
             let inputs =
-                inputs.into_iter().map(|input| with_file_name(Arc::unwrap_or_clone(input), name).map(Arc::new));
+                inputs.into_iter().map(|input| with_fact(Arc::unwrap_or_clone(input), fact, name).map(Arc::new));
             return Ok(LogicalPlan::Union(Union::try_new_with_loose_types(inputs.collect::<Result<_>>()?)?));
         }
         LogicalPlan::Filter(_) | LogicalPlan::SubqueryAlias(_) | LogicalPlan::Unnest(_) => {
@@ -125,7 +154,7 @@ fn with_file_name(plan: LogicalPlan, name: &str) -> Result<LogicalPlan> {
             (plan, value)
         }
         _ if reads_files(&plan)? => return Err(refusal()),
-        _ => (plan, no_file()),
+        _ => (plan, fact.without_file().expr),
     };
     project(plan, columns.chain([value.alias(name)]))
 }

@@ -13,7 +13,7 @@ use crate::types::{SparkType, StructField};
 
 /// A file's own columns are not likely to have these names.
 pub(super) const FILE_NAME: &str = "#input_file_name";
-const METADATA: &str = "#_metadata";
+pub(super) const METADATA: &str = "#_metadata";
 
 pub(super) fn columns(format: &Format) -> [(StructField, ColumnSource); 2] {
     use SparkType::{Long, String, Struct, Timestamp};

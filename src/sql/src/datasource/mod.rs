@@ -47,6 +47,7 @@ pub(crate) use self::options::Options;
 pub use self::source::DataSource;
 pub use self::store::{Entry, FileStatus, Location, Output};
 pub use self::table::FileTable;
+pub(crate) use self::textual::Charset;
 use crate::execution::InputExec;
 use crate::execution::keys::{MAX_PARTITION_BYTES, OPEN_COST};
 

@@ -254,6 +254,7 @@ macro_rules! tuple_row {
 
 tuple_row!(A 0, B 1);
 tuple_row!(A 0, B 1, C 2);
+tuple_row!(A 0, B 1, C 2, D 3);
 
 /// What a kernel can give.
 pub trait Output: Sized {

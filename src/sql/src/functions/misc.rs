@@ -1,28 +1,43 @@
 //! Functions that raise errors or describe the query.
 
 use datafusion::arrow::array::{ArrayRef, AsArray, new_null_array};
+use nix::unistd::{Uid, User};
 
 use super::TypedExpr;
 use super::args::Args;
 use super::call::Call;
 use super::function::{Function, fill};
-use super::signature::{ANY, BOOLEAN, STRING};
+use super::signature::{ANY, BOOLEAN, STRING, unexpected_type};
 use crate::conf::SqlConf;
-use crate::datasource::input_file_name;
+use crate::datasource::input_file_name::Fact;
 use crate::error::{Result, SqlError};
 use crate::types::SparkType;
+
+/// The release of Spark whose answers the engine gives.
+pub const SPARK_VERSION: &str = "4.1.3";
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
         Function::scalar(&["typeof"], &[ANY], |call| Ok(TypedExpr::string(&call.arg_type(0).to_string()))),
-        Function::scalar(&["input_file_name"], &[], |_| Ok(TypedExpr::new(input_file_name::call(), SparkType::String)))
-            .never_null(),
+        Function::scalar(&["version"], &[], |_| {
+            Ok(TypedExpr::string(&format!("{SPARK_VERSION} firesteel-{}", env!("CARGO_PKG_VERSION"))))
+        })
+        .note("The release of Spark that is matched, and this engine's version in place of a revision."),
+        Function::scalar(&["current_user", "user", "session_user"], &[], |_| Ok(TypedExpr::string(&user())))
+            .note("`SPARK_USER`, or else the owner of the driver's process."),
+        Function::scalar(&["input_file_name"], &[], |_| Ok(Fact::Name.call())).never_null(),
+        Function::scalar(&["input_file_block_start"], &[], |_| Ok(Fact::BlockStart.call())).never_null(),
+        Function::scalar(&["input_file_block_length"], &[], |_| Ok(Fact::BlockLength.call())).never_null(),
         Function::scalar(&["raise_error"], &[STRING], |mut call| {
             let [message] = call.take()?;
             raise(&call, TypedExpr::boolean(true), message)
         })
         .written("raise_error({})"),
-        Function::scalar(&["assert_true"], &[BOOLEAN, STRING], |mut call| {
+        Function::scalar(&["assert_true"], &[ANY, STRING], |mut call| {
+            if !matches!(call.arg_type(0), SparkType::Boolean | SparkType::Null) {
+                return Err(unexpected_type(call.name(), 0, "boolean", call.arg_type(0)));
+            }
+            call.conform(0, BOOLEAN)?;
             let message = if call.args.len() == 2 {
                 call.args.remove(1)
             } else {
@@ -42,6 +57,13 @@ pub(super) fn functions() -> Vec<Function> {
             .can_fail()
             .internal(),
     ]
+}
+
+fn user() -> String {
+    std::env::var("SPARK_USER").unwrap_or_else(|_| {
+        let id = Uid::effective();
+        User::from_uid(id).ok().flatten().map_or_else(|| id.to_string(), |user| user.name)
+    })
 }
 
 fn raise(call: &Call, condition: TypedExpr, message: TypedExpr) -> Result<TypedExpr> {

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, Float64Array, Int32Array, Int64Array};
+use datafusion::arrow::array::{ArrayRef, Float64Array, Int32Array, Int64Array, StringViewBuilder};
 use datafusion::arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
 use datafusion::error::Result as DataFusionResult;
@@ -11,25 +11,50 @@ use datafusion::logical_expr::{ColumnarValue, ScalarFunctionArgs, ScalarUDF, Sca
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::TypedExpr;
+use super::call::Call;
 use super::function::Function;
-use super::signature::BIGINT;
+use super::random::{Twister, XorShift};
+use super::signature::{ANY, INT, NUMERIC, Param, Takes};
+use super::string::build::Buffer;
+use super::{TypedExpr, cast};
 use crate::error::{Result, SqlError};
 use crate::execution::Task;
-use crate::types::SparkType;
+use crate::types::{Details, SparkType};
 
 /// How the names of these functions start.
 pub(crate) const PREFIX: &str = "task:";
 
+const SEED: Param = &[Takes::Int, Takes::Bigint];
+
 pub(super) fn functions() -> Vec<Function> {
+    let random = |names, params, resolver| {
+        let note = "With a seed, Spark's values, if the rows are in the same partitions.";
+        Function::scalar(names, params, resolver).optional(1).note(note)
+    };
     vec![
-        Function::scalar(&["rand", "random"], &[BIGINT], |call| {
-            let seed = if call.args.is_empty() { ScalarValue::from(fastrand::i64(..)) } else { call.constant(0)? };
-            Ok(Kind::Random(if let ScalarValue::Int64(Some(seed)) = seed { seed } else { 0 }).call())
+        random(&["rand", "random"], &[SEED], |call| Ok(Kind::Uniform(sole_seed(&call)?).call()))
+            .exact()
+            .named("rand")
+            .never_null(),
+        random(&["randn"], &[SEED], |call| Ok(Kind::Normal(sole_seed(&call)?).call())).exact().never_null(),
+        random(&["uniform"], &[NUMERIC, NUMERIC, SEED], uniform).exact(),
+        random(&["randstr"], &[INT, SEED], |call| match call.constant(0)? {
+            ScalarValue::Int32(Some(length @ 0..)) => Ok(Kind::Text(seed(&call, 1)?, length as usize).call()),
+            ScalarValue::Int32(None) => Ok(TypedExpr::string("")),
+            length => Err(SqlError::new("INVALID_PARAMETER_VALUE.LENGTH", format!("The length {length} is negative."))),
         })
-        .optional(1)
-        .never_null()
-        .note("With a seed, Spark's numbers, if the rows are in the same partitions."),
+        .never_null(),
+        random(&["uuid"], &[ANY], |call| match call.args.first() {
+            Some(arg) if arg.is_literal && matches!(arg.data_type, SparkType::Integer | SparkType::Long) => {
+                Ok(Kind::Uuid(seed(&call, 0)?).call())
+            }
+            Some(arg) if arg.data_type != SparkType::Null => {
+                Err(SqlError::new("INVALID_PARAMETER_VALUE.LONG", "The seed of `uuid` must be an integer literal."))
+            }
+            _ => Ok(Kind::Uuid(fastrand::i64(..)).call()),
+        })
+        .written("uuid()")
+        .never_null(),
         Function::scalar(&["spark_partition_id"], &[], |_| Ok(Kind::Partition.call()))
             .named("SPARK_PARTITION_ID")
             .never_null(),
@@ -37,9 +62,46 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
+/// The constant at `index`, or any seed if the call has none.
+fn seed(call: &Call, index: usize) -> Result<i64> {
+    Ok(match (index < call.args.len()).then(|| call.constant(index)).transpose()? {
+        Some(ScalarValue::Int32(Some(seed))) => seed.into(),
+        Some(ScalarValue::Int64(Some(seed))) => seed,
+        Some(_) => 0,
+        None => fastrand::i64(..),
+    })
+}
+
+fn sole_seed(call: &Call) -> Result<i64> {
+    match call.args.first().map(TypedExpr::constant).transpose()? {
+        Some(None) => Err(SqlError::new("SEED_EXPRESSION_IS_UNFOLDABLE", "The seed must be a constant.")),
+        _ => seed(call, 0),
+    }
+}
+
+fn uniform(mut call: Call) -> Result<TypedExpr> {
+    use SparkType::{Decimal, Double, Float};
+    let result = match (call.arg_type(0), call.arg_type(1)) {
+        (Double, _) | (_, Double) => Double,
+        (Float, _) | (_, Float) => Float,
+        (Decimal(p1, s1), Decimal(p2, s2)) if p1 - s1 >= p2 - s2 && s1 >= s2 => Decimal(*p1, *s1),
+        (_, decimal @ Decimal(..)) | (decimal @ Decimal(..), _) => decimal.clone(),
+        (low, high) => if low.as_decimal() < high.as_decimal() { high } else { low }.clone(),
+    };
+    (0..2).try_for_each(|index| call.constant(index).and_then(|_| call.coerce(index, &Double)))?;
+    let fraction = Kind::Uniform(seed(&call, 2)?).call().with(Details::new(true));
+    let width = call.call("-", [call.args[1].clone(), call.args[0].clone()])?;
+    cast(call.call("+", [call.args[0].clone(), call.call("*", [width, fraction])?])?, &result, call.conf)
+}
+
+/// Those that are random have a seed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Kind {
-    Random(i64),
+    Uniform(i64),
+    Normal(i64),
+    /// With a length.
+    Text(i64, usize),
+    Uuid(i64),
     Partition,
     RowId,
 }
@@ -47,7 +109,8 @@ enum Kind {
 impl Kind {
     fn data_type(self) -> SparkType {
         match self {
-            Self::Random(_) => SparkType::Double,
+            Self::Uniform(_) | Self::Normal(_) => SparkType::Double,
+            Self::Text(..) | Self::Uuid(_) => SparkType::String,
             Self::Partition => SparkType::Integer,
             Self::RowId => SparkType::Long,
         }
@@ -70,8 +133,14 @@ pub(crate) struct PerTask {
     name: String,
     signature: Signature,
     task: Task,
-    /// The generator's state, or the next id.
-    state: Mutex<Option<u64>>,
+    state: Mutex<State>,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    rows: i64,
+    numbers: Option<XorShift>,
+    uuids: Option<Twister>,
 }
 
 impl PartialEq for PerTask {
@@ -113,42 +182,33 @@ impl ScalarUDFImpl for PerTask {
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> DataFusionResult<ColumnarValue> {
         let (partition, rows, mut state) = (self.task.context()?.partition_id(), call.number_rows, self.state.lock());
+        let State { rows: given, numbers, uuids } = &mut *state;
+        let own = |seed: i64| seed.wrapping_add(partition as i64);
         let values: ArrayRef = match self.kind {
             Kind::Partition => Arc::new(Int32Array::from_value(partition as i32, rows)),
             Kind::RowId => {
-                let next = state.get_or_insert((partition as u64) << 33);
-                let first = std::mem::replace(next, *next + rows as u64) as i64;
+                let first = ((partition as i64) << 33) + std::mem::replace(given, *given + rows as i64);
                 Arc::new(Int64Array::from_iter_values(first..first + rows as i64))
             }
-            Kind::Random(seed) => {
-                let state = state.get_or_insert_with(|| spread(seed.wrapping_add(partition as i64)));
-                let mut bits = |count: u32| {
-                    *state ^= *state << 21;
-                    *state ^= *state >> 35;
-                    *state ^= *state << 4;
-                    *state & ((1 << count) - 1)
-                };
-                let next = |_| ((bits(26) << 27) + bits(27)) as f64 / (1_u64 << 53) as f64;
+            Kind::Uniform(seed) | Kind::Normal(seed) => {
+                let numbers = numbers.get_or_insert_with(|| XorShift::new(own(seed)));
+                let next = |_| if self.kind == Kind::Normal(seed) { numbers.normal() } else { numbers.uniform() };
                 Arc::new(Float64Array::from_iter_values((0..rows).map(next)))
+            }
+            Kind::Text(seed, length) => {
+                let numbers = numbers.get_or_insert_with(|| XorShift::new(own(seed)));
+                String::build(rows, |_, out| {
+                    out.extend((0..length).map(|_| numbers.alphanumeric()));
+                    Ok(Some(()))
+                })?
+            }
+            Kind::Uuid(seed) => {
+                let (uuids, mut text) = (uuids.get_or_insert_with(|| Twister::new(own(seed))), [0; 36]);
+                let mut texts = StringViewBuilder::with_capacity(rows);
+                (0..rows).for_each(|_| texts.append_value(uuids.uuid().hyphenated().encode_lower(&mut text)));
+                Arc::new(texts.finish())
             }
         };
         Ok(ColumnarValue::Array(values))
     }
-}
-
-/// The first state of Spark's xorshift generator: two Murmur3 hashes of the seed's bytes, highest first.
-fn spread(seed: i64) -> u64 {
-    let hash = |start: u32| {
-        let words = [(seed >> 32) as u32, seed as u32].map(u32::swap_bytes);
-        let mix = |hash: u32, word: u32| {
-            let word = word.wrapping_mul(0xcc9e_2d51).rotate_left(15).wrapping_mul(0x1b87_3593);
-            (hash ^ word).rotate_left(13).wrapping_mul(5).wrapping_add(0xe654_6b64)
-        };
-        let mut hash = words.into_iter().fold(start, mix) ^ 8;
-        hash = (hash ^ (hash >> 16)).wrapping_mul(0x85eb_ca6b);
-        hash = (hash ^ (hash >> 13)).wrapping_mul(0xc2b2_ae35);
-        hash ^ (hash >> 16)
-    };
-    let low = hash(0x3c07_4a61);
-    (u64::from(hash(low)) << 32) | u64::from(low)
 }

@@ -20,7 +20,7 @@ pub(crate) enum Charset {
 }
 
 impl Charset {
-    pub(super) fn named(name: &str) -> Result<Self> {
+    pub(crate) fn named(name: &str) -> Result<Self> {
         Ok(match name.to_ascii_lowercase().as_str() {
             "utf-8" | "utf8" => Self::Utf8,
             "us-ascii" | "ascii" => Self::Ascii,
@@ -67,7 +67,7 @@ impl Charset {
     }
 
     /// As in Java, a character that the set lacks becomes a question mark.
-    pub(super) fn encode(self, text: &str) -> Cow<'_, [u8]> {
+    pub(crate) fn encode(self, text: &str) -> Cow<'_, [u8]> {
         let narrow = |last: u8| {
             text.chars().map(|c| u8::try_from(c).ok().filter(|byte| *byte <= last).unwrap_or(b'?')).collect()
         };

@@ -1,7 +1,7 @@
 //! Functions of doubles, and numbers in other bases.
 
 mod rounding;
-mod strict;
+pub(super) mod strict;
 
 use std::f64::consts;
 

@@ -18,7 +18,7 @@ pub use self::array::arrays_zip;
 pub use self::element::{entries, field_of_each, item};
 pub(super) use self::lists::{Lists, Shape};
 use self::lists::{check_count, end_to_end, gather};
-pub(super) use self::map::sorted_maps;
+pub(super) use self::map::{checked_maps, sorted_maps};
 pub(super) use self::typing::have_one_shape;
 use self::typing::{array_details, element_of};
 use super::TypedExpr;

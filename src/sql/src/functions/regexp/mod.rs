@@ -9,7 +9,8 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, ListBuilder, MapBuilder, MapFieldNames, StringViewBuilder};
+use datafusion::arrow::array::{ArrayBuilder, ArrayRef, StringViewBuilder};
+use datafusion::arrow::buffer::OffsetBuffer;
 use datafusion::common::ScalarValue;
 
 pub(super) use self::class::set_of;
@@ -19,6 +20,7 @@ use super::TypedExpr;
 use super::args::{Args, Row};
 use super::call::Call;
 use super::function::{Function, join_names};
+use super::nested::{Shape, checked_maps};
 use super::signature::{INT, STRING, mismatch};
 use super::string::build::{Last, check_length, utf16_length, utf16_prefix};
 use crate::error::{Result, SqlError};
@@ -120,18 +122,25 @@ fn extract(args: &Args) -> Result<ArrayRef> {
     })
 }
 
-/// The array of strings that `fill` appends for each row without a NULL.
-fn lists<'a, I: Row<'a>>(
+/// The strings that `fill` appends for each row without a NULL, and which rows they belong to.
+fn gather<'a, I: Row<'a>>(
     args: &'a Args,
     mut fill: impl FnMut(I, &mut StringViewBuilder) -> Result<()>,
-) -> Result<ArrayRef> {
-    let (read, items) = (args.complete_rows(), StringViewBuilder::with_capacity(args.rows));
-    let mut lists = ListBuilder::with_capacity(items, args.rows).with_field(SparkType::String.element_field());
-    for row in 0..args.rows {
-        let filled = read(row).map(|values| fill(values, lists.values())).transpose()?;
-        lists.append(filled.is_some());
+) -> Result<(Shape, ArrayRef)> {
+    let (read, mut items) = (args.complete_rows(), StringViewBuilder::with_capacity(args.rows));
+    let mut offsets = vec![0; args.rows + 1];
+    for (row, end) in offsets[1..].iter_mut().enumerate() {
+        read(row).map_or(Ok(()), |values| fill(values, &mut items))?;
+        *end = items.len().try_into().map_err(|_| SqlError::other("A batch of arrays has too many elements."))?;
     }
-    Ok(Arc::new(lists.finish()))
+    Ok((Shape { offsets: OffsetBuffer::new(offsets.into()), nulls: args.nulls() }, Arc::new(items.finish())))
+}
+
+fn lists<'a, I: Row<'a>>(
+    args: &'a Args,
+    fill: impl FnMut(I, &mut StringViewBuilder) -> Result<()>,
+) -> Result<ArrayRef> {
+    gather(args, fill).and_then(|(shape, items)| shape.arrays(items))
 }
 
 fn extract_all(args: &Args) -> Result<ArrayRef> {
@@ -183,33 +192,22 @@ fn resolve_to_map(call: Call) -> Result<TypedExpr> {
 }
 
 fn to_map(args: &Args) -> Result<ArrayRef> {
-    let names = MapFieldNames { entry: "entries".into(), key: "key".into(), value: "value".into() };
-    let mut maps = MapBuilder::new(Some(names), StringViewBuilder::new(), StringViewBuilder::new());
-    let (read, mut outer, mut inner) = (args.complete_rows(), Splitter::default(), Splitter::default());
-    let (mut pairs, mut parts, mut keys) = (Vec::new(), Vec::new(), Vec::new());
-    for row in 0..args.rows {
-        let Some((text, between_pairs, within_pair)) = read(row) else {
-            maps.append(false)?;
-            continue;
-        };
+    let (mut outer, mut inner, mut pairs) = (Splitter::default(), Splitter::default(), Vec::new());
+    let mut values = StringViewBuilder::with_capacity(args.rows);
+    let (shape, keys) = gather(args, |(text, between_pairs, within_pair), keys| {
         outer.split(text, between_pairs, -1, |pair| pairs.push(pair))?;
         for pair in pairs.drain(..) {
-            match pair {
-                Cow::Borrowed(pair) => inner.split(pair, within_pair, 2, |part| parts.push(part))?,
-                Cow::Owned(pair) => inner.split(&pair, within_pair, 2, |part| parts.push(part.into_owned().into()))?,
+            inner.split(&pair, within_pair, 2, |part| match keys.len() == values.len() {
+                true => keys.append_value(part),
+                false => values.append_value(part),
+            })?;
+            if values.len() < keys.len() {
+                values.append_null();
             }
-            maps.keys().append_value(&parts[0]);
-            maps.values().append_option(parts.get(1));
-            keys.extend(parts.drain(..).next());
         }
-        keys.sort_unstable();
-        if let Some([key, _]) = keys.array_windows().find(|[key, next]| key == next) {
-            return Err(SqlError::new("DUPLICATED_MAP_KEY", format!("The key {key} is in the map twice.")));
-        }
-        keys.clear();
-        maps.append(true)?;
-    }
-    Ok(Arc::new(maps.finish()))
+        Ok(())
+    })?;
+    checked_maps(args, shape, keys, Arc::new(values.finish()))
 }
 
 fn resolve_replace(call: Call) -> Result<TypedExpr> {

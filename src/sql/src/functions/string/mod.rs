@@ -1,82 +1,103 @@
 //! Functions of strings. Positions count characters from 1, or bytes in a binary value.
 
 pub(super) mod build;
+mod chars;
+mod decimal_format;
+mod digits;
+mod encoding;
+mod printf;
+mod search;
+mod to_number;
 
-use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, BinaryViewBuilder, StringViewBuilder};
+use datafusion::arrow::array::{Array, ArrayRef, AsArray};
+use datafusion::common::ScalarValue;
 
-use super::TypedExpr;
-use super::args::Args;
-use super::call::Call;
+use self::build::{Buffer, check_length};
+use super::args::{Args, Kernel, Value};
+use super::call::{Call, different_types};
 use super::function::{Function, fill, join_names};
-use super::signature::{ANY, BIGINT, INT, STRING, STRING_OR_BINARY, Takes};
+use super::signature::{ANY, BIGINT, INT, Param, STRING, STRING_OR_BINARY, mismatch};
+use super::{TypedExpr, coerce};
 use crate::error::{Result, SqlError};
 use crate::types::Details;
-use crate::types::SparkType::{self, Binary, Boolean, Integer};
+use crate::types::SparkType::{self, Binary, Integer};
 
-/// The longest value that a function makes, which is also the JVM's limit.
-const MAX_LENGTH: usize = i32::MAX as usize;
+fn text(names: &'static [&'static str], params: &'static [Param], kernel: Kernel) -> Function {
+    Function::simple(names, params, SparkType::String, kernel)
+}
+
+fn number(names: &'static [&'static str], params: &'static [Param], kernel: Kernel) -> Function {
+    Function::simple(names, params, Integer, kernel)
+}
+
+/// The kernel `$kernel` of strings or of binary values, whichever the result is.
+macro_rules! of_either {
+    ($kernel:ident $(, $more:expr)*) => {
+        |args| if args.result == Binary { $kernel::<&[u8]>(args $(, $more)*) } else { $kernel::<&str>(args $(, $more)*) }
+    };
+}
 
 pub(super) fn functions() -> Vec<Function> {
-    let text = |names, params, kernel| Function::simple(names, params, SparkType::String, kernel);
-    let number = |names, params, kernel| Function::simple(names, params, Integer, kernel);
-    let test = |names, kernel| {
-        Function::scalar(names, &[ANY, ANY], |call| of_one_kind(call)?.returning(Boolean)).kernel(kernel)
-    };
     let trimmer = |names, kernel| text(names, &[STRING, STRING], kernel).optional(1).written_by(trim_name);
     let padder = |names, kernel| {
-        Function::scalar(names, &[STRING_OR_BINARY, INT, STRING], only_strings)
-            .defaults([TypedExpr::string(" ")])
-            .kernel(kernel)
-            .note("Not of binary values.")
+        Function::scalar(names, &[ANY, INT, ANY], resolve_pad).optional(1).kernel(kernel).written_by(|name, args| {
+            let filler = if args[0].1 == Binary { ", X'00'" } else { ",  " };
+            format!("{name}({}{})", join_names(args), if args.len() == 2 { filler } else { "" })
+        })
     };
-    vec![
+    let own = vec![
         Function::scalar(&["concat"], &[ANY], |call| {
-            let call = of_one_kind(call)?;
+            if has_array(&call) {
+                return call.forward("array_concat");
+            }
+            let call = of_one_kind(call, 0)?;
             let result = call.args.first().map_or(SparkType::String, |first| first.data_type.clone());
             call.returning(result)
         })
         .optional(1)
         .variadic()
-        .kernel(concat)
-        .note("Also `\\|\\|`. Not of arrays."),
-        Function::scalar(&["concat_ws"], &[STRING, ANY], |mut call| {
-            refuse_arrays(&call)?;
-            (1..call.args.len()).try_for_each(|index| call.conform(index, STRING))?;
-            call.returning(SparkType::String)
+        .kernel(of_either!(concat))
+        .note("Also `\\|\\|`."),
+        Function::scalar(&["concat_ws"], &[STRING, ANY], resolve_concat_ws)
+            .optional(1)
+            .variadic()
+            .kernel(concat_ws)
+            .sees_nulls()
+            .nulls_by(|call| Details::new(call.args[0].details.not_null)),
+        Function::scalar(&["elt"], &[INT, ANY], |call| {
+            let call = of_one_kind(call, 1)?;
+            let result = call.arg_type(1).clone();
+            call.returning(result)
         })
-        .optional(1)
         .variadic()
-        .kernel(concat_ws)
+        .kernel(of_either!(elt))
         .sees_nulls()
-        .note("Not of arrays.")
-        .nulls_by(|call| Details::new(call.args.first().is_some_and(|it| it.details.not_null))),
+        .can_fail()
+        .nullable(),
         Function::scalar(&["substring", "substr"], &[STRING_OR_BINARY, INT, INT], |call| call.returning_same())
             .defaults([TypedExpr::int(i32::MAX)])
             .kernel(|args| match args.result {
-                Binary => args
-                    .map(|(bytes, from, count): (&[u8], _, _)| &bytes[span(|| bytes.len(), from, count, bytes.len())]),
-                _ => args.map(|(text, from, count)| substring(text, from, count)),
+                Binary => args.map(|(bytes, from, count)| <&[u8]>::substring(bytes, from, count)),
+                _ => args.map(|(text, from, count)| <&str>::substring(text, from, count)),
             }),
         Function::scalar(&["left"], &[STRING_OR_BINARY, INT], |mut call| {
             call.args.insert(1, TypedExpr::int(1));
             call.forward("substring")
         }),
         text(&["right"], &[STRING, INT], |args| {
-            args.map(|(text, count): (&str, i32)| if count > 0 { substring(text, -count, i32::MAX) } else { "" })
+            args.map(|(text, count): (&str, i32)| if count > 0 { text.substring(-count, i32::MAX) } else { "" })
         })
         .nullable(),
-        text(&["substring_index"], &[STRING, STRING, INT], |args| {
-            args.map(|(text, mark, count)| substring_index(text, mark, count))
-        }),
-        text(&["split_part"], &[STRING, STRING, INT], |args| {
-            args.try_map(|(text, mark, part)| split_part(text, mark, part).map(Some))
+        Function::scalar(&["overlay"], &[STRING_OR_BINARY, STRING_OR_BINARY, INT, INT], |call| {
+            match call.arg_type(0) == call.arg_type(1) {
+                true => call.returning_same(),
+                false => Err(different_types(call.name(), &[call.arg_type(0).clone(), call.arg_type(1).clone()])),
+            }
         })
-        .can_fail()
-        .nullable(),
+        .defaults([TypedExpr::int(-1)])
+        .kernel(of_either!(overlay)),
         number(&["length", "len", "char_length", "character_length"], &[STRING_OR_BINARY], |args| {
             match args.types[0] {
                 Binary => args.map(|bytes: &[u8]| bytes.len() as i32),
@@ -85,8 +106,9 @@ pub(super) fn functions() -> Vec<Function> {
         }),
         number(&["octet_length"], &[STRING_OR_BINARY], |args| args.map(|bytes: &[u8]| bytes.len() as i32)),
         number(&["bit_length"], &[STRING_OR_BINARY], |args| args.map(|bytes: &[u8]| (bytes.len() * 8) as i32)),
-        text(&["upper", "ucase"], &[STRING], |args| args.map(str::to_uppercase)),
-        text(&["lower", "lcase"], &[STRING], |args| args.map(str::to_lowercase)),
+        text(&["upper", "ucase"], &[STRING], |args| args.write(|text, out| chars::push_upper(out, text))),
+        text(&["lower", "lcase"], &[STRING], |args| args.write(|text, out| chars::push_lower(out, text))),
+        text(&["initcap"], &[STRING], |args| args.write(|text, out| chars::push_capitalized(out, text))),
         trimmer(&["trim"], |args| trim(args, true, true)),
         trimmer(&["ltrim"], |args| trim(args, true, false)),
         trimmer(&["rtrim"], |args| trim(args, false, true)),
@@ -95,119 +117,107 @@ pub(super) fn functions() -> Vec<Function> {
             call.forward("trim")
         })
         .optional(1),
-        padder(&["lpad"], |args| args.try_map(|(text, length, filler)| pad(text, length, filler, true).map(Some))),
-        padder(&["rpad"], |args| args.try_map(|(text, length, filler)| pad(text, length, filler, false).map(Some))),
-        text(&["replace"], &[STRING, STRING, STRING], |args| {
-            args.map(|(text, old, new): (&str, &str, &str)| match !old.is_empty() && text.contains(old) {
-                true => Cow::Owned(text.replace(old, new)),
-                false => Cow::Borrowed(text),
-            })
-        })
-        .defaults([TypedExpr::string("")]),
-        text(&["translate"], &[STRING, STRING, STRING], |args| args.map(|(text, from, to)| translate(text, from, to))),
-        text(&["repeat"], &[STRING, INT], |args| args.try_map(|(text, times)| repeat(text, times).map(Some))),
-        text(&["space"], &[INT], |args| args.try_map(|times| repeat(" ", times).map(Some))),
+        padder(&["lpad"], of_either!(pad, true)),
+        padder(&["rpad"], of_either!(pad, false)),
+        text(&["repeat"], &[STRING, INT], |args| args.try_write(|(text, times), out| repeat(text, times, out))),
+        text(&["space"], &[INT], |args| args.try_write(|times, out| repeat(" ", times, out))),
         Function::scalar(&["reverse"], &[ANY], |mut call| {
-            refuse_arrays(&call)?;
+            if has_array(&call) {
+                return call.forward("array_reverse");
+            }
             call.conform(0, STRING)?;
             call.returning_same()
         })
-        .kernel(|args| args.map(|text: &str| text.chars().rev().collect::<String>()))
-        .note("Not of arrays."),
-        number(&["instr"], &[STRING, STRING], |args| args.map(|(text, part)| locate(text, part, 1))),
-        number(&["locate", "position"], &[STRING, STRING, INT], |args| {
-            let (part, text, from) = (args.nullable(0), args.nullable(1), args.nullable(2));
-            args.collect(|row| Ok(from(row).map_or(Some(0), |from| Some(locate(text(row)?, part(row)?, from)))))
-        })
-        .defaults([TypedExpr::int(1)])
-        .sees_nulls(),
-        test(&["contains"], |args| match args.types[0] {
-            Binary => {
-                args.map(|(all, part): (&[u8], &[u8])| part.is_empty() || all.windows(part.len()).any(|at| at == part))
-            }
-            _ => args.map(|(text, part): (&str, &str)| text.contains(part)),
-        }),
-        test(&["startswith"], |args| args.map(|(all, part): (&[u8], &[u8])| all.starts_with(part))),
-        test(&["endswith"], |args| args.map(|(all, part): (&[u8], &[u8])| all.ends_with(part))),
+        .kernel(|args| args.write(|text: &str, out: &mut String| out.extend(text.chars().rev()))),
         number(&["ascii"], &[STRING], |args| {
             args.map(|text: &str| text.chars().next().map_or(0, |first| first as i32))
         }),
         text(&["chr", "char"], &[BIGINT], |args| {
-            args.map(|code: i64| if code < 0 { String::new() } else { char::from(code as u8).to_string() })
+            args.write(|code: i64, out: &mut String| out.extend((code >= 0).then_some(char::from(code as u8))))
         }),
-        text(&["hex"], &[&[Takes::Bigint, Takes::Binary, Takes::String]], |args| match args.types[0] {
-            SparkType::Long => args.map(|number: i64| format!("{number:X}")),
-            _ => args.map(|bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02X}")).collect::<String>()),
-        }),
-    ]
+        Function::scalar(&["quote"], &[STRING], |call| {
+            let (mark, escaped) = (TypedExpr::string("'"), TypedExpr::string(r"\'"));
+            let inner = call.call("replace", [call.args[0].clone(), mark.clone(), escaped])?;
+            call.call("concat", [mark.clone(), inner, mark])
+        })
+        .nullable(),
+        Function::scalar(&["mask"], &[STRING, STRING, STRING, STRING, STRING], resolve_mask)
+            .defaults(["X", "x", "n"].map(TypedExpr::string).into_iter().chain([TypedExpr::null()]).collect::<Vec<_>>())
+            .parameter_names(&["str", "upperChar", "lowerChar", "digitChar", "otherChar"])
+            .exact()
+            .kernel(mask)
+            .sees_nulls()
+            .nullable(),
+        Function::scalar(&["collation"], &[STRING], |_| Ok(TypedExpr::string("SYSTEM.BUILTIN.UTF8_BINARY"))).exact(),
+        Function::scalar(&["collate"], &[STRING, STRING], resolve_collate).exact().note("Only `UTF8_BINARY`."),
+    ];
+    let formats = [printf::function(), decimal_format::function()];
+    [own, search::functions(), encoding::functions(), formats.into(), to_number::functions()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
-fn refuse_arrays(call: &Call) -> Result<()> {
-    match call.args.iter().any(|arg| matches!(arg.data_type, SparkType::Array(_))) {
-        true => Err(SqlError::unsupported(format!("`{}` of arrays", call.name()))),
-        false => Ok(()),
+/// A string, which is made of characters, or a binary value, which is made of bytes.
+trait Text<'a>: Value<'a> + Copy + AsRef<[u8]> {
+    type Buffer: Buffer;
+
+    fn count(self) -> usize;
+    fn substring(self, from: i32, count: i32) -> Self;
+    fn push_to(self, out: &mut Self::Buffer);
+}
+
+impl<'a> Text<'a> for &'a str {
+    type Buffer = String;
+
+    fn count(self) -> usize {
+        char_count(self)
+    }
+
+    #[inline]
+    fn substring(self, from: i32, count: i32) -> Self {
+        let span = span(|| char_count(self), from, count, self.len());
+        if self.as_bytes()[..span.end].is_ascii() {
+            return &self[span];
+        }
+        let rest = &self[offset_of(self, span.start)..];
+        &rest[..offset_of(rest, span.len())]
+    }
+
+    #[inline]
+    fn push_to(self, out: &mut String) {
+        out.push_str(self);
     }
 }
 
-/// Leaves the arguments if all are binary, and otherwise makes them all strings.
-fn of_one_kind(mut call: Call) -> Result<Call> {
-    refuse_arrays(&call)?;
-    if call.args.iter().any(|arg| arg.data_type != Binary) {
-        (0..call.args.len()).try_for_each(|index| call.conform(index, STRING))?;
+impl<'a> Text<'a> for &'a [u8] {
+    type Buffer = Vec<u8>;
+
+    fn count(self) -> usize {
+        self.len()
     }
-    Ok(call)
+
+    fn substring(self, from: i32, count: i32) -> Self {
+        &self[span(|| self.len(), from, count, self.len())]
+    }
+
+    fn push_to(self, out: &mut Vec<u8>) {
+        out.extend_from_slice(self);
+    }
 }
 
-fn only_strings(call: Call) -> Result<TypedExpr> {
-    match call.arg_type(0) {
-        Binary => Err(SqlError::unsupported(format!("`{}` of binary values", call.name()))),
-        _ => call.returning_same(),
-    }
-}
-
-fn concat(args: &Args) -> Result<ArrayRef> {
-    macro_rules! join {
-        ($builder:ty, $part:ty, $whole:expr, $push:ident) => {{
-            let parts: Vec<_> = (0..args.arrays.len()).map(|index| args.nullable::<$part>(index)).collect();
-            let (mut builder, mut whole) = (<$builder>::with_capacity(args.rows), $whole);
-            for row in 0..args.rows {
-                whole.clear();
-                let complete = parts.iter().try_for_each(|part| part(row).map(|part| whole.$push(part)));
-                builder.append_option(complete.map(|()| &whole));
-            }
-            Arc::new(builder.finish())
-        }};
-    }
-    Ok(match args.result {
-        Binary => join!(BinaryViewBuilder, &[u8], Vec::new(), extend_from_slice),
-        _ => join!(StringViewBuilder, &str, String::new(), push_str),
-    })
-}
-
-fn concat_ws(args: &Args) -> Result<ArrayRef> {
-    let columns: Vec<_> = (0..args.arrays.len()).map(|index| args.nullable::<&str>(index)).collect();
-    let mut parts = Vec::new();
-    args.collect(|row| {
-        parts.clear();
-        parts.extend(columns[1..].iter().filter_map(|column| column(row)));
-        Ok(columns[0](row).map(|separator| parts.join(separator)))
-    })
+/// Most text is ASCII, and seeing that is several times quicker than counting.
+#[inline]
+fn char_count(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.chars().count() }
 }
 
 /// The items that `substring` takes, cut off at `limit`. A negative `from` counts back from `length()`.
+#[inline]
 fn span(length: impl Fn() -> usize, from: i32, count: i32, limit: usize) -> Range<usize> {
     let start = if from < 0 { length() as i64 + i64::from(from) } else { (i64::from(from) - 1).max(0) };
     let clamp = |position: i64| position.clamp(0, limit as i64) as usize;
     clamp(start)..clamp(start + i64::from(count.max(0)))
-}
-
-fn substring(text: &str, from: i32, count: i32) -> &str {
-    let span = span(|| char_count(text), from, count, text.len());
-    if text.as_bytes()[..span.end].is_ascii() {
-        return &text[span];
-    }
-    let rest = &text[offset_of(text, span.start)..];
-    &rest[..offset_of(rest, span.len())]
 }
 
 /// The byte offset of the character at `index`, or of the end.
@@ -215,37 +225,105 @@ fn offset_of(text: &str, index: usize) -> usize {
     text.char_indices().nth(index).map_or(text.len(), |(offset, _)| offset)
 }
 
-/// What precedes the `count`-th `mark`, or follows it when counting back from the end. Marks may overlap.
-fn substring_index<'a>(text: &'a str, mark: &str, count: i32) -> &'a str {
-    let mut marks = text.char_indices().map(|(offset, _)| offset).filter(|offset| text[*offset..].starts_with(mark));
-    match count {
-        _ if count == 0 || mark.is_empty() => "",
-        1.. => marks.nth(count as usize - 1).map_or(text, |offset| &text[..offset]),
-        _ => marks.nth_back(count.unsigned_abs() as usize - 1).map_or(text, |offset| &text[offset + mark.len()..]),
-    }
+/// The value of the argument at `index`, which must be a constant string.
+fn constant_text(call: &Call, index: usize) -> Result<Option<String>> {
+    Ok(call.constant(index)?.try_as_str().flatten().map(str::to_owned))
 }
 
-fn split_part<'a>(text: &'a str, mark: &str, part: i32) -> Result<&'a str> {
-    let index = || part.unsigned_abs() as usize - 1;
-    let found = match part {
-        0 => return Err(SqlError::new("INVALID_INDEX_OF_ZERO", "The index 0 is invalid: the first part has index 1.")),
-        _ if mark.is_empty() => (index() == 0).then_some(text),
-        1.. => text.split(mark).nth(index()),
-        _ => text.split(mark).count().checked_sub(index() + 1).and_then(|index| text.split(mark).nth(index)),
-    };
-    Ok(found.unwrap_or_default())
+fn has_array(call: &Call) -> bool {
+    call.args.iter().any(|arg| matches!(arg.data_type, SparkType::Array(_)))
+}
+
+/// Leaves the arguments from `first` on if all are binary, and otherwise makes them all strings.
+fn of_one_kind(mut call: Call, first: usize) -> Result<Call> {
+    if call.args[first..].iter().any(|arg| arg.data_type != Binary) {
+        (first..call.args.len()).try_for_each(|index| call.conform(index, STRING))?;
+    }
+    Ok(call)
+}
+
+fn concat<'a, T: Text<'a>>(args: &'a Args) -> Result<ArrayRef> {
+    let parts: Vec<_> = (0..args.arrays.len()).map(|index| args.nullable::<T>(index)).collect();
+    Buffer::build(args.rows, |row, out| Ok(parts.iter().try_for_each(|part| part(row).map(|part| part.push_to(out)))))
+}
+
+fn resolve_concat_ws(mut call: Call) -> Result<TypedExpr> {
+    let strings = SparkType::Array(SparkType::String.into());
+    for index in 1..call.args.len() {
+        match call.arg_type(index) {
+            SparkType::Array(item) if item.is_atomic() || **item == SparkType::Null => {
+                call.map_arg(index, |call, array| coerce(array, &strings, call.conf))?;
+            }
+            _ => call.conform(index, STRING)?,
+        }
+    }
+    call.returning(SparkType::String)
+}
+
+fn concat_ws(args: &Args) -> Result<ArrayRef> {
+    // Each argument's strings, with the lists that they are in, if any.
+    let columns = args.arrays[1..].iter().map(|array| match array.as_list_opt::<i32>() {
+        Some(lists) => (lists.values().as_string_view(), Some(lists), array.len() - 1),
+        None => (array.as_string_view(), None, array.len() - 1),
+    });
+    let (columns, separator): (Vec<_>, _) = (columns.collect(), args.nullable::<&str>(0));
+    String::build(args.rows, |row, out| {
+        let Some(separator) = separator(row) else { return Ok(None) };
+        let mut before = "";
+        for (strings, lists, last) in &columns {
+            let row = row.min(*last);
+            let items = match lists {
+                Some(lists) if lists.is_null(row) => 0..0,
+                Some(lists) => lists.offsets()[row] as usize..lists.offsets()[row + 1] as usize,
+                None => row..row + 1,
+            };
+            for item in items.filter(|item| strings.is_valid(*item)) {
+                out.push_str(std::mem::replace(&mut before, separator));
+                out.push_str(strings.value(item));
+                check_length(out.len())?;
+            }
+        }
+        Ok(Some(()))
+    })
+}
+
+fn elt<'a, T: Text<'a>>(args: &'a Args) -> Result<ArrayRef> {
+    let (index, count) = (args.nullable::<i32>(0), args.arrays.len() - 1);
+    let choices: Vec<_> = (1..=count).map(|index| args.nullable::<T>(index)).collect();
+    Buffer::build(args.rows, |row, out| {
+        let Some(index) = index(row) else { return Ok(None) };
+        match choices.get((index as usize).wrapping_sub(1)) {
+            Some(choice) => Ok(choice(row).map(|text| text.push_to(out))),
+            None => {
+                args.fail(|| SqlError::new("INVALID_ARRAY_INDEX", format!("The index {index} is not in 1..{count}.")))
+            }
+        }
+    })
+}
+
+fn overlay<'a, T: Text<'a>>(args: &'a Args) -> Result<ArrayRef> {
+    args.write(|(text, new, position, length): (T, T, i32, i32), out| {
+        let length = if length < 0 { new.count() as i32 } else { length };
+        text.substring(1, position.wrapping_sub(1)).push_to(out);
+        new.push_to(out);
+        text.substring(position.wrapping_add(length), i32::MAX).push_to(out);
+    })
 }
 
 /// The arguments are the text, or the characters to remove and then the text.
 fn trim(args: &Args, start: bool, end: bool) -> Result<ArrayRef> {
-    fn strip(text: &str, start: bool, end: bool, unwanted: impl Fn(char) -> bool) -> &str {
-        let text = if start { text.trim_start_matches(&unwanted) } else { text };
-        if end { text.trim_end_matches(unwanted) } else { text }
+    if args.arrays.len() == 1 {
+        return args.map(|text: &str| {
+            let is_space = |byte: &u8| *byte == b' ';
+            let text = if start { &text[text.bytes().take_while(is_space).count()..] } else { text };
+            if end { &text[..text.len() - text.bytes().rev().take_while(is_space).count()] } else { text }
+        });
     }
-    match args.arrays.len() {
-        1 => args.map(|text| strip(text, start, end, |c| c == ' ')),
-        _ => args.map(|(unwanted, text): (&str, &str)| strip(text, start, end, |c| unwanted.contains(c))),
-    }
+    args.map(|(unwanted, text): (&str, &str)| {
+        let is_unwanted = |c: char| unwanted.chars().any(|other| other == c);
+        let text = if start { text.trim_start_matches(is_unwanted) } else { text };
+        if end { text.trim_end_matches(is_unwanted) } else { text }
+    })
 }
 
 fn trim_name(name: &str, args: &[(String, SparkType)]) -> String {
@@ -261,45 +339,71 @@ fn trim_name(name: &str, args: &[(String, SparkType)]) -> String {
     }
 }
 
-fn check_length(bytes: usize) -> Result<()> {
-    let too_long = || SqlError::other(format!("A string of {bytes} bytes is past the limit of {MAX_LENGTH}."));
-    (bytes <= MAX_LENGTH).then_some(()).ok_or_else(too_long)
-}
-
-fn repeat(text: &str, times: i32) -> Result<String> {
-    let times = times.max(0) as usize;
-    check_length(text.len() * times).map(|()| text.repeat(times))
-}
-
-fn pad<'a>(text: &'a str, length: i32, filler: &str, at_start: bool) -> Result<Cow<'a, str>> {
-    let missing = (length.max(0) as usize).saturating_sub(char_count(text));
-    if missing == 0 || filler.is_empty() {
-        return Ok(Cow::Borrowed(substring(text, 1, length)));
+fn repeat(text: &str, times: i32, out: &mut String) -> Result<Option<()>> {
+    let length = text.len() * times.max(0) as usize;
+    check_length(length)?;
+    out.push_str(if length > 0 { text } else { "" });
+    while out.len() < length {
+        out.extend_from_within(..out.len().min(length - out.len()));
     }
-    check_length(text.len() + missing * filler.len() / filler.chars().count())?;
-    let mut padded = String::with_capacity(text.len() + missing);
-    padded.push_str(if at_start { "" } else { text });
-    padded.extend(filler.chars().cycle().take(missing));
-    padded.push_str(if at_start { text } else { "" });
-    Ok(Cow::Owned(padded))
+    Ok(Some(()))
 }
 
-fn translate(text: &str, from: &str, to: &str) -> String {
-    // Spark marks a character to delete with NUL, so one that maps to NUL goes too.
-    let replacement = |index| to.chars().nth(index).filter(|new| *new != '\0');
-    text.chars().filter_map(|old| from.chars().position(|c| c == old).map_or(Some(old), replacement)).collect()
-}
-
-/// The position of `part` in `text`, at or after the position `from`, or 0.
-fn locate(text: &str, part: &str, from: i32) -> i32 {
-    if from < 1 || part.is_empty() {
-        return (from >= 1).into();
+fn resolve_pad(mut call: Call) -> Result<TypedExpr> {
+    let is_binary = call.args.iter().step_by(2).all(|arg| arg.data_type == Binary);
+    if call.args.len() == 2 {
+        call.args.push(if is_binary { TypedExpr::binary(vec![0]) } else { TypedExpr::string(" ") });
     }
-    let rest = &text[offset_of(text, from as usize - 1)..];
-    rest.find(part).map_or(0, |offset| from + rest[..offset].chars().count() as i32)
+    if !is_binary {
+        [0, 2].into_iter().try_for_each(|index| call.conform(index, STRING))?;
+    }
+    call.returning_same()
 }
 
-/// Most text is ASCII, and seeing that is several times quicker than counting.
-fn char_count(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.chars().count() }
+fn pad<'a, T: Text<'a>>(args: &'a Args, at_start: bool) -> Result<ArrayRef> {
+    args.try_write(|(text, length, filler): (T, i32, T), out| {
+        let (missing, each) = ((length.max(0) as usize).saturating_sub(text.count()), filler.count());
+        if length < 0 && args.result == Binary {
+            return Err(SqlError::other(format!("A binary value cannot be padded to the length {length}.")));
+        } else if missing == 0 || each == 0 {
+            text.substring(1, length).push_to(out);
+            return Ok(Some(()));
+        }
+        check_length(text.as_ref().len() + missing / each * filler.as_ref().len())?;
+        if !at_start {
+            text.push_to(out);
+        }
+        (0..missing / each).for_each(|_| filler.push_to(out));
+        filler.substring(1, (missing % each) as i32).push_to(out);
+        if at_start {
+            text.push_to(out);
+        }
+        Ok(Some(()))
+    })
+}
+
+fn resolve_mask(call: Call) -> Result<TypedExpr> {
+    for index in 1..call.args.len() {
+        if constant_text(&call, index)?.is_some_and(|mask| mask.chars().count() != 1) {
+            let problem = format!("argument {} must be one character", index + 1);
+            return Err(mismatch(call.name(), "INPUT_SIZE_NOT_ONE", problem));
+        }
+    }
+    call.returning(SparkType::String)
+}
+
+fn mask(args: &Args) -> Result<ArrayRef> {
+    // Spark takes the first UTF-16 unit of a mask.
+    let first = |mask: &str| mask.chars().next().map(|c| if c.len_utf16() == 1 { c } else { '?' });
+    let (text, masks) = (args.nullable(0), [1, 2, 3, 4].map(|index| args.nullable(index)(0).and_then(first)));
+    Buffer::build(args.rows, |row, out| Ok(text(row).map(|text| chars::push_masked(out, text, masks))))
+}
+
+fn resolve_collate(mut call: Call) -> Result<TypedExpr> {
+    let [text, name] = call.take()?;
+    let name = name.constant()?.unwrap_or(ScalarValue::Null).to_string().to_uppercase();
+    match name.strip_prefix("SYSTEM.BUILTIN.").unwrap_or(&name) {
+        "UTF8_BINARY" => Ok(text),
+        other => Err(SqlError::unsupported(format!("the collation {other}"))),
+    }
 }
