@@ -8,9 +8,9 @@ from typing import Any
 from bench.peers import CORES, ENGINES, Failure, Peer
 from bench.report import Race, progress
 
-LIMIT_SECONDS = 25
-# A case is run again until it has had this long.
-ENOUGH_SECONDS = 2
+LIMIT_SECONDS = 20
+# A case is run again until it has had this long, and so is its warm-up.
+ENOUGH_SECONDS = 1.2
 GROUPS = 1000
 
 # A case prepares for a size, and gives the work to time, which checks its own answer. Functions for workers are
@@ -189,9 +189,12 @@ CASES: list[tuple[str, Callable[[Any, int], Work], int]] = [
 
 
 def seconds(spark: Any, case: Callable[[Any, int], Work], size: int) -> float:
-    """The median of some runs, after a tenth of the size has started the workers and warmed the code."""
-    case(spark, max(size // 10, 1))()
-    work = case(spark, size)
+    """The median of some runs, after some of a tenth of the size have started the workers and warmed the code."""
+    median(case(spark, max(size // 10, 1)))
+    return median(case(spark, size))
+
+
+def median(work: Work) -> float:
     times: list[float] = []
     while sum(times) < ENOUGH_SECONDS:
         start = time.perf_counter()
@@ -201,6 +204,9 @@ def seconds(spark: Any, case: Callable[[Any, int], Work], size: int) -> float:
 
 
 def figures(engine: str, profile: str, scale: float) -> Iterator[tuple[str, float | Failure]]:
+    # The first start only brings the server's files into memory.
+    with Peer(engine, profile):
+        pass
     with Peer(engine, profile) as peer:
         yield "Start to first result", peer.seconds_to_first_result
         for label, case, full_size in CASES:

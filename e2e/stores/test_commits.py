@@ -56,7 +56,7 @@ def run_until(last_request: str, script: str) -> None:
 @pytest.mark.parametrize(("last_request", "version"), [("journal", 1), ("part-", 1), ("outcome", 2), ("_SUCCESS", 2)])
 def test_the_next_run_puts_an_interrupted_commit_right(s3: S3Server, last_request: str, version: int) -> None:
     folder = f"killed-{version}-{len(last_request)}"
-    table = f"CREATE TABLE t (version INT) PARTITIONED BY (p INT) LOCATION 's3a://lake/{folder}';"
+    table = f"CREATE TABLE t (version INT) PARTITIONED BY (p INT) LOCATION 's3a://lake/{folder}'; REPAIR TABLE t;"
     overwrite = table + "INSERT OVERWRITE t SELECT {}, id FROM range(0, 3, 1, 1);"
     direct = conf(s3.endpoint)
     rows(run_sql("-e", overwrite.format(1), conf=direct))

@@ -19,7 +19,6 @@ pub(crate) fn answer(session: &Session, question: Option<Analyze>) -> Result<Ans
         Root::Relation(relation) => session.sql.analyze(&convert::plan(session, &relation)?),
         Root::Command(_) => Err(invalid_plan("a command stands where a query must")),
     };
-    let id = |relation: &Option<proto::Relation>| required(relation.as_ref().and_then(convert::frame_id), "a plan id");
     Ok(match required(question, "a question")? {
         Analyze::Schema(it) => {
             let frame = frame(it.plan)?;
@@ -71,16 +70,16 @@ pub(crate) fn answer(session: &Session, question: Option<Analyze>) -> Result<Ans
             Answer::SemanticHash(response::SemanticHash { result: frame(it.plan)?.semantic_hash()? as i32 })
         }
         Analyze::Persist(it) => {
-            session.caches.persist(id(&it.relation)?, it.storage_level);
+            session.caches.persist(&session.sql, it.relation.as_ref(), it.storage_level)?;
             Answer::Persist(response::Persist {})
         }
         Analyze::Unpersist(it) => {
-            session.caches.unpersist(id(&it.relation)?);
+            session.caches.unpersist(&session.sql, it.relation.as_ref())?;
             Answer::Unpersist(response::Unpersist {})
         }
         Analyze::GetStorageLevel(it) => {
             let none = proto::StorageLevel { replication: 1, ..Default::default() };
-            let storage_level = Some(session.caches.level(id(&it.relation)?).unwrap_or(none));
+            let storage_level = Some(session.caches.level(&session.sql, it.relation.as_ref())?.unwrap_or(none));
             Answer::GetStorageLevel(response::GetStorageLevel { storage_level })
         }
     })

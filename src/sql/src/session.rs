@@ -1,5 +1,6 @@
 //! The entry point: runs statements against a session's catalog and settings.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use firesteel_conf::SparkConf;
@@ -11,7 +12,8 @@ use crate::catalog::{Catalog, GLOBAL_TEMP, Identifier};
 use crate::commands::{ColumnInfo, Command, DatabaseInfo, TableInfo};
 use crate::conf::{self, SqlConf};
 use crate::error::{Result, SqlError};
-use crate::plan::{Plan, Statement};
+use crate::execution::{self, Cache};
+use crate::plan::{Plan, Shared, Statement, Transform};
 use crate::python::PythonFunction;
 use crate::{DataFrame, limits, parser};
 
@@ -87,9 +89,22 @@ impl SparkSession {
         self.state.catalog.register_function(function);
     }
 
-    /// Whether the session has registered a function of any kind as `name`.
-    pub fn has_function(&self, name: &str) -> bool {
-        [false, true].into_iter().any(|table| self.state.catalog.function(&name.to_lowercase(), table).is_some())
+    /// The names, in lower case, of all functions that queries can call in `database`, or in the current one.
+    pub fn functions(&self, database: Option<&str>) -> Result<BTreeSet<String>> {
+        self.state.command(&self.state.settings()).functions(database.map(str::to_owned).as_slice(), true, true)
+    }
+
+    pub fn is_cached(&self, name: &[String]) -> Result<bool> {
+        self.state.command(&self.state.settings()).is_cached(name)
+    }
+
+    /// Computes the rows of `plan`, and gives a leaf that reads them.
+    pub fn checkpoint(&self, plan: Plan) -> Result<Plan> {
+        let settings = self.state.settings();
+        let query =
+            self.state.command(&settings).analyze(&plan.then([Transform::Cache(Shared::new(Cache::default()))]))?;
+        let plan = limits::with_deep_stack(0, || execution::fill_caches(&self.context, &settings.conf, query.plan))?;
+        Ok(Plan::Analyzed(Shared::new(Query { plan, ..query })))
     }
 
     /// Tells whether there was such a view.
@@ -204,6 +219,9 @@ impl SessionState {
             Statement::RefreshTable(name) => command.refresh_table(&name)?,
             Statement::RefreshPath(path) => command.refresh_path(&path)?,
             Statement::RepairTable(name) => command.repair_table(&name)?,
+            Statement::CacheTable { name, query, is_lazy } => command.cache_table(name, query, is_lazy)?,
+            Statement::UncacheTable { name, if_exists } => command.uncache_table(&name, if_exists)?,
+            Statement::ClearCache => self.catalog.entries().iter().for_each(|(_, entry)| entry.set_cached(false)),
         }
         Ok(None)
     }

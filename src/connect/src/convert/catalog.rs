@@ -6,7 +6,6 @@ use datafusion::arrow::array::{ArrayRef, BooleanArray, ListBuilder, RecordBatch,
 use firesteel_sql::catalog::{self, matches_pattern};
 use firesteel_sql::commands::{DatabaseInfo, TableInfo};
 use firesteel_sql::error::{Result, SqlError};
-use firesteel_sql::functions;
 use firesteel_sql::parser::parse_name;
 use firesteel_sql::plan::{CreateTable, Plan, Statement};
 
@@ -65,6 +64,14 @@ fn tables(rows: &[TableInfo]) -> Columns {
     ]
 }
 
+/// None has a description, or a class in a JVM.
+fn functions(names: &[String]) -> Columns {
+    let nothing = |column| (column, texts(names, |_| None));
+    let [catalog, namespace, description, class] = ["catalog", "namespace", "description", "className"].map(nothing);
+    let name = ("name", texts(names, |name| Some(name)));
+    vec![name, catalog, namespace, description, class, ("isTemporary", flags(names, |_| true))]
+}
+
 /// The name of a table, whose database may be given apart.
 fn table_name(name: &str, database: &Option<String>) -> Result<Vec<String>> {
     database.clone().map_or_else(|| parse_name(name), |database| Ok(vec![database, name.to_owned()]))
@@ -120,20 +127,30 @@ impl Converter<'_> {
             CatType::RefreshTable(it) => run(Statement::RefreshTable(parse_name(&it.table_name)?))?,
             CatType::RefreshByPath(it) => run(Statement::RefreshPath(it.path.clone()))?,
             CatType::RecoverPartitions(it) => run(Statement::RepairTable(parse_name(&it.table_name)?))?,
-            CatType::FunctionExists(it) => flag(
-                it.db_name.is_none()
-                    && (functions::lookup(&it.function_name).is_ok()
-                        || self.session.sql.has_function(&it.function_name)),
-            ),
-            CatType::ListFunctions(_) | CatType::GetFunction(_) => {
-                return Err(SqlError::unsupported("describing functions"));
+            CatType::FunctionExists(it) => {
+                flag(it.db_name.is_none() && session.functions(None)?.contains(&it.function_name.to_lowercase()))
+            }
+            CatType::GetFunction(it) => {
+                if it.db_name.is_some() || !session.functions(None)?.contains(&it.function_name.to_lowercase()) {
+                    let message = format!("Cannot resolve routine `{}`.", it.function_name);
+                    return Err(SqlError::new("UNRESOLVED_ROUTINE", message));
+                }
+                functions(std::slice::from_ref(&it.function_name))
+            }
+            CatType::ListFunctions(it) => {
+                let database = it.db_name.as_deref().map(database_name).transpose()?;
+                functions(&matching(Vec::from_iter(session.functions(database.as_deref())?), &it.pattern, |name| name))
             }
             CatType::ClearCache(_) => {
                 self.session.caches.clear();
-                flag(true)
+                run(Statement::ClearCache)?
             }
-            CatType::IsCached(_) | CatType::CacheTable(_) | CatType::UncacheTable(_) => {
-                return Err(SqlError::unsupported("caching a table by its name"));
+            CatType::IsCached(it) => flag(session.is_cached(&parse_name(&it.table_name)?)?),
+            CatType::CacheTable(it) => {
+                run(Statement::CacheTable { name: parse_name(&it.table_name)?, query: None, is_lazy: true })?
+            }
+            CatType::UncacheTable(it) => {
+                run(Statement::UncacheTable { name: parse_name(&it.table_name)?, if_exists: false })?
             }
             _ => return Err(SqlError::unsupported("the catalog methods that came with Spark 4.2")),
         };

@@ -1,5 +1,6 @@
 //! Spark Connect's plans as the unresolved plan that SQL text becomes too.
 
+mod as_of;
 mod catalog;
 mod expr;
 mod literal;
@@ -9,6 +10,7 @@ mod reshape;
 mod source;
 mod sql;
 mod stat;
+mod transpose;
 pub(crate) mod types;
 
 use std::collections::HashMap;
@@ -58,7 +60,6 @@ struct Converter<'a> {
     depth: usize,
     /// Counts relations. A subquery is converted at each use, so there can be more than the request holds.
     operators: usize,
-    uses_caches: bool,
     observations: Vec<Observation>,
 }
 
@@ -70,7 +71,6 @@ impl<'a> Converter<'a> {
             subqueries: HashMap::new(),
             depth: 0,
             operators: 0,
-            uses_caches: true,
             observations: Vec::new(),
         }
     }
@@ -84,16 +84,6 @@ impl<'a> Converter<'a> {
     /// Analyzes a part of the plan, whose columns or rows decide what the rest is.
     fn analyze(&self, body: Plan) -> Result<DataFrame> {
         self.session.sql.analyze(&Plan::Referring { references: self.references.clone(), body: Box::new(body) })
-    }
-
-    /// The step that keeps the rows of `relation`, if it has been persisted.
-    fn cache(&self, relation: &'a proto::Relation) -> Result<Option<Transform>> {
-        let caches = &self.session.caches;
-        let Some(frame) = frame_id(relation).filter(|frame| self.uses_caches && caches.level(*frame).is_some()) else {
-            return Ok(None);
-        };
-        let plain = Self { uses_caches: false, ..Self::new(self.session) }.query(relation)?;
-        Ok(caches.rows(frame, self.session.sql.analyze(&plain)?.semantic_hash()?).map(Transform::Cache))
     }
 
     /// The rows are kept while the request runs, so that the metrics are of the very rows that went on.

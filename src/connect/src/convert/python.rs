@@ -6,9 +6,9 @@ use firesteel_sql::error::{Result, SqlError};
 use firesteel_sql::plan::{Expr, Function, Plan, PythonTable, TableArgument};
 use firesteel_sql::python::{Form, Kind, PythonFunction};
 
-use super::relation::Input;
+use super::relation::{Input, Link};
 use super::{Converter, types};
-use crate::error::{needs_jvm, required};
+use crate::error::{invalid_plan, needs_jvm, required};
 use crate::proto::common_inline_user_defined_function::Function as Code;
 use crate::proto::common_inline_user_defined_table_function::Function as TableCode;
 use crate::proto::subquery_expression::TableArgOptions;
@@ -25,16 +25,19 @@ fn convention(eval_type: i32) -> Result<(Kind, Form)> {
         202 => (Kind::Aggregate, Form::Pandas),
         204 => (Kind::Iterator, Form::Pandas),
         205 => (Kind::Partition, Form::Pandas),
+        206 => (Kind::CoGroup, Form::Pandas),
         207 => (Kind::Partition, Form::Arrow),
         209 => (Kind::Group, Form::Arrow),
+        210 => (Kind::CoGroup, Form::Arrow),
+        215 => (Kind::GroupIterator, Form::Arrow),
+        216 => (Kind::GroupIterator, Form::Pandas),
         250 => (Kind::Scalar, Form::Arrow),
         251 => (Kind::Iterator, Form::Arrow),
         252 => (Kind::Aggregate, Form::Arrow),
         300 => (Kind::Table, Form::Objects),
         301 => (Kind::Table, Form::CastObjects),
+        302 => (Kind::Table, Form::Arrow),
         208 | 211..=214 => return Err(needs_jvm("streaming queries")),
-        215 | 216 => return Err(SqlError::unsupported("a grouped map that takes an iterator")),
-        302 => return Err(SqlError::unsupported("`arrow_udtf`")),
         other => return Err(SqlError::unsupported(format!("Python functions of the type {other}"))),
     })
 }
@@ -91,17 +94,21 @@ impl<'a> Converter<'a> {
         Ok(Plan::PythonTable(PythonTable { function, args: self.exprs(&call.arguments)? }))
     }
 
-    /// Passes each partition of `input` through the function, or with `keys`, each group.
+    /// Passes each partition of the `inputs` through the function, or with keys, each group.
     pub(super) fn python_map(
         &mut self,
-        input: &'a Input,
         call: Option<&CommonInlineUserDefinedFunction>,
-        keys: Option<&[Expression]>,
-    ) -> Result<Plan> {
-        let function = function(self.session, required(call, "a function")?)?;
-        let keys = keys.map(|keys| self.exprs(keys)).transpose()?;
-        let table = TableArgument { input: self.input(input)?, keys, order: Vec::new() };
-        Ok(Plan::PythonTable(PythonTable { function, args: vec![Expr::Table(Box::new(table))] }))
+        inputs: &[(&'a Input, Option<&[Expression]>)],
+    ) -> Result<Link<'a>> {
+        let (function, mut args) = (function(self.session, required(call, "a function")?)?, Vec::new());
+        if (function.kind == Kind::CoGroup) != (inputs.len() == 2) {
+            return Err(invalid_plan("a function does not fit its operator"));
+        }
+        for (input, keys) in inputs {
+            let keys = keys.map(|keys| self.exprs(keys)).transpose()?;
+            args.push(Expr::Table(Box::new(TableArgument { input: self.input(input)?, keys, order: Vec::new() })));
+        }
+        Ok(Link::Start(Plan::PythonTable(PythonTable { function, args })))
     }
 
     /// `df.asTable()`

@@ -42,7 +42,7 @@ impl<'a> Converter<'a> {
                     return Err(limits::too_many_operators());
                 }
                 transforms.extend(frame_id(relation).map(Transform::Identify));
-                transforms.extend(this.cache(relation)?);
+                transforms.extend(frame_id(relation).and_then(|id| this.session.caches.rows(id)).map(Transform::Cache));
                 match this.link(relation)? {
                     Link::After(input, transform) => {
                         transforms.extend(transform);
@@ -159,8 +159,8 @@ impl<'a> Converter<'a> {
             RelType::Corr(it) => self.correlation(it).map(Link::Start),
             RelType::ApproxQuantile(it) => self.approx_quantile(it).map(Link::Start),
             RelType::CachedRemoteRelation(it) => self.session.caches.checkpoint(&it.relation_id).map(Link::Start),
-            RelType::FreqItems(_) => refuse("`freqItems`"),
-            RelType::Transpose(_) => refuse("`transpose`"),
+            RelType::FreqItems(it) => self.frequent_items(it).map(Link::Start),
+            RelType::Transpose(it) => self.transpose(it).map(Link::Start),
             RelType::CollectMetrics(it) => self.observe(frame_id(relation).unwrap_or_default(), it).map(Link::Start),
             RelType::LateralJoin(it) => Ok(Link::Start(Plan::LateralJoin {
                 left: Box::new(self.input(&it.left)?),
@@ -168,14 +168,15 @@ impl<'a> Converter<'a> {
                 kind: join_kind(it.join_type()),
                 condition: it.join_condition.as_ref().map(|condition| self.expr(condition)).transpose()?,
             })),
-            RelType::MapPartitions(it) => self.python_map(&it.input, it.func.as_ref(), None).map(Link::Start),
-            RelType::GroupMap(it) => {
-                self.python_map(&it.input, it.func.as_ref(), Some(&it.grouping_expressions)).map(Link::Start)
-            }
-            RelType::CoGroupMap(_) => refuse("`cogroup`"),
+            RelType::MapPartitions(it) => self.python_map(it.func.as_ref(), &[(&it.input, None)]),
+            RelType::GroupMap(it) => self.python_map(it.func.as_ref(), &[(&it.input, Some(&it.grouping_expressions))]),
+            RelType::CoGroupMap(it) => self.python_map(
+                it.func.as_ref(),
+                &[(&it.input, Some(&it.input_grouping_expressions)), (&it.other, Some(&it.other_grouping_expressions))],
+            ),
             RelType::CommonInlineUserDefinedTableFunction(it) => self.python_table(it).map(Link::Start),
             RelType::CommonInlineUserDefinedDataSource(_) => refuse("Python data sources"),
-            RelType::AsOfJoin(_) => refuse("as-of joins"),
+            RelType::AsOfJoin(it) => self.as_of_join(it).map(Link::Start),
             RelType::NearestByJoin(_) => refuse("nearest-neighbour joins"),
             RelType::Zip(_) => refuse("`zip`"),
             RelType::Parse(_) => refuse("reading CSV or JSON from a DataFrame"),

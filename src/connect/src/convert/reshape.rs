@@ -115,7 +115,12 @@ impl<'a> Converter<'a> {
     pub(super) fn sample(&mut self, sample: &'a proto::Sample) -> Result<Plan> {
         let (low, high) = (sample.lower_bound, sample.upper_bound);
         if sample.with_replacement() {
-            return Err(SqlError::unsupported("sampling with replacement"));
+            let (mean, seed) = (high - low, sample.seed.unwrap_or_else(|| uuid::Uuid::new_v4().as_u64_pair().0 as i64));
+            if mean >= MAX_COPIES {
+                return Err(SqlError::unsupported(format!("a sample of {MAX_COPIES} or more times the rows")));
+            }
+            check_fraction(if mean > 1.0 { 1.0 } else { mean })?;
+            return Ok(self.input(&sample.input)?.then([Transform::Resample { mean, seed }]));
         }
         check_fraction(high - low)?;
         let mut input = self.input(&sample.input)?;
@@ -144,6 +149,9 @@ impl<'a> Converter<'a> {
     }
 }
 
+/// From this fraction on, Spark draws its samples in another way.
+const MAX_COPIES: f64 = 40.0;
+
 /// The column that holds each row's random number, for as long as a sample needs it.
 const DRAW: &str = "\0draw";
 
@@ -158,8 +166,5 @@ fn drawn(input: Plan, seed: Option<i64>, condition: Expr) -> Plan {
 
 fn check_fraction(fraction: f64) -> Result<()> {
     let message = format!("A sampling fraction must be between 0 and 1, and is {fraction}.");
-    (0.0..=1.0 + 1e-6)
-        .contains(&fraction)
-        .then_some(())
-        .ok_or_else(|| SqlError::new("INVALID_PARAMETER_VALUE.FRACTION", message))
+    (0.0..=1.0 + 1e-6).contains(&fraction).then_some(()).ok_or_else(|| SqlError::new("INVALID_ARGUMENT", message))
 }

@@ -113,6 +113,28 @@ impl<'a> Converter<'a> {
         over(input, request.cols.len(), &format!("SELECT array({}) approx_quantile", lists.join(", ")))
     }
 
+    /// The `1 / support` commonest values of each column, among which are all that are so frequent.
+    pub(super) fn frequent_items(&mut self, request: &'a proto::StatFreqItems) -> Result<Plan> {
+        let support = request.support.unwrap_or(0.01);
+        if !(1e-4..=1.0).contains(&support) {
+            return Err(SqlError::new(
+                "INVALID_ARGUMENT",
+                format!("The support must be from 1e-4 to 1, not {support}."),
+            ));
+        }
+        // The struct keeps a NULL in the list.
+        let commonest = |at| {
+            let values =
+                format!("SELECT c{at} v FROM t GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT {}", (1.0 / support) as u32);
+            format!("coalesce((SELECT collect_list(struct(v)).v FROM ({values})), array())")
+        };
+        let (width, items) = (request.cols.len(), columns(&request.cols)?.into_iter().map(Into::into).collect());
+        let lists: Vec<_> = (0..width).map(commonest).collect();
+        let input = self.input(&request.input)?.then([Transform::Select(items)]);
+        let names = request.cols.iter().map(|name| format!("{name}_freqItems")).collect();
+        Ok(over(input, width, &format!("SELECT {}", lists.join(", ")))?.then([Transform::RenameAll(names)]))
+    }
+
     /// `formula` of the deviations `x` and `y` of two columns from their means. As in Spark, NULL counts as 0.
     fn deviations(&mut self, input: &'a Input, names: [&String; 2], formula: &str) -> Result<Plan> {
         let [x, y] = ["c0", "c1"].map(|it| format!("nvl(double({it}), 0) - (SELECT avg(nvl(double({it}), 0)) FROM t)"));

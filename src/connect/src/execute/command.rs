@@ -1,8 +1,8 @@
 //! Commands: SQL statements, views and writers.
 
 use firesteel_sql::error::{Result, SqlError};
-use firesteel_sql::parser::parse_name;
-use firesteel_sql::plan::{CreateView, Insert, Save, SaveMode, SaveTarget, Shared, Statement, Transform, ViewKind};
+use firesteel_sql::parser::{parse_column_name, parse_name};
+use firesteel_sql::plan::{CreateTable, CreateView, Insert, Plan, Save, SaveMode, SaveTarget, Statement, ViewKind};
 
 use super::results::{encode, wire_schema};
 use crate::convert::{self, Observation};
@@ -10,9 +10,11 @@ use crate::error::{needs_jvm, required};
 use crate::operation::Operation;
 use crate::proto::command::CommandType;
 use crate::proto::execute_plan_response::{ResponseType, SqlCommandResult};
+use crate::proto::expression::ExprType;
 use crate::proto::relation::RelType;
 use crate::proto::write_operation::save_table::TableSaveMethod;
 use crate::proto::write_operation::{self, SaveType};
+use crate::proto::write_operation_v2::Mode;
 use crate::proto::{self, ExecutePlanResponse, Relation};
 use crate::session::Session;
 
@@ -43,14 +45,12 @@ pub(super) fn run(
         CommandType::RegisterTableFunction(it) => {
             return convert::python::table_function(session, &it).map(|it| session.sql.register_function(it));
         }
-        CommandType::CheckpointCommand(it) if !it.local => return refuse("`checkpoint` (but `localCheckpoint`)"),
         CommandType::CheckpointCommand(it) => {
-            let input = convert::plan(session, &required(it.relation, "an input")?)?;
-            let plan =
-                session.sql.analyze(&input.then([Transform::Cache(Shared::new(Default::default()))]))?.into_plan();
-            if it.eager {
-                session.sql.analyze(&plan.clone().then([Transform::Limit(1)]))?.collect()?;
-            }
+            let plan = session.sql.checkpoint(convert::observed_plan(
+                session,
+                &required(it.relation, "an input")?,
+                observations,
+            )?)?;
             let relation = Some(proto::CachedRemoteRelation { relation_id: session.caches.add_checkpoint(plan) });
             let response_type =
                 Some(ResponseType::CheckpointCommandResult(proto::CheckpointCommandResult { relation }));
@@ -59,7 +59,7 @@ pub(super) fn run(
         CommandType::RemoveCachedRemoteRelationCommand(it) => {
             return required(it.relation, "a relation").map(|it| session.caches.remove_checkpoint(&it.relation_id));
         }
-        CommandType::WriteOperationV2(_) => return refuse("`writeTo`"),
+        CommandType::WriteOperationV2(write) => write_to(session, write, observations)?,
         CommandType::MergeIntoTableCommand(_) => return refuse("MERGE"),
         CommandType::RegisterDataSource(_) => return refuse("Python data sources"),
         CommandType::GetResourcesCommand(_) | CommandType::CreateResourceProfileCommand(_) => {
@@ -86,6 +86,9 @@ fn sql(session: &Session, command: proto::SqlCommand) -> Result<Option<Relation>
     let input = input.unwrap_or_else(|| relation(RelType::Sql(text)));
     let statement = convert::statement(session, &input)?;
     let is_query = matches!(statement, Statement::Query(_));
+    if matches!(statement, Statement::ClearCache) {
+        session.caches.clear();
+    }
     let result = session.sql.run(statement)?;
     if is_query {
         return Ok(Some(input));
@@ -129,4 +132,44 @@ fn write(session: &Session, write: proto::WriteOperation, observations: &mut Vec
         None => SaveTarget::Path,
     };
     Ok(Statement::Save(Box::new(Save { query, target, format: write.source, options, partition_by, mode })))
+}
+
+/// `writeTo`. As in Spark, it can do no more with a table of files than create it.
+fn write_to(
+    session: &Session,
+    write: proto::WriteOperationV2,
+    observations: &mut Vec<Observation>,
+) -> Result<Statement> {
+    let name = parse_name(&write.table_name)?;
+    match write.mode() {
+        Mode::Create if write.clustering_columns.is_empty() => {}
+        Mode::Create => return Err(SqlError::unsupported("`clusterBy`")),
+        Mode::Replace | Mode::CreateOrReplace => {
+            let message = "A table of files cannot be replaced by `writeTo`. Use `write.saveAsTable` to overwrite it.";
+            return Err(SqlError::new("UNSUPPORTED_FEATURE.TABLE_OPERATION", message));
+        }
+        Mode::Append | Mode::Overwrite | Mode::OverwritePartitions | Mode::Unspecified => {
+            session.sql.analyze(&Plan::Table(name))?;
+            let message = "`writeTo` cannot write into a table of files. Use `write.insertInto`.";
+            return Err(SqlError::new("_LEGACY_ERROR_TEMP_1012", message));
+        }
+    }
+    let column = |expr: &proto::Expression| match &expr.expr_type {
+        Some(ExprType::UnresolvedAttribute(column)) => Ok(parse_column_name(&column.unparsed_identifier)?.join(".")),
+        Some(ExprType::UnresolvedFunction(call)) if call.function_name == "bucket" => {
+            Err(SqlError::unsupported("bucketing"))
+        }
+        _ => Err(SqlError::new("UNSUPPORTED_PARTITION_TRANSFORM", "A table of files is partitioned by plain columns.")),
+    };
+    let mut properties = write.table_properties;
+    let (comment, location) = (properties.remove("comment"), properties.remove("location"));
+    Ok(Statement::CreateTable(Box::new(CreateTable {
+        query: Some(convert::observed_plan(session, &required(write.input, "an input")?, observations)?),
+        partition_by: write.partitioning_columns.iter().map(column).collect::<Result<_>>()?,
+        format: write.provider,
+        options: write.options.into_iter().chain(location.map(|path| ("path".to_owned(), path))).collect(),
+        properties: properties.into_iter().collect(),
+        comment,
+        ..CreateTable::new(name)
+    })))
 }

@@ -6,12 +6,12 @@ use bytes::Bytes;
 use datafusion::arrow::array::{
     Array, ArrayRef, AsArray, RecordBatch, RecordBatchOptions, StringViewArray, StructArray,
 };
-use datafusion::arrow::compute::{cast, concat_batches, is_null, nullif};
+use datafusion::arrow::compute::{concat_batches, is_null, nullif};
 use datafusion::arrow::datatypes::{Field, Fields, Schema, SchemaRef};
 use datafusion::arrow::error::ArrowError;
 use datafusion::arrow::ipc::writer::StreamWriter;
 use firesteel_sql::error::Result;
-use firesteel_sql::types::{Details, SparkType, StructField, plain_arrow};
+use firesteel_sql::types::{Details, SparkType, StructField, convert, plain_arrow};
 
 use crate::convert::types::schema_to_proto;
 use crate::operation::Operation;
@@ -50,19 +50,14 @@ fn with_null_fields(column: &ArrayRef) -> Result<ArrayRef, ArrowError> {
 
 /// An Arrow stream of one batch, which is all that a client takes, with the rows of `batches`.
 pub(super) fn encode(schema: &SchemaRef, batches: &[RecordBatch]) -> Result<Bytes> {
-    let batch = match batches {
-        [] => RecordBatch::new_empty(Arc::clone(schema)),
-        [first, ..] => {
-            let all = concat_batches(first.schema_ref(), batches)?;
-            let columns = all
-                .columns()
-                .iter()
-                .zip(schema.fields())
-                .map(|(column, field)| cast(&with_null_fields(column)?, field.data_type()));
-            let rows = RecordBatchOptions::new().with_row_count(Some(all.num_rows()));
-            RecordBatch::try_new_with_options(Arc::clone(schema), columns.collect::<Result<_, _>>()?, &rows)?
-        }
+    // Each batch is converted while it is small enough for the processor's cache.
+    let plain = |batch: &RecordBatch| {
+        let columns = batch.columns().iter().zip(schema.fields());
+        let columns = columns.map(|(column, field)| convert(&with_null_fields(column)?, field.data_type()));
+        let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+        RecordBatch::try_new_with_options(Arc::clone(schema), columns.collect::<Result<_, _>>()?, &rows)
     };
+    let batch = concat_batches(schema, &batches.iter().map(plain).collect::<Result<Vec<_>, _>>()?)?;
     let mut writer = StreamWriter::try_new(Vec::with_capacity(batch.get_array_memory_size() + 1024), schema)?;
     writer.write(&batch)?;
     Ok(writer.into_inner()?.into())

@@ -25,7 +25,7 @@ fn a_driver_that_is_killed_in_mid_write_leaves_one_whole_version_and_the_next_ru
     let table = folder.path();
     let script = |statement: &str| {
         format!(
-            "CREATE TABLE t (version INT) USING csv PARTITIONED BY (p INT) LOCATION '{}'; {statement}",
+            "CREATE TABLE t (version INT) USING csv PARTITIONED BY (p INT) LOCATION '{}'; REPAIR TABLE t; {statement}",
             table.display()
         )
     };

@@ -1,9 +1,11 @@
 //! The methods of a DataFrame.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, LogicalPlanBuilder, SortExpr};
+use indexmap::IndexMap;
 
 use super::expr::{Clause, is_aggregate, is_window};
 use super::generator::is_generator;
@@ -14,7 +16,7 @@ use super::subquery::needs_join;
 use super::{Analyzer, Relation, build};
 use crate::conf::SqlConf;
 use crate::error::{Result, SqlError};
-use crate::execution::{Layout, arrange, cached};
+use crate::execution::{Cache, Layout, arrange, cached};
 use crate::functions::{self, Modifiers, TypedExpr};
 use crate::plan::{Chain, Expr, Literal, NamedExpr, Partitioning, SortOrder, Transform};
 use crate::types::{Details, SparkType, StructField};
@@ -22,6 +24,7 @@ use crate::types::{Details, SparkType, StructField};
 impl Analyzer<'_> {
     pub(super) fn chain(&mut self, Chain { input, transforms }: &Chain) -> Result<Relation> {
         let deepest = std::mem::replace(&mut self.deepest, self.depth);
+        let resolved = self.resolved.len();
         let mut pipeline = Pipeline::new(self.relation(input)?);
         let input_height = self.deepest - self.depth;
         let sees_dropped = |transform: &Transform| {
@@ -33,18 +36,20 @@ impl Analyzer<'_> {
             if !matches!(transform, Transform::Identify(_)) {
                 self.count_operators(1, input_height + pipeline.height)?;
             }
-            self.transform(&mut pipeline, transform)?;
+            self.transform(&mut pipeline, transform, resolved)?;
         }
         self.deepest = self.deepest.max(deepest);
         pipeline.finish()
     }
 
-    fn transform(&mut self, pipeline: &mut Pipeline, transform: &Transform) -> Result<()> {
+    /// `resolved` is how many names had been resolved when the pipeline began.
+    fn transform(&mut self, pipeline: &mut Pipeline, transform: &Transform, resolved: usize) -> Result<()> {
         match transform {
             Transform::Identify(frame) => self.identify(*frame, pipeline),
             Transform::Select(items) => {
-                let items = self.select_list(items, pipeline.scope())?;
-                self.select_values(pipeline, items)?;
+                let values = self.select_list(items, pipeline.scope())?;
+                self.select_values(pipeline, values)?;
+                self.separate(pipeline, items.iter().filter_map(|item| item.alias.as_ref()));
             }
             Transform::WithColumns(items) => self.with_columns(pipeline, items)?,
             Transform::Set(item) => {
@@ -57,6 +62,7 @@ impl Analyzer<'_> {
                         pipeline.replace(position, Attribute::new(new, pipeline.columns[position].value.clone()));
                     }
                 }
+                self.separate(pipeline, pairs.iter().map(|(_, new)| new));
             }
             Transform::RenameAll(names) => {
                 let (count, given) = (pipeline.visible().count(), names.len());
@@ -67,6 +73,7 @@ impl Analyzer<'_> {
                 let renamed =
                     pipeline.visible().zip(names).map(|(column, name)| Attribute::new(name, column.value.clone()));
                 pipeline.select(renamed.collect());
+                self.separate(pipeline, names);
             }
             Transform::Drop { columns, names } => self.drop_columns(pipeline, columns, names)?,
             Transform::Conform(fields) => {
@@ -97,20 +104,52 @@ impl Analyzer<'_> {
             Transform::Repartition { count, by } => self.repartition(pipeline, *count, by)?,
             Transform::Coalesce(count) => pipeline.wrap(|plan| Ok(arrange(plan, Layout::Coalesce(*count))))?,
             Transform::Broadcast => pipeline.wrap(|plan| Ok(arrange(plan, Layout::Broadcast)))?,
-            Transform::Cache(cache) => {
-                pipeline.forget_unseen();
-                let (mut items, mut outputs) = (pipeline.columns.clone(), Vec::new());
-                for item in &mut items {
-                    let column = self.fresh(&item.name);
-                    outputs.push(build::named(item.expr(), &column));
-                    *item = item.clone().at(column);
-                }
-                pipeline.wrap(|plan| Ok(cached(build::project(plan, outputs)?, Arc::clone(&cache.0))))?;
-                pipeline.select(items);
-                pipeline.forget_unseen();
+            Transform::Cache(cache) => self.cache(pipeline, &cache.0, resolved)?,
+            Transform::Resample { mean, seed } => {
+                let (name, mut copies) = ("\0copies", [Attribute::new("copies", functions::poisson(*mean, *seed))]);
+                self.volatile_calls += 1;
+                self.compute(pipeline, &mut copies)?;
+                pipeline.push(Attribute::new(name, copies[0].value.clone()));
+                let array = Expr::call(
+                    "array_repeat",
+                    [Expr::Literal(Literal::Boolean(true)), Expr::Column(vec![name.to_owned()])],
+                );
+                let expr = Box::new(Expr::call("explode", [array]));
+                self.with_columns(pipeline, &[Expr::Alias { expr, name: name.to_owned(), metadata: None }.into()])?;
+                self.drop_columns(pipeline, &[], &[name.to_owned()])?;
             }
         }
         Ok(())
+    }
+
+    /// Keeps the rows of `pipeline` in `cache`, for as long as the names after the first `resolved` mean the same.
+    pub(super) fn cache(&self, pipeline: &mut Pipeline, cache: &Arc<Cache>, resolved: usize) -> Result<()> {
+        let meaning = BuildHasherDefault::<DefaultHasher>::new().hash_one((&self.resolved[resolved..], &self.conf));
+        pipeline.forget_unseen();
+        let (mut items, mut outputs) = (pipeline.columns.clone(), Vec::new());
+        for item in &mut items {
+            let column = self.fresh(&item.name);
+            outputs.push(build::named(item.expr(), &column));
+            *item = item.clone().at(column);
+        }
+        pipeline.wrap(|plan| Ok(cached(build::project(plan, outputs)?, Arc::clone(cache), meaning)))?;
+        pipeline.select(items);
+        pipeline.forget_unseen();
+        Ok(())
+    }
+
+    /// Each alias is a column of its own, so its name is ambiguous beside a namesake, even one of the same value.
+    fn separate<'n>(&self, pipeline: &mut Pipeline, aliases: impl IntoIterator<Item = &'n String>) {
+        for position in aliases
+            .into_iter()
+            .flat_map(|name| self.positions(pipeline, name).into_iter().skip(1))
+            .collect::<BTreeSet<_>>()
+        {
+            let copy = pipeline.columns[position].clone();
+            let column = self.fresh(&copy.name);
+            pipeline.compute(column.clone(), &copy);
+            pipeline.columns[position] = copy.at(column);
+        }
     }
 
     /// The positions of the visible columns that are called `name`, which is taken as it stands.
@@ -251,34 +290,34 @@ impl Analyzer<'_> {
         })
     }
 
+    /// As in Spark, the other columns come from each group's first row, and so do those that have been dropped.
     fn deduplicate(&mut self, pipeline: &mut Pipeline, names: Option<&[String]>) -> Result<()> {
-        pipeline.forget_unseen();
-        let mut is_key = vec![names.is_none(); pipeline.columns.len()];
-        for name in names.unwrap_or_default() {
-            let positions = self.positions(pipeline, name);
-            if positions.is_empty() {
-                return Err(unresolved_column(std::slice::from_ref(name), &pipeline.columns));
+        let mut keys: Vec<_> = (0..pipeline.columns.len()).filter(|&at| !pipeline.columns[at].hidden).collect();
+        if let Some(names) = names {
+            keys.clear();
+            for name in names {
+                let positions = self.positions(pipeline, name);
+                if positions.is_empty() {
+                    return Err(unresolved_column(std::slice::from_ref(name), &pipeline.columns));
+                }
+                keys.extend(positions);
             }
-            positions.into_iter().for_each(|position| is_key[position] = true);
         }
-        let (mut items, mut keys) = (pipeline.columns.clone(), Vec::new());
-        for (item, is_key) in items.iter_mut().zip(is_key) {
-            if !is_key {
-                let first = functions::aggregate("first", vec![item.value.clone()], Modifiers::default(), &self.conf);
-                item.value.expr = first?.expr;
-                continue;
-            }
-            let check = if names.is_some() { check_groupable } else { check_distinct };
-            check(&item.value.data_type)?;
-            keys.push(item.value.clone());
-        }
+        let keys: IndexMap<_, _> =
+            keys.into_iter().map(|at| &pipeline.columns[at].value).map(|key| (key.expr.clone(), key.clone())).collect();
+        let check = if names.is_some() { check_groupable } else { check_distinct };
+        keys.values().try_for_each(|key| check(&key.data_type))?;
         // With no key at all there would be a row even for no input.
         if keys.is_empty() {
             return pipeline.wrap(|plan| Ok(LogicalPlanBuilder::new(plan).limit(0, Some(1))?.build()?));
         }
-        pipeline.wrap(|plan| self.compute_aggregates(plan, keys, &mut exprs_of(&mut items)))?;
-        pipeline.select(items);
-        pipeline.forget_unseen();
+        let mut items: Vec<_> = pipeline.reachable().map(|column| column.clone()).collect();
+        for item in items.iter_mut().filter(|item| !keys.contains_key(&item.value.expr)) {
+            item.value.expr =
+                functions::aggregate("first", vec![item.value.clone()], Modifiers::default(), &self.conf)?.expr;
+        }
+        pipeline.wrap(|plan| self.compute_aggregates(plan, keys.into_values().collect(), &mut exprs_of(&mut items)))?;
+        pipeline.reachable().zip(items).for_each(|(column, item)| *column = item);
         Ok(())
     }
 
@@ -306,6 +345,21 @@ impl Analyzer<'_> {
                 Layout::ById(count, id.value.expr)
             }
             _ if keys.is_empty() => Layout::Spread(count),
+            _ if keys.iter().any(|key| key.value.data_type.contains(|part| *part == SparkType::Variant)) => {
+                return Err(SqlError::new(
+                    "UNSUPPORTED_FEATURE.PARTITION_BY_VARIANT",
+                    "Cannot partition by a VARIANT.",
+                ));
+            }
+            // With a count, a user can see which partition has a row.
+            (_, Some(count))
+                if !keys.iter().any(|key| key.value.data_type.contains(|it| matches!(it, SparkType::Map(..)))) =>
+            {
+                Layout::ById(
+                    count,
+                    functions::call("hash", keys.into_iter().map(|key| key.value).collect(), &self.conf)?.expr,
+                )
+            }
             _ => Layout::Hash(count, keys.into_iter().map(|key| functions::normalize(key.value).expr).collect()),
         };
         pipeline.wrap(|plan| Ok(arrange(plan, layout)))

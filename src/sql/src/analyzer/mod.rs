@@ -122,6 +122,8 @@ struct Analyzer<'a> {
     operators: usize,
     /// Counts the calls, such as `rand()`, that give another value each time.
     volatile_calls: usize,
+    /// Identifies each table, view and Python function that has been used so far.
+    resolved: Vec<u64>,
 }
 
 impl<'a> Analyzer<'a> {
@@ -139,6 +141,7 @@ impl<'a> Analyzer<'a> {
             deepest: 0,
             operators: 0,
             volatile_calls: 0,
+            resolved: Vec::new(),
         })
     }
 

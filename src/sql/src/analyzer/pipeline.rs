@@ -71,6 +71,11 @@ impl Pipeline {
         self.columns.iter().filter(|column| !column.hidden)
     }
 
+    /// The columns, and then those that have been dropped. Their names must stay as they are.
+    pub fn reachable(&mut self) -> impl Iterator<Item = &mut Attribute> {
+        self.columns.iter_mut().chain(self.names.dropped.values_mut().flatten())
+    }
+
     pub fn push(&mut self, column: Attribute) {
         self.names.positions.entry(column.name.to_lowercase()).or_default().push(self.columns.len());
         self.columns.push(column);

@@ -1,5 +1,6 @@
 //! Calls of Python functions.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -38,11 +39,12 @@ fn split_keyword(arg: &Expr) -> (Option<&str>, &Expr) {
 }
 
 impl Analyzer<'_> {
-    fn define(&self, function: &Arc<PythonFunction>, inputs: Vec<String>, outputs: Vec<StructField>) -> Definition {
+    fn define(&mut self, function: &Arc<PythonFunction>, inputs: Vec<String>, outputs: Vec<StructField>) -> Definition {
         let settings = self.spark_conf.iter().filter(|(key, _)| SETTINGS.iter().any(|start| key.starts_with(start)));
         let settings = settings.map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
+        self.resolved.push(BuildHasherDefault::<DefaultHasher>::new().hash_one(function));
         let (function, zone) = (Arc::clone(function), self.conf.time_zone);
-        Definition { function, inputs, keys: 0, outputs, analysis: Bytes::new(), zone, settings }
+        Definition { function, inputs, keys: 0, mark: None, outputs, analysis: Bytes::new(), zone, settings }
     }
 
     /// The keywords of `args`, which are empty for positional ones, and their values.
@@ -134,22 +136,26 @@ impl Analyzer<'_> {
             _ => None,
         });
         let table = tables.next();
-        if tables.next().is_some() {
-            let message = format!("The function `{}` can take only one table.", function.name);
-            return Err(SqlError::new("TABLE_VALUED_FUNCTION_TOO_MANY_TABLE_ARGUMENTS", message));
-        }
-        let input = self.python_input(table)?;
+        let (input, mut mark) = match (table, tables.next()) {
+            (Some(left), Some(right)) if function.kind == Kind::CoGroup => self.cogroup(left, right)?,
+            (_, Some(_)) => {
+                let message = format!("The function `{}` can take only one table.", function.name);
+                return Err(SqlError::new("TABLE_VALUED_FUNCTION_TOO_MANY_TABLE_ARGUMENTS", message));
+            }
+            (_, None) => (self.python_input(table)?, None),
+        };
         let columns: Vec<_> = input.relation.columns.iter().filter(|column| !column.hidden).cloned().collect();
         let (names, values) = match function.kind {
             Kind::Table => {
                 let fields = columns.iter().flat_map(|column| [TypedExpr::string(&column.name), column.value.clone()]);
                 let row = table.map(|_| functions::call("named_struct", fields.collect(), &self.conf)).transpose()?;
                 let row = row.map(|row| Attribute::new("TABLE", row));
+                mark = args.iter().position(|arg| matches!(split_keyword(arg).1, Expr::Table(_)));
                 self.python_arguments(args, Scope::of(&[]), row.as_ref())?
             }
             _ => (columns.iter().map(|column| column.name.clone()).collect(), columns),
         };
-        let mut definition = self.define(function, names, Vec::new());
+        let mut definition = Definition { mark, ..self.define(function, names, Vec::new()) };
         let (returns, details) = match &function.returns {
             Some(returns) => (returns.clone(), function.details.clone()),
             None => self.python_schema(&mut definition, &values)?,
@@ -176,6 +182,57 @@ impl Analyzer<'_> {
             sorted.push(SortExpr::new(sort_key(self.expr(&key.expr, scope)?)?, key.ascending, key.nulls_first));
         }
         Ok(Input { relation, keys, order: sorted })
+    }
+
+    /// The rows of both tables, with NULL for the other's columns. Gives the position of the column between the two
+    /// sides too, which is true in the right table's rows.
+    fn cogroup(&mut self, left: &TableArgument, right: &TableArgument) -> Result<(Input, Option<usize>)> {
+        let sides = [self.python_input(Some(left))?, self.python_input(Some(right))?];
+        let [left_keys, right_keys] = sides.each_ref().map(|side| side.keys.clone().unwrap_or_default());
+        if left_keys.len() != right_keys.len() {
+            let message = format!("The sides of `cogroup` have {} and {} keys.", left_keys.len(), right_keys.len());
+            return Err(SqlError::new("INVALID_ARGUMENT", message));
+        }
+        // For each column, its name and its value on each side.
+        let mut columns = Vec::new();
+        for (left, right) in left_keys.into_iter().zip(right_keys) {
+            let types = [&left, &right].map(|key| key.value.data_type.clone());
+            let common = functions::common_type(&types, &self.conf).ok_or_else(|| {
+                let message = format!("The keys {} and {} have no common type.", left.quoted(), right.quoted());
+                SqlError::new("DATATYPE_MISMATCH.DATA_DIFF_TYPES", message)
+            })?;
+            let cast = |key: &Attribute| functions::coerce(key.value.clone(), &common, &self.conf);
+            columns.push((left.name.clone(), [cast(&left)?, cast(&right)?]));
+        }
+        let (key_count, mut mark) = (columns.len(), 0);
+        for (at, side) in sides.iter().enumerate() {
+            if at == 1 {
+                mark = columns.len() - key_count;
+                columns.push((
+                    "side".to_owned(),
+                    [false, true].map(|it| TypedExpr::literal(it.into(), SparkType::Boolean)),
+                ));
+            }
+            for column in side.relation.columns.iter().filter(|column| !column.hidden) {
+                let null = functions::cast(TypedExpr::null(), &column.value.data_type, &self.conf)?;
+                let mut values = [null.clone(), null];
+                values[at] = column.value.clone();
+                columns.push((column.name.clone(), values));
+            }
+        }
+        let outputs: Vec<_> = columns.iter().map(|(name, _)| self.fresh(name)).collect();
+        let project = |(at, side): (usize, Input)| {
+            let values =
+                columns.iter().zip(&outputs).map(|((_, values), name)| build::named(values[at].expr.clone(), name));
+            build::project(side.relation.plan, values)
+        };
+        let plan = build::union(sides.into_iter().enumerate().map(project).collect::<Result<_>>()?)?;
+        let columns =
+            columns.into_iter().zip(outputs).map(|((name, [value, _]), output)| Attribute::new(name, value).at(output));
+        let mut keys: Vec<_> = columns.collect();
+        let columns = keys.split_off(key_count);
+        let order = vec![columns[mark].expr().sort(true, true)];
+        Ok((Input { relation: Relation { plan, columns }, keys: Some(keys), order }, Some(mark)))
     }
 
     /// Asks a table function for its schema, and keeps its whole answer in `definition`.

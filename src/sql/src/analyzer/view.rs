@@ -5,6 +5,7 @@ use datafusion::datasource::{provider_as_source, source_as_provider};
 use datafusion::logical_expr::LogicalPlan;
 use firesteel_conf::SparkConf;
 
+use super::pipeline::Pipeline;
 use super::scope::{Attribute, Scope};
 use super::table::qualified;
 use super::{Analyzer, Relation, build, padding};
@@ -71,12 +72,19 @@ impl Analyzer<'_> {
             let message = format!("The permanent view {} cannot use the temporary view {id}.", view.id);
             return Err(SqlError::new("INVALID_TEMP_OBJ_REFERENCE", message));
         }
-        let relation = match &entry.body {
+        let resolved = self.resolved.len();
+        self.resolved.push(entry.id);
+        let mut relation = match &entry.body {
             Body::Query(view) => self.view(&id, &entry, view)?,
             Body::Files(_) | Body::Table(_) => {
                 self.as_declared(self.scan_files(&id.name, &entry.files(self.spark_conf)?)?, &entry.columns)?
             }
         };
+        if let Some(cache) = entry.cache() {
+            let mut pipeline = Pipeline::new(relation);
+            self.cache(&mut pipeline, &cache, resolved)?;
+            relation = pipeline.finish()?;
+        }
         let mut relation = qualified(relation, name.last().map(String::as_str));
         let catalog = (!id.is_temporary()).then(|| catalog::CATALOG.to_owned());
         for column in &mut relation.columns {

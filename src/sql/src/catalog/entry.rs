@@ -1,5 +1,6 @@
 //! What a name in the catalog stands for.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -11,6 +12,7 @@ use crate::conf::SqlConf;
 use crate::datasource::store::Location;
 use crate::datasource::{DataSource, FileTable};
 use crate::error::{Result, SqlError};
+use crate::execution::Cache;
 use crate::plan::{Column, Plan, Properties};
 use crate::types::StructField;
 
@@ -21,6 +23,17 @@ pub struct Entry {
     pub(crate) comment: Option<String>,
     pub(crate) properties: Properties,
     pub(crate) body: Body,
+    /// No other entry has it, not even an earlier one of the same name.
+    pub(crate) id: u64,
+    cached: Mutex<Option<Cached>>,
+}
+
+/// What `CACHE TABLE` keeps.
+#[derive(Default)]
+struct Cached {
+    rows: Arc<Cache>,
+    /// A table's files. They are listed again only after a write to them, or a `REFRESH`.
+    files: Arc<Mutex<Option<FileTable>>>,
 }
 
 /// Where an entry's rows come from.
@@ -30,7 +43,7 @@ pub enum Body {
     Query(QueryView),
 }
 
-/// A folder with a schema. Its files are listed anew for each query.
+/// A folder with a schema. Unless it is cached, its files are listed anew for each query.
 #[derive(Clone)]
 pub struct Table {
     pub(crate) format: String,
@@ -41,6 +54,9 @@ pub struct Table {
     pub(crate) partition_by: Vec<String>,
     /// Whether the folder was made for the table, and goes with it.
     pub(crate) is_managed: bool,
+    /// As in Spark, a table that was created over a folder has only the partitions that it has written, until it is
+    /// repaired. These are their paths within it. With `None`, every folder counts.
+    pub(crate) written: Arc<Mutex<Option<HashSet<String>>>>,
 }
 
 /// A temporary view `USING` a format. Its files are listed again after a write to them, or a `REFRESH`.
@@ -64,6 +80,55 @@ pub struct QueryView {
 }
 
 impl Entry {
+    pub(crate) fn new(columns: Vec<Column>, comment: Option<String>, properties: Properties, body: Body) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        Self { columns, comment, properties, body, id, cached: Mutex::default() }
+    }
+
+    /// Where its rows are kept, if it has been cached by its name.
+    pub(crate) fn cache(&self) -> Option<Arc<Cache>> {
+        self.cached.lock().as_ref().map(|cached| Arc::clone(&cached.rows))
+    }
+
+    /// The cache of the DataFrame that it is a view of.
+    fn frame_cache(&self) -> Option<&Arc<Cache>> {
+        let Body::Query(QueryView { query: Plan::Analyzed(query), .. }) = &self.body else { return None };
+        Cache::of(&query.plan).filter(|cache| !cache.is_released())
+    }
+
+    pub(crate) fn is_cached(&self) -> bool {
+        self.cache().is_some() || self.frame_cache().is_some()
+    }
+
+    pub(crate) fn set_cached(&self, is_cached: bool) {
+        if !is_cached {
+            let own = self.cached.lock().take();
+            own.iter().map(|cached| &cached.rows).chain(self.frame_cache()).for_each(|cache| cache.release());
+        } else if self.frame_cache().is_none() {
+            self.cached.lock().get_or_insert_default();
+        }
+    }
+
+    /// Has its files listed again when they are next needed.
+    pub(crate) fn refresh(&self) {
+        if let Body::Files(view) = &self.body {
+            view.refreshes.fetch_add(1, Ordering::SeqCst);
+        } else if let Some(cached) = &mut *self.cached.lock() {
+            // A listing that is under way goes to the old place.
+            cached.files = Arc::default();
+        }
+    }
+
+    /// The files and folders that it lists.
+    pub(super) fn roots(&self) -> Vec<Location> {
+        match &self.body {
+            Body::Table(table) => vec![table.location.clone()],
+            Body::Files(view) => view.last_listed().roots().to_vec(),
+            Body::Query(_) => Vec::new(),
+        }
+    }
+
     pub(crate) fn schema(&self) -> Vec<StructField> {
         self.columns.iter().map(|column| column.field.clone()).collect()
     }
@@ -73,7 +138,13 @@ impl Entry {
         let (entry, conf) = (Arc::clone(self), conf.clone());
         FileTable::following(move || match &entry.body {
             Body::Table(table) => {
-                table.source(&conf)?.open_table(&table.location, &entry.schema(), &table.partition_by, None)
+                let kept = entry.cached.lock().as_ref().map(|cached| Arc::clone(&cached.files)).unwrap_or_default();
+                if let Some(files) = kept.lock().clone() {
+                    return Ok(files);
+                }
+                let (source, has) = (table.source(&conf)?, |folder: &Location| table.has_partition(folder));
+                let files = source.open_table(&table.location, &entry.schema(), &table.partition_by, has)?;
+                Ok(kept.lock().insert(files).clone())
             }
             Body::Files(view) => view.open(),
             Body::Query(_) => Err(SqlError::other("A view over a query has no files.")),
@@ -82,6 +153,12 @@ impl Entry {
 }
 
 impl Table {
+    pub(crate) fn has_partition(&self, folder: &Location) -> bool {
+        let is_among =
+            |paths: &HashSet<String>| folder.relative_to(&self.location).is_some_and(|it| paths.contains(it));
+        self.written.lock().as_ref().is_none_or(is_among)
+    }
+
     pub(crate) fn source(&self, conf: &SparkConf) -> Result<DataSource> {
         DataSource::new(&self.format, &self.options, conf)
     }
@@ -104,10 +181,6 @@ impl FileView {
     /// The files as they were last listed.
     pub(crate) fn last_listed(&self) -> FileTable {
         self.listed.lock().1.clone()
-    }
-
-    pub(crate) fn refresh(&self) {
-        self.refreshes.fetch_add(1, Ordering::SeqCst);
     }
 
     fn open(&self) -> Result<FileTable> {

@@ -80,7 +80,8 @@ impl Default for Catalog {
 impl Catalog {
     /// An empty catalog. With no `context`, its statements can run no jobs.
     pub fn new(context: Option<SparkContext>) -> Self {
-        let databases = BTreeMap::from([(DEFAULT_DATABASE.to_owned(), Database::default())]);
+        let default = Database { comment: Some("default database".to_owned()), location: None };
+        let databases = BTreeMap::from([(DEFAULT_DATABASE.to_owned(), default)]);
         let shared = Shared { databases, entries: BTreeMap::new(), reserved: BTreeSet::new() };
         Self::sharing(context, Arc::new(Mutex::new(shared)))
     }
@@ -109,18 +110,20 @@ impl Catalog {
         self.functions.lock().get(&(name.to_owned(), gives_table)).cloned()
     }
 
+    pub(crate) fn function_names(&self) -> Vec<String> {
+        self.functions.lock().keys().map(|(name, _)| name.clone()).collect()
+    }
+
     /// Where jobs run, such as those that infer a schema.
     pub fn context(&self) -> Option<&SparkContext> {
         self.context.as_ref()
     }
 
-    /// Has the views over files in or around `location` list them again.
+    /// Has the tables and views over files in or around `location` list them again.
     pub(crate) fn refresh(&self, location: &Location) {
         for (_, entry) in self.entries() {
-            if let Body::Files(view) = &entry.body
-                && view.last_listed().roots().iter().any(|root| contains(root, location) || contains(location, root))
-            {
-                view.refresh();
+            if entry.roots().iter().any(|root| contains(root, location) || contains(location, root)) {
+                entry.refresh();
             }
         }
     }

@@ -76,7 +76,13 @@ impl Command<'_> {
         }
         let (partition_by, overwrite) = ((first..schema.len()).collect(), insert.overwrite.then_some(prefix));
         let query = Query::new(plan, schema);
-        self.write(Write { source: &source, root, query, partition_by, overwrite, is_whole: false }, destination)
+        let write = Write { source: &source, root, query, partition_by, overwrite, is_whole: false };
+        let files = self.write(write, destination)?;
+        if let Some(written) = &mut *table.written.lock() {
+            written.extend(files.iter().filter_map(|path| Some(path.rsplit_once('/')?.0.to_owned())));
+        }
+        entry.refresh();
+        Ok(())
     }
 
     /// The folder that `entry` stands for.
@@ -95,6 +101,7 @@ impl Command<'_> {
             location,
             partition_by,
             is_managed: false,
+            written: Default::default(),
         })
     }
 

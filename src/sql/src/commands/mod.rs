@@ -21,7 +21,8 @@ use crate::datasource::store::Location;
 use crate::datasource::write::Write;
 use crate::datasource::write::commit::Destination;
 use crate::error::{Result, SqlError};
-use crate::plan::Plan;
+use crate::execution;
+use crate::plan::{CreateView, Name, Plan, ViewKind};
 
 /// What one statement runs under. The settings are those from when it started.
 pub(crate) struct Command<'a> {
@@ -35,18 +36,40 @@ impl Command<'_> {
         analyzer::analyze(plan, self.catalog, self.conf)
     }
 
-    /// Has views over files list them again. A table does that for each query.
+    /// Has a cached table, or a view over files, list them again. Any other table does that for each query.
     pub fn refresh_table(&self, name: &[String]) -> Result<()> {
-        match &self.find(name)?.1.body {
-            Body::Files(view) => view.refresh(),
-            Body::Table(_) => {}
-            Body::Query(_) => self.catalog.entries().iter().for_each(|(_, entry)| {
-                if let Body::Files(view) = &entry.body {
-                    view.refresh();
-                }
-            }),
+        match self.find(name)?.1 {
+            view if matches!(view.body, Body::Query(_)) => self.catalog.entries().iter().for_each(|it| it.1.refresh()),
+            entry => entry.refresh(),
         }
         Ok(())
+    }
+
+    /// With a `query`, it first makes that a temporary view.
+    pub fn cache_table(&self, name: Name, query: Option<Plan>, is_lazy: bool) -> Result<()> {
+        if let Some(query) = query {
+            self.create_view(CreateView::new(name.clone(), ViewKind::Temporary, query))?;
+        }
+        self.find(&name)?.1.set_cached(true);
+        match self.catalog.context().filter(|_| !is_lazy) {
+            Some(context) => {
+                execution::fill_caches(context, self.conf, self.analyze(&Plan::Table(name))?.plan).map(drop)
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn uncache_table(&self, name: &[String], if_exists: bool) -> Result<()> {
+        match self.catalog.find(name, self.sql_conf)? {
+            Some((_, entry)) => entry.set_cached(false),
+            None if if_exists => {}
+            None => return Err(catalog::not_found(name)),
+        }
+        Ok(())
+    }
+
+    pub fn is_cached(&self, name: &[String]) -> Result<bool> {
+        Ok(self.find(name)?.1.is_cached())
     }
 
     pub fn refresh_path(&self, path: &str) -> Result<()> {
@@ -58,7 +81,8 @@ impl Command<'_> {
         self.catalog.find(name, self.sql_conf)?.ok_or_else(|| catalog::not_found(name))
     }
 
-    fn write(&self, write: Write, destination: Destination) -> Result<()> {
+    /// Gives the paths of the new files within their root.
+    fn write(&self, write: Write, destination: Destination) -> Result<Vec<String>> {
         let context = self.catalog.context().ok_or_else(|| SqlError::other("A write needs a SparkContext."))?;
         let root = write.root;
         let written = write.run(destination, context, self.conf);

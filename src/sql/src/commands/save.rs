@@ -36,6 +36,7 @@ impl Command<'_> {
         }
         let overwrite = (mode == SaveMode::Overwrite).then(Vec::new);
         self.write(Write { source: &source, root, query, partition_by, overwrite, is_whole: false }, destination)
+            .map(drop)
     }
 
     /// Matches columns by name, once it is plain that the writer describes the table as it is.

@@ -1,5 +1,6 @@
 //! What the catalog holds: as values for `spark.catalog`, and as the rows of `SHOW` and `DESCRIBE`.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use datafusion::arrow::datatypes::Schema;
@@ -77,6 +78,13 @@ impl Command<'_> {
         Ok(entries.iter().map(|(id, entry)| TableInfo::new(id, entry)).collect())
     }
 
+    /// The names of the `system`'s functions and of the `user`'s. No database has any of its own.
+    pub fn functions(&self, database: &[String], system: bool, user: bool) -> Result<BTreeSet<String>> {
+        self.catalog.database(&self.catalog.database_name(database, self.sql_conf)?)?;
+        let registered = self.catalog.function_names().into_iter().filter(|_| user);
+        Ok(crate::functions::names().filter(|_| system).map(str::to_owned).chain(registered).collect())
+    }
+
     pub fn table_info(&self, name: &[String]) -> Result<Option<TableInfo>> {
         Ok(self.catalog.find(name, self.sql_conf)?.map(|(id, entry)| TableInfo::new(&id, &entry)))
     }
@@ -114,6 +122,10 @@ impl Command<'_> {
                 let columns =
                     [("namespace", SparkType::String), (name, SparkType::String), ("isTemporary", SparkType::Boolean)];
                 result(&columns, rows)
+            }
+            Show::Functions { database, pattern, system, user } => {
+                let names = self.functions(&database, system, user)?;
+                strings(["function"], names.iter().filter(|name| matches(name, &pattern)).map(|name| [&**name]))
             }
             Show::Columns { table } => strings(["col_name"], self.columns(&table)?.iter().map(|it| [&*it.name])),
             Show::Partitions { table, partition } => {

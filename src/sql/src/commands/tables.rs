@@ -55,6 +55,7 @@ impl Command<'_> {
             location,
             partition_by: partition_by.iter().map(|&at| create.columns[at].field.name.clone()).collect(),
             is_managed: source.path.is_none(),
+            written: Default::default(),
         };
 
         if table.is_managed || query.is_some() {
@@ -73,16 +74,19 @@ impl Command<'_> {
                     let overwrite = (may_hold_files && mode == SaveMode::Overwrite).then(Vec::new);
                     // A replaced table keeps none of its partitions, which may be of another schema.
                     let is_whole = table.is_managed || replaced.is_some();
-                    self.write(Write { source: &source, root, query, partition_by, overwrite, is_whole }, destination)?
+                    self.write(Write { source: &source, root, query, partition_by, overwrite, is_whole }, destination)?;
                 }
                 None if columns.is_empty() => return Err(no_schema(&id)),
                 None => root.create_folder()?,
             }
-        } else if partition_by.is_empty() {
-            self.learn_from_files(&id, &mut table, &mut columns)?;
+        } else {
+            if partition_by.is_empty() {
+                self.learn_from_files(&id, &mut table, &mut columns)?;
+            }
+            *table.written.lock() = (!table.partition_by.is_empty()).then(Default::default);
         }
         let location = table.location.clone();
-        let entry = Entry { columns, comment: create.comment, properties: create.properties, body: Body::Table(table) };
+        let entry = Entry::new(columns, create.comment, create.properties, Body::Table(table));
         self.catalog.put(&id, entry, true);
         match replaced {
             Some(old) if old.is_managed && !catalog::contains(&old.location, &location) => {
@@ -238,17 +242,21 @@ impl Command<'_> {
         }
         let first = entry.columns.len() - table.partition_by.len();
         let fixed = self.partition_values(id, &entry.columns[first..], spec)?;
-        partitions::find(&table.location, &entry.schema()[first..], self.sql_conf, |values| {
+        let folders = partitions::find(&table.location, &entry.schema()[first..], self.sql_conf, |values| {
             values.iter().zip(&fixed).all(|(value, fixed)| fixed.as_ref().is_none_or(|fixed| fixed.text == *value))
-        })
+        })?;
+        Ok(folders.into_iter().filter(|folder| table.has_partition(folder)).collect())
     }
 
-    /// There is nothing to repair, because partitions are found from their folders for each query.
+    /// From now on, each of the table's folders is a partition.
     pub fn repair_table(&self, name: &[String]) -> Result<()> {
         let (id, entry) = self.find(name)?;
-        if table_of(&id, &entry, "MSCK REPAIR TABLE")?.partition_by.is_empty() {
+        let table = table_of(&id, &entry, "MSCK REPAIR TABLE")?;
+        if table.partition_by.is_empty() {
             return Err(SqlError::new("NOT_A_PARTITIONED_TABLE", format!("{id} has no partitions to repair.")));
         }
+        *table.written.lock() = None;
+        entry.refresh();
         Ok(())
     }
 }

@@ -26,7 +26,7 @@ impl Command<'_> {
             let message = format!("CREATE OR REPLACE VIEW expects a view, but {id} is a table.");
             return Err(SqlError::new("EXPECT_VIEW_NOT_TABLE.NO_ALTERNATIVE", message));
         }
-        if self.catalog.put(&id, Entry { columns, comment, properties, body }, replace) || if_not_exists {
+        if self.catalog.put(&id, Entry::new(columns, comment, properties, body), replace) || if_not_exists {
             Ok(())
         } else if id.is_temporary() {
             let message = format!("The temporary view {id} already exists. Drop it, or use CREATE OR REPLACE.");

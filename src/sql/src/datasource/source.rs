@@ -106,14 +106,15 @@ impl DataSource {
         location: &Location,
         schema: &[StructField],
         partition_columns: &[String],
-        _context: Option<&SparkContext>,
+        has_partition: impl Fn(&Location) -> bool,
     ) -> Result<FileTable> {
         let column = |name: &String| {
             let column = schema.iter().find(|column| self.conf.same_name(&column.name, name)).cloned();
             column.ok_or_else(|| SqlError::other(format!("The partition column `{name}` is not in the schema.")))
         };
         let columns = partition_columns.iter().map(column).collect::<Result<_>>()?;
-        let found = self.layout.of_table(location, self.is_parquet(), columns, &self.conf)?;
+        let mut found = self.layout.of_table(location, self.is_parquet(), columns, &self.conf)?;
+        found.files.retain(|(file, _)| file.location.parent().is_none_or(|folder| has_partition(&folder)));
         self.table(self.data_columns(schema, &found), found)
     }
 

@@ -5,15 +5,16 @@
 
 use std::cmp::Ordering;
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use async_trait::async_trait;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::DFSchemaRef;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
-use datafusion::datasource::provider_as_source;
+use datafusion::datasource::{provider_as_source, source_as_provider};
 use datafusion::error::Result as DataFusionResult;
 use datafusion::logical_expr::{
     Expr, Extension, LogicalPlan, LogicalPlanBuilder, Projection, TableType, UserDefinedLogicalNodeCore,
@@ -25,20 +26,68 @@ use super::dataset::Dataset;
 use super::exchange::{Shuffle, columns_of, project};
 use super::partitioner::Routing;
 use super::planner::Planner;
+use crate::datasource::FileTable;
 use crate::error::Result;
 
 /// Where the rows of one plan are kept, once a query has needed them. They are freed when it is dropped.
 #[derive(Default)]
-pub struct Cache(Mutex<Option<Arc<Shuffle>>>);
+pub struct Cache {
+    /// With the [version](Cached::version) of the plan that gave them.
+    rows: Mutex<Option<(u64, Arc<Shuffle>)>>,
+    is_released: AtomicBool,
+}
+
+impl Cache {
+    /// Frees the rows, and keeps none from now on. A view may still have the cache in its plan.
+    pub fn release(&self) {
+        self.is_released.store(true, SeqCst);
+        self.rows.lock().take();
+    }
+
+    pub fn is_released(&self) -> bool {
+        self.is_released.load(SeqCst)
+    }
+
+    /// The cache whose rows `plan` gives as they are.
+    pub(crate) fn of(mut plan: &LogicalPlan) -> Option<&Arc<Self>> {
+        let is_column = |expr: &Expr| expr.clone().unalias().try_as_col().is_some();
+        while let LogicalPlan::Projection(Projection { expr, input, .. }) = plan
+            && expr.len() == input.schema().fields().len()
+            && expr.iter().all(is_column)
+        {
+            plan = input;
+        }
+        as_cached(plan).map(|cached| &cached.cache)
+    }
+}
 
 /// The rows of `input`, from `cache`. The columns of `input` must have no qualifier.
-pub(crate) fn cached(input: LogicalPlan, cache: Arc<Cache>) -> LogicalPlan {
-    LogicalPlan::Extension(Extension { node: Arc::new(Cached { input, cache }) })
+///
+/// `meaning` is a digest of what its names stand for. Rows that were kept under another are computed again.
+pub(crate) fn cached(input: LogicalPlan, cache: Arc<Cache>, meaning: u64) -> LogicalPlan {
+    LogicalPlan::Extension(Extension { node: Arc::new(Cached { input, cache, meaning }) })
 }
 
 struct Cached {
     input: LogicalPlan,
     cache: Arc<Cache>,
+    meaning: u64,
+}
+
+impl Cached {
+    /// It changes with the files that the input reads, but not with its random seeds, which each analysis draws anew.
+    fn version(&self) -> Result<u64> {
+        let mut hasher = DefaultHasher::new();
+        self.meaning.hash(&mut hasher);
+        self.input.schema().fields().iter().for_each(|field| field.data_type().hash(&mut hasher));
+        self.input.apply_with_subqueries(|node| {
+            if let LogicalPlan::TableScan(scan) = node {
+                source_as_provider(&scan.source)?.downcast_ref().map(FileTable::describe).hash(&mut hasher);
+            }
+            Ok(TreeNodeRecursion::Continue)
+        })?;
+        Ok(hasher.finish())
+    }
 }
 
 impl fmt::Debug for Cached {
@@ -89,7 +138,7 @@ impl UserDefinedLogicalNodeCore for Cached {
     }
 
     fn with_exprs_and_inputs(&self, _: Vec<Expr>, mut inputs: Vec<LogicalPlan>) -> DataFusionResult<Self> {
-        Ok(Self { input: inputs.swap_remove(0), cache: Arc::clone(&self.cache) })
+        Ok(Self { input: inputs.swap_remove(0), cache: Arc::clone(&self.cache), meaning: self.meaning })
     }
 }
 
@@ -108,17 +157,24 @@ pub(super) fn scan<'a>(
     plan: LogicalPlan,
     distribute: impl Fn(LogicalPlan) -> Result<(Planner<'a>, Dataset)>,
 ) -> Result<LogicalPlan> {
-    let scanned = plan.transform_down(|node| {
-        let Some(Cached { input, cache }) = as_cached(&node) else { return Ok(Transformed::no(node)) };
+    let scanned = plan.transform_down(|mut node| {
+        while let Some(released) = as_cached(&node).filter(|it| it.cache.is_released()) {
+            node = released.input.clone();
+        }
+        let Some(cached @ Cached { input, cache, .. }) = as_cached(&node) else { return Ok(Transformed::yes(node)) };
+        let version = cached.version()?;
+        let is_current = |(known, _): &(u64, _)| *known == version;
         // No lock is held meanwhile, so that a query that would wait for it can still be cancelled.
-        let known = cache.0.lock().clone();
-        let shuffle = match known {
-            Some(shuffle) => shuffle,
+        let known = cache.rows.lock().clone().filter(is_current);
+        let (_, shuffle) = match known {
+            Some(known) => known,
             None => {
                 let (planner, rows) = distribute(input.clone())?;
                 let tasks = planner.tasks(&rows.fragments).len();
                 let shuffle = planner.shuffle(rows, &[], Routing::ByTask { tasks, partitions: tasks })?;
-                Arc::clone(cache.0.lock().get_or_insert(shuffle))
+                let mut kept = cache.rows.lock();
+                kept.take_if(|kept| !is_current(kept));
+                kept.get_or_insert((version, shuffle)).clone()
             }
         };
         let table = Arc::new(Kept { shuffle, schema: Arc::clone(input.schema().inner()) });

@@ -1,23 +1,24 @@
 //! Rows that the driver holds, as a table: those of `createDataFrame`.
 
+use std::iter::once;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use datafusion::arrow::array::RecordBatch;
-use datafusion::arrow::compute::{CastOptions, cast_with_options};
 use datafusion::arrow::datatypes::{Field, FieldRef, Schema, SchemaRef};
 use datafusion::catalog::TableProvider;
 use datafusion::datasource::provider_as_source;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
-use firesteel_core::{Broadcast, SparkContext};
+use firesteel_core::{Broadcast, Chunk, Chunks, SparkContext, TaskError};
 use serde::{Deserialize, Serialize};
 
-use super::batch::{BATCH_ROWS, Batch, coalesce, with_columns};
+use super::batch::{BATCH_ROWS, Batch, coalesce, value_bytes, with_columns};
 use super::input::RunningTask;
 use crate::datasource::{Provider, Split, Splitting, Table};
 use crate::error::{Result, SqlError};
-use crate::types::StructField;
+use crate::types::{StructField, convert, plain_arrow};
 
 /// The name of every such table in a plan.
 pub(crate) const LOCAL_RELATION: &str = "LocalRelation";
@@ -46,35 +47,68 @@ pub fn local_relation(sc: &SparkContext, fields: &[StructField], batches: &[Reco
     Ok(LogicalPlanBuilder::scan(LOCAL_RELATION, provider_as_source(table), None)?.build()?)
 }
 
+/// Rows that still lie in the buffers that the client sent, of which only their own part counts as their size.
+#[derive(Clone, Debug)]
+struct Piece(Batch);
+
+impl Chunk for Piece {
+    fn memory_size(&self) -> usize {
+        value_bytes(&self.0.0)
+    }
+
+    fn rows(&self) -> usize {
+        self.0.rows()
+    }
+
+    fn encode(&self, out: &mut Vec<u8>) -> Result<(), TaskError> {
+        self.0.encode(out)
+    }
+
+    fn decode(bytes: Bytes) -> Result<Self, TaskError> {
+        Batch::decode(bytes).map(Self)
+    }
+}
+
+/// `schema` with plain strings. Tasks make views of those that they read, so that the driver copies nothing.
+fn stored(schema: &Schema) -> SchemaRef {
+    let field = |field: &FieldRef| match field.data_type() {
+        nested if nested.is_nested() => Field::clone(field),
+        atomic => Field::clone(field).with_data_type(plain_arrow(atomic)),
+    };
+    Arc::new(Schema::new(schema.fields().iter().map(field).collect::<Vec<_>>()))
+}
+
+fn conform(batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
+    let columns = batch.columns().iter().zip(schema.fields()).map(|(column, field)| convert(column, field.data_type()));
+    Ok(with_columns(Arc::clone(schema), columns.collect::<Result<_, _>>()?, batch.num_rows())?)
+}
+
 /// The rows of one task. Only the executor that runs it fetches them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Slice(Broadcast<Batch>);
+pub(crate) struct Slice(Broadcast<Piece>);
 
 impl Slice {
     fn new(sc: &SparkContext, schema: &SchemaRef, batches: Vec<RecordBatch>) -> Result<Self> {
-        let target = Arc::clone(schema);
-        let convert = move |batch: RecordBatch| -> Result<Batch> {
-            let strict = CastOptions { safe: false, ..CastOptions::default() };
-            let columns = batch.columns().iter().zip(target.fields());
-            let columns = columns.map(|(column, field)| cast_with_options(column, field.data_type(), &strict));
-            Ok(Batch(with_columns(Arc::clone(&target), columns.collect::<Result<_, _>>()?, batch.num_rows())?))
+        let (schema, has_nested) = (stored(schema), schema.fields().iter().any(|it| it.data_type().is_nested()));
+        let piece = |batch: &RecordBatch| {
+            let batch = conform(batch, &schema)?;
+            // A slice of a list has the elements of all rows.
+            Ok(Piece(if has_nested { Batch::compact(&batch)? } else { Batch(batch) }))
         };
-        let converted = Box::new(batches.into_iter().map(move |batch| Ok(convert(batch)?)));
-        let compact = |batch: Result<Batch, _>| Ok(Batch::compact(&batch.map_err(SqlError::other)?.0)?);
-        Ok(Self(sc.broadcast(coalesce(Arc::clone(schema), converted).map(compact).collect::<Result<_>>()?)?))
+        Ok(Self(sc.broadcast(batches.iter().map(piece).collect::<Result<_>>()?)?))
     }
 
     pub(crate) fn read(&self, schema: SchemaRef, session: &TaskContext) -> SendableRecordBatchStream {
-        let read = || -> Result<Vec<RecordBatch>> {
+        let read = || -> Result<Chunks<Batch>> {
             let position = |field: &FieldRef| field.name().parse().map_err(SqlError::other);
             let columns: Vec<usize> = schema.fields().iter().map(position).collect::<Result<_>>()?;
-            let batches = self.0.value(&RunningTask::of(session)?.context).map_err(SqlError::other)?;
-            Ok(batches.iter().map(|Batch(batch)| batch.project(&columns)).collect::<Result<_, _>>()?)
+            let pieces = self.0.value(&RunningTask::of(session)?.context).map_err(SqlError::other)?;
+            let piece = move |at: usize| pieces.get(at).map(|it| it.0.0.project(&columns).map_err(TaskError::failed));
+            Ok(coalesce(stored(&schema), Box::new((0..).map_while(piece).map(|batch| batch.map(Batch)))))
         };
-        let batches = match read() {
-            Ok(batches) => batches.into_iter().map(Ok).collect(),
-            Err(error) => vec![Err(error.into())],
-        };
+        let (batches, target) =
+            (read().unwrap_or_else(|error| Box::new(once(Err(TaskError::failed(error))))), Arc::clone(&schema));
+        let batches = batches.map(move |batch| Ok(conform(&batch.map_err(SqlError::other)?.0, &target)?));
         Box::pin(RecordBatchStreamAdapter::new(schema, futures::stream::iter(batches)))
     }
 }

@@ -80,6 +80,12 @@ pub(crate) fn execute_into<S: TaskSink>(
     planner.run_into(&result, sink)
 }
 
+/// Fills the caches in `plan`, and gives a plan that reads their rows and no longer says where those came from.
+pub(crate) fn fill_caches(sc: &SparkContext, conf: &SparkConf, plan: LogicalPlan) -> Result<LogicalPlan> {
+    let optimizer = Optimizer::for_new_query();
+    cache::scan(plan, |input| distribute(sc, conf, &optimizer, input))
+}
+
 /// How a query would run, as text. Where rows move between tasks is decided later, from their true sizes.
 pub struct Explanation {
     pub optimized: String,

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::call::Call;
 use super::function::Function;
+use super::poisson::Poisson;
 use super::random::{Twister, XorShift};
 use super::signature::{ANY, INT, NUMERIC, Param, Takes};
 use super::string::build::Buffer;
@@ -94,6 +95,11 @@ fn uniform(mut call: Call) -> Result<TypedExpr> {
     cast(call.call("+", [call.args[0].clone(), call.call("*", [width, fraction])?])?, &result, call.conf)
 }
 
+/// How many times a sample with replacement takes the row.
+pub(crate) fn poisson(mean: f64, seed: i64) -> TypedExpr {
+    Kind::Poisson { mean_bits: mean.to_bits(), seed }.call()
+}
+
 /// Those that are random have a seed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Kind {
@@ -102,6 +108,10 @@ enum Kind {
     /// With a length.
     Text(i64, usize),
     Uuid(i64),
+    Poisson {
+        mean_bits: u64,
+        seed: i64,
+    },
     Partition,
     RowId,
 }
@@ -111,7 +121,7 @@ impl Kind {
         match self {
             Self::Uniform(_) | Self::Normal(_) => SparkType::Double,
             Self::Text(..) | Self::Uuid(_) => SparkType::String,
-            Self::Partition => SparkType::Integer,
+            Self::Partition | Self::Poisson { .. } => SparkType::Integer,
             Self::RowId => SparkType::Long,
         }
     }
@@ -141,6 +151,7 @@ struct State {
     rows: i64,
     numbers: Option<XorShift>,
     uuids: Option<Twister>,
+    poisson: Option<Poisson>,
 }
 
 impl PartialEq for PerTask {
@@ -182,10 +193,14 @@ impl ScalarUDFImpl for PerTask {
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> DataFusionResult<ColumnarValue> {
         let (partition, rows, mut state) = (self.task.context()?.partition_id(), call.number_rows, self.state.lock());
-        let State { rows: given, numbers, uuids } = &mut *state;
+        let State { rows: given, numbers, uuids, poisson } = &mut *state;
         let own = |seed: i64| seed.wrapping_add(partition as i64);
         let values: ArrayRef = match self.kind {
             Kind::Partition => Arc::new(Int32Array::from_value(partition as i32, rows)),
+            Kind::Poisson { mean_bits, seed } => {
+                let poisson = poisson.get_or_insert_with(|| Poisson::new(f64::from_bits(mean_bits), seed, partition));
+                Arc::new(Int32Array::from_iter_values((0..rows).map(|_| poisson.draw())))
+            }
             Kind::RowId => {
                 let first = ((partition as i64) << 33) + std::mem::replace(given, *given + rows as i64);
                 Arc::new(Int64Array::from_iter_values(first..first + rows as i64))

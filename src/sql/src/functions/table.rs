@@ -83,3 +83,10 @@ pub fn manual() -> String {
     }
     page
 }
+
+/// The names of Spark's functions that are supported, with those that the parser and the analyzer carry out.
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    const OF_SYNTAX: &str = "between case cast current_catalog current_database current_schema grouping grouping_id in \
+                             range struct when";
+    SPARK_NAMES.split_whitespace().filter(|name| lookup(name).is_ok()).chain(OF_SYNTAX.split_whitespace())
+}

@@ -42,6 +42,12 @@ pub(super) fn parse(parser: &mut Parser, tokens: &[TokenWithSpan]) -> Result<Opt
         let table = name(parser)?;
         let _ = ["ADD PARTITIONS", "DROP PARTITIONS", "SYNC PARTITIONS"].iter().any(|mode| eat(parser, mode));
         Statement::RepairTable(table)
+    } else if starts_with(tokens, "CACHE") {
+        cache_table(parser, tokens)?
+    } else if eat(parser, "UNCACHE TABLE") {
+        Statement::UncacheTable { if_exists: eat(parser, "IF EXISTS"), name: name(parser)? }
+    } else if eat(parser, "CLEAR CACHE") {
+        Statement::ClearCache
     } else if eat(parser, "REFRESH TABLE") {
         Statement::RefreshTable(name(parser)?)
     } else if !starts_with(tokens, "REFRESH FUNCTION") && eat(parser, "REFRESH") {
@@ -69,6 +75,23 @@ fn create_database(parser: &mut Parser) -> Result<Statement> {
     Ok(Statement::CreateDatabase { name, if_not_exists, comment, location })
 }
 
+/// `CACHE [LAZY] TABLE name [OPTIONS (...)] [[AS] query]`
+fn cache_table(parser: &mut Parser, tokens: &[TokenWithSpan]) -> Result<Statement> {
+    let is_lazy = eat(parser, "CACHE LAZY TABLE");
+    if !is_lazy && !eat(parser, "CACHE TABLE") {
+        return Ok(parser.expected_ref("CACHE [LAZY] TABLE", parser.peek_token_ref())?);
+    }
+    let name = name(parser)?;
+    // The one option is the storage level, and all levels keep rows alike.
+    clause(parser, "OPTIONS", &mut None, properties)?;
+    let has_query = eat(parser, "AS") || parser.peek_token_ref().token != Token::EOF;
+    if has_query && name.len() > 1 {
+        return Err(SqlError::new("_LEGACY_ERROR_TEMP_0037", "A query is cached under a name of a single part."));
+    }
+    let query = has_query.then(|| statement::rest_as_query(parser, tokens)).transpose()?;
+    Ok(Statement::CacheTable { name, query, is_lazy })
+}
+
 fn show(parser: &mut Parser) -> Result<Option<Show>> {
     let eat_any = |parser: &mut Parser, form: &str| DATABASE.iter().any(|noun| eat(parser, &form.replace("{}", noun)));
     Ok(Some(if eat(parser, "SHOW CATALOGS") {
@@ -82,6 +105,11 @@ fn show(parser: &mut Parser) -> Result<Option<Show>> {
         Show::Tables { database: within(parser)?, pattern: pattern(parser)?, only_views: false }
     } else if eat(parser, "SHOW VIEWS") {
         Show::Tables { database: within(parser)?, pattern: pattern(parser)?, only_views: true }
+    } else if let Some(kind) =
+        ["", "ALL ", "SYSTEM ", "USER "].iter().find(|it| eat(parser, &format!("SHOW {it}FUNCTIONS")))
+    {
+        let (system, user) = (*kind != "USER ", *kind != "SYSTEM ");
+        Show::Functions { database: within(parser)?, pattern: pattern(parser)?, system, user }
     } else if eat(parser, "SHOW COLUMNS IN") || eat(parser, "SHOW COLUMNS FROM") {
         let (table, database) = (name(parser)?, within(parser)?);
         if table.len() > 1 && !database.is_empty() && !table[..table.len() - 1].ends_with(&database) {

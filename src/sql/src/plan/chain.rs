@@ -63,6 +63,11 @@ pub enum Transform {
     Broadcast,
     /// Keeps the rows for later queries, or reads those that are kept.
     Cache(Shared<Cache>),
+    /// A sample with replacement, which has each row `mean` times on average.
+    Resample {
+        mean: f64,
+        seed: i64,
+    },
 }
 
 /// What to do about NULL and NaN.

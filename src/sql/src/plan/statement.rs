@@ -56,6 +56,16 @@ pub enum Statement {
     RefreshTable(Name),
     RefreshPath(String),
     RepairTable(Name),
+    CacheTable {
+        name: Name,
+        query: Option<Plan>,
+        is_lazy: bool,
+    },
+    UncacheTable {
+        name: Name,
+        if_exists: bool,
+    },
+    ClearCache,
     Show(Show),
 }
 
@@ -239,6 +249,7 @@ pub enum Show {
     CurrentDatabase,
     Databases { pattern: Option<String> },
     Tables { database: Name, pattern: Option<String>, only_views: bool },
+    Functions { database: Name, pattern: Option<String>, system: bool, user: bool },
     Columns { table: Name },
     Partitions { table: Name, partition: PartitionSpec },
     Properties { table: Name, key: Option<String> },

@@ -29,10 +29,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Definition;
 use super::pool::{Instance, Worker};
-use super::process::{Reply, convert, out_of_turn};
+use super::process::{Reply, out_of_turn};
 use crate::error::SqlError;
 use crate::execution::Task;
-use crate::types::{StructField, arrow_fields};
+use crate::types::{StructField, arrow_fields, convert};
 
 type Plan = Arc<dyn ExecutionPlan>;
 
@@ -67,8 +67,8 @@ pub(crate) fn analyze(
 ) -> Result<(String, Bytes), SqlError> {
     let instance = Instance::new(definition);
     let mut worker = Worker::start(&instance, conf, None)?;
-    worker.process.send(b'L', roles.join(" ").as_bytes(), None)?;
-    worker.process.send_rows(arguments, 1, None)?;
+    worker.process.send(b'L', roles.join(" ").as_bytes());
+    worker.process.send_rows(arguments, 1)?;
     let Reply::Done(answer) = worker.process.receive(None)? else { return Err(out_of_turn()) };
     worker.release_from(&instance);
     let end = memchr::memchr(b'\n', &answer).ok_or_else(out_of_turn)?;
@@ -217,8 +217,8 @@ struct Run {
     input: Peekable<BoxStream<'static, Result<RecordBatch>>>,
     instance: Instance,
     schema: SchemaRef,
-    /// One that has given a batch, and waits to hear whether another is wanted.
-    paused: Option<Worker>,
+    /// One that has given a batch, and waits to hear whether another is wanted, and whether it takes input for a yes.
+    paused: Option<(Worker, bool)>,
     /// For each batch that an iterator function has yet to answer, the columns that go past it.
     kept: VecDeque<Vec<ArrayRef>>,
     /// The keys of the last row so far.
@@ -228,9 +228,10 @@ struct Run {
 /// A limit stops reading early, which must not cost a worker.
 impl Drop for Run {
     fn drop(&mut self) {
-        if let (Some(mut worker), Ok(task)) = (self.paused.take(), self.task.context())
-            && worker.process.send(b'S', &[], Some(task)).is_ok()
+        if let Some((mut worker, _)) = self.paused.take()
+            && self.task.context().is_ok_and(|task| !task.is_killed())
         {
+            worker.process.send(b'S', &[]);
             worker.release_from(&self.instance);
         }
     }
@@ -240,33 +241,42 @@ impl Run {
     async fn next(mut self) -> Result<Option<(RecordBatch, Self)>> {
         let task = self.task.context()?.clone();
         let mut worker = match self.paused.take() {
-            Some(mut worker) => worker.process.send(b'N', &[], Some(&task)).map(|()| worker)?,
+            Some((mut worker, true)) => self.feed(&mut worker).await.map(|()| worker)?,
+            Some((mut worker, false)) => {
+                worker.process.send(b'N', &[]);
+                worker
+            }
             // As in Spark, the function is not called for an empty partition.
             None if Pin::new(&mut self.input).peek().await.is_none() => return Ok(None),
             None => Worker::start(&self.instance, task.conf(), Some(&task))?,
         };
-        loop {
+        let (batch, takes_input) = loop {
             match worker.process.receive(Some(&task))? {
-                Reply::Rows(batch) => {
-                    let kept = self.kept.pop_front().unwrap_or_default();
-                    let columns = kept.iter().chain(batch.columns()).zip(self.schema.fields());
-                    let columns = columns.map(|(column, field)| convert(column, field.data_type()));
-                    let columns = columns.collect::<Result<_, _>>()?;
-                    let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
-                    let batch = RecordBatch::try_new_with_options(Arc::clone(&self.schema), columns, &rows)?;
-                    self.paused = Some(worker);
-                    return Ok(Some((batch, self)));
-                }
-                Reply::WantsInput => match self.input.next().await.transpose()? {
-                    Some(batch) => worker.process.send_rows(&self.columns(&batch)?, batch.num_rows(), Some(&task))?,
-                    None => worker.process.send(b'E', &[], Some(&task))?,
-                },
+                Reply::Rows(batch) => break (batch, false),
+                Reply::RowsForInput(batch) => break (batch, true),
+                Reply::WantsInput => self.feed(&mut worker).await?,
                 Reply::Done(_) => {
                     worker.release_from(&self.instance);
                     return Ok(None);
                 }
             }
+        };
+        let kept = self.kept.pop_front().unwrap_or_default();
+        let columns = kept.iter().chain(batch.columns()).zip(self.schema.fields());
+        let columns = columns.map(|(column, field)| convert(column, field.data_type())).collect::<Result<_, _>>()?;
+        let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+        let batch = RecordBatch::try_new_with_options(Arc::clone(&self.schema), columns, &rows)?;
+        self.paused = Some((worker, takes_input));
+        Ok(Some((batch, self)))
+    }
+
+    /// Sends the next batch, or says that there is none.
+    async fn feed(&mut self, worker: &mut Worker) -> Result<()> {
+        match self.input.next().await.transpose()? {
+            Some(batch) => worker.process.send_rows(&self.columns(&batch)?, batch.num_rows())?,
+            None => worker.process.send(b'E', &[]),
         }
+        Ok(())
     }
 
     /// The columns of `batch`, and if there are keys one more, which marks the first row of each group.

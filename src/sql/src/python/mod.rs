@@ -42,6 +42,10 @@ pub enum Kind {
     Partition,
     /// `applyInPandas`: the table of a group to another.
     Group,
+    /// The same, from an iterator of the group's tables to another.
+    GroupIterator,
+    /// `cogroup`: the tables of one key, from two inputs, to another.
+    CoGroup,
 }
 
 /// The form in which a function sees values.
@@ -97,6 +101,8 @@ pub(crate) struct Definition {
     pub(crate) inputs: Vec<String>,
     /// How many of the first `inputs` are the keys of groups.
     pub(crate) keys: usize,
+    /// Which of the other `inputs` is the rows of a table function's table, or lies between the sides of a `cogroup`.
+    pub(crate) mark: Option<usize>,
     /// Its columns, or the one that is its value.
     pub(crate) outputs: Vec<StructField>,
     /// The pickle of what a table function's `analyze` returned.

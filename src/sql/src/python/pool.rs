@@ -43,7 +43,8 @@ impl Drop for Instance {
             worker.loaded.retain(|id| *id != self.id);
             worker.last_used = Instant::now();
             // The few bytes fit in the socket. A worker that has died is passed over when one is next needed.
-            let _ = worker.process.send(b'F', &self.id.to_le_bytes(), None);
+            worker.process.send(b'F', &self.id.to_le_bytes());
+            let _ = worker.process.flush(None);
         }
     }
 }
@@ -78,7 +79,7 @@ impl Worker {
         if !worker.loaded.contains(&instance.id) {
             worker.load(instance, task)?;
         }
-        worker.process.send(b'R', &instance.id.to_le_bytes(), task)?;
+        worker.process.send(b'R', &instance.id.to_le_bytes());
         Ok(worker)
     }
 
@@ -103,7 +104,7 @@ impl Worker {
     }
 
     fn load(&mut self, Instance { definition, id }: &Instance, task: Option<&TaskContext>) -> Result<()> {
-        let Definition { function, inputs, keys, outputs, analysis, zone, settings } = definition;
+        let Definition { function, inputs, keys, mark, outputs, analysis, zone, settings } = definition;
         for (name, content) in &function.files {
             if !self.files.contains(name) {
                 std::fs::write(self.process.folder().join(name), content)
@@ -120,6 +121,7 @@ impl Worker {
             "files": self.files,
             "inputs": inputs,
             "keys": keys,
+            "mark": mark,
             "outputs": json::write_schema(outputs),
             "zone": zone,
             "settings": settings,
@@ -127,7 +129,8 @@ impl Worker {
         });
         self.loaded.push(*id);
         let frames = [header.to_string().into(), function.command.clone(), analysis.clone()];
-        frames.iter().try_for_each(|frame| self.process.send(b'L', frame, task))
+        frames.iter().for_each(|frame| self.process.send(b'L', frame));
+        Ok(())
     }
 
     pub(super) fn release(mut self) {
@@ -139,7 +142,8 @@ impl Worker {
     /// Releases it with no memory of `instance`, which has run to its end.
     pub(super) fn release_from(mut self, instance: &Instance) {
         self.loaded.retain(|id| *id != instance.id);
-        if self.process.send(b'F', &instance.id.to_le_bytes(), None).is_ok() {
+        self.process.send(b'F', &instance.id.to_le_bytes());
+        if self.process.flush(None).is_ok() {
             self.release();
         }
     }

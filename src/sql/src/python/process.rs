@@ -14,15 +14,14 @@ use std::time::Duration;
 use bytes::Bytes;
 use datafusion::arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use datafusion::arrow::buffer::Buffer;
-use datafusion::arrow::compute::{CastOptions, cast_with_options};
-use datafusion::arrow::datatypes::{DataType, Field, Fields, Schema};
+use datafusion::arrow::datatypes::{Field, Fields, Schema};
 use datafusion::arrow::ipc::reader::StreamDecoder;
 use datafusion::arrow::ipc::writer::StreamWriter;
 use firesteel_core::TaskContext;
 
 use super::PYTHON_EXCEPTION;
 use crate::error::{Result, SqlError};
-use crate::types::plain_arrow;
+use crate::types::{convert, plain_arrow};
 
 const PACKAGE: &str = "_firesteel_worker";
 const MODULES: [(&str, &str); 6] = [
@@ -40,6 +39,8 @@ const KILL_CHECK: Duration = Duration::from_millis(100);
 /// What a worker says while it runs a function.
 pub(super) enum Reply {
     Rows(RecordBatch),
+    /// The same from one that would next ask for input, and can be spared the question.
+    RowsForInput(RecordBatch),
     WantsInput,
     Done(Bytes),
 }
@@ -48,6 +49,8 @@ pub(super) enum Reply {
 pub(super) struct Process {
     child: Child,
     socket: UnixStream,
+    /// Frames wait here until an answer is due, because each write wakes the worker.
+    outbox: Vec<u8>,
     /// The worker has the kernel kill its process group when this closes, however this process ends.
     _lifeline: PipeWriter,
     /// The worker's end of that pipe. It closes later, so that the children of a dead worker are killed too.
@@ -83,7 +86,7 @@ impl Process {
         for (name, value) in [("OMP_NUM_THREADS", "1"), ("PYTHONHASHSEED", "0")] {
             command.env(name, std::env::var_os(name).unwrap_or(value.into()));
         }
-        Ok(Self { child: command.spawn()?, socket, _lifeline, _watched, folder })
+        Ok(Self { child: command.spawn()?, socket, outbox: Vec::new(), _lifeline, _watched, folder })
     }
 
     pub(super) fn folder(&self) -> &Path {
@@ -94,37 +97,46 @@ impl Process {
         matches!(self.child.try_wait(), Ok(None))
     }
 
-    /// Sends a frame. Like [`Self::receive`], it gives up once `task` is killed.
-    pub(super) fn send(&mut self, kind: u8, payload: &[u8], task: Option<&TaskContext>) -> Result<()> {
-        let header = [&[kind][..], &(payload.len() as u64).to_le_bytes()].concat();
-        for bytes in [&header[..], payload] {
-            self.transfer(bytes.len(), task, |socket, done| socket.write(&bytes[done..]))?;
-        }
-        Ok(())
+    /// Queues a frame.
+    pub(super) fn send(&mut self, kind: u8, payload: &[u8]) {
+        self.outbox.push(kind);
+        self.outbox.extend((payload.len() as u64).to_le_bytes());
+        self.outbox.extend_from_slice(payload);
     }
 
-    /// Sends `rows` rows of `columns`.
-    pub(super) fn send_rows(&mut self, columns: &[ArrayRef], rows: usize, task: Option<&TaskContext>) -> Result<()> {
+    /// Writes the frames that wait. Like [`Self::receive`], it gives up once `task` is killed.
+    pub(super) fn flush(&mut self, task: Option<&TaskContext>) -> Result<()> {
+        let frames = std::mem::take(&mut self.outbox);
+        self.transfer(frames.len(), task, |socket, done| socket.write(&frames[done..]))
+    }
+
+    /// Queues `rows` rows of `columns`.
+    pub(super) fn send_rows(&mut self, columns: &[ArrayRef], rows: usize) -> Result<()> {
         let columns = columns.iter().map(|column| convert(column, &plain_arrow(column.data_type())));
-        let columns = columns.collect::<Result<Vec<_>>>()?;
+        let columns = columns.collect::<Result<Vec<_>, _>>()?;
         let field = |(at, column): (usize, &ArrayRef)| Field::new(format!("_{at}"), column.data_type().clone(), true);
         let schema = Arc::new(Schema::new(columns.iter().enumerate().map(field).collect::<Fields>()));
         let options = RecordBatchOptions::new().with_row_count(Some(rows));
-        let mut writer = StreamWriter::try_new(Vec::new(), &schema)?;
-        writer.write(&RecordBatch::try_new_with_options(schema, columns, &options)?)?;
-        self.send(b'B', &writer.into_inner()?, task)
+        let batch = RecordBatch::try_new_with_options(schema, columns, &options)?;
+        self.send(b'B', &[]);
+        let start = self.outbox.len();
+        StreamWriter::try_new(&mut self.outbox, batch.schema_ref())?.write(&batch)?;
+        let length = (self.outbox.len() - start) as u64;
+        self.outbox[start - size_of::<u64>()..start].copy_from_slice(&length.to_le_bytes());
+        Ok(())
     }
 
     pub(super) fn receive(&mut self, task: Option<&TaskContext>) -> Result<Reply> {
+        self.flush(task)?;
         let mut header = [0; 9];
         self.transfer(header.len(), task, |socket, done| socket.read(&mut header[done..]))?;
         let [kind, length @ ..] = header;
         let mut payload = vec![0; u64::from_le_bytes(length) as usize];
         self.transfer(payload.len(), task, |socket, done| socket.read(&mut payload[done..]))?;
         match kind {
-            b'B' => {
+            b'B' | b'W' => {
                 let batch = StreamDecoder::new().decode(&mut Buffer::from(Bytes::from(payload)))?;
-                batch.map(Reply::Rows).ok_or_else(out_of_turn)
+                batch.map(if kind == b'B' { Reply::Rows } else { Reply::RowsForInput }).ok_or_else(out_of_turn)
             }
             b'N' => Ok(Reply::WantsInput),
             b'D' => Ok(Reply::Done(payload.into())),
@@ -168,9 +180,4 @@ impl Process {
 
 pub(super) fn out_of_turn() -> SqlError {
     SqlError::other("A Python worker spoke out of turn.")
-}
-
-/// Changes how values are held, and fails rather than lose one.
-pub(super) fn convert(column: &ArrayRef, to: &DataType) -> Result<ArrayRef> {
-    Ok(cast_with_options(column, to, &CastOptions { safe: false, ..CastOptions::default() })?)
 }

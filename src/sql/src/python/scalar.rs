@@ -12,9 +12,10 @@ use datafusion::logical_expr::{
 
 use super::Definition;
 use super::pool::{Instance, Worker};
-use super::process::{Reply, convert, out_of_turn};
+use super::process::{Reply, out_of_turn};
 use crate::error::{Result, SqlError};
 use crate::execution::Task;
+use crate::types::convert;
 
 /// How the names of these functions start.
 pub(crate) const PREFIX: &str = "python:";
@@ -100,7 +101,7 @@ impl ScalarUDFImpl for PythonUdf {
         }
         let columns = call.args.iter().map(|arg| arg.to_array(rows)).collect::<DataFusionResult<Vec<_>>>()?;
         let mut worker = Worker::start(&self.instance, task.conf(), Some(task))?;
-        worker.process.send_rows(&columns, rows, Some(task))?;
+        worker.process.send_rows(&columns, rows)?;
         let Reply::Rows(result) = worker.process.receive(Some(task))? else { return Err(out_of_turn().into()) };
         worker.release();
         Ok(ColumnarValue::Array(convert(result.column(0), call.return_type())?))

@@ -24,7 +24,7 @@ pub use self::coercion::common_type;
 pub(crate) use self::coercion::{tightest_type, wider_type};
 pub use self::details::Details;
 pub use self::interval::IntervalField;
-pub use self::plain::plain_arrow;
+pub use self::plain::{convert, plain_arrow};
 pub use self::text::to_text;
 pub use self::zone::TimeZone;
 use crate::error::{Result, SqlError};
@@ -236,7 +236,7 @@ impl SparkType {
     }
 
     /// Spark's `AtomicType`.
-    pub(crate) fn is_atomic(&self) -> bool {
+    pub fn is_atomic(&self) -> bool {
         !self.is_nested() && !matches!(self, Self::Null | Self::CalendarInterval)
     }
 

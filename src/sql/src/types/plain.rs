@@ -1,6 +1,15 @@
 //! Arrow types as others know them, with no views.
 
+use std::sync::Arc;
+
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, StringArray, StringViewArray};
+use datafusion::arrow::buffer::OffsetBuffer;
+use datafusion::arrow::compute::{CastOptions, cast_with_options};
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef, Fields};
+use datafusion::arrow::error::ArrowError;
+
+/// The longest string that lies within its view.
+const INLINE: usize = 12;
 
 /// The Arrow type that clients and Python workers expect for the engine's `data_type`.
 pub fn plain_arrow(data_type: &DataType) -> DataType {
@@ -27,4 +36,29 @@ fn distinct_names(fields: Vec<Field>) -> Fields {
         _ => field,
     };
     fields.into_iter().map(rename).collect()
+}
+
+/// Changes how values are held, and fails rather than lose one.
+pub fn convert(column: &ArrayRef, to: &DataType) -> Result<ArrayRef, ArrowError> {
+    Ok(match (column.data_type(), to) {
+        (DataType::Utf8View, DataType::Utf8) => Arc::new(without_views(column.as_string_view())?),
+        _ => cast_with_options(column, to, &CastOptions { safe: false, ..CastOptions::default() })?,
+    })
+}
+
+/// Several times as fast as Arrow's cast on short strings, which it copies a whole view at a time.
+fn without_views(strings: &StringViewArray) -> Result<StringArray, ArrowError> {
+    let size: usize = strings.lengths().map(|length| length as usize).sum();
+    i32::try_from(size).map_err(|_| ArrowError::OffsetOverflowError(size))?;
+    let (mut values, mut offsets, mut end) = (vec![0; size + 16], vec![0; strings.len() + 1], 0);
+    for (row, (&view, offset)) in strings.views().iter().zip(&mut offsets[1..]).enumerate() {
+        match view as u32 as usize {
+            ..=INLINE => values[end..end + 16].copy_from_slice(&(view >> 32).to_le_bytes()),
+            length => values[end..end + length].copy_from_slice(strings.value(row).as_bytes()),
+        }
+        end += view as u32 as usize;
+        *offset = end as i32;
+    }
+    values.truncate(size);
+    StringArray::try_new(OffsetBuffer::new(offsets.into()), values.into(), strings.nulls().cloned())
 }

@@ -36,8 +36,8 @@ pub(crate) struct Write<'a> {
 }
 
 impl Write<'_> {
-    /// Runs the job and commits it. `destination` is that of the same folder.
-    pub fn run(self, destination: Destination, sc: &SparkContext, conf: &SparkConf) -> Result<()> {
+    /// Runs the job and commits it. `destination` is that of the same folder. Gives the new files' paths within it.
+    pub fn run(self, destination: Destination, sc: &SparkContext, conf: &SparkConf) -> Result<Vec<String>> {
         let Self { source, root, query: Query { plan, schema, .. }, partition_by, overwrite, is_whole } = self;
         let sql_conf = &source.conf;
         let fields = |positions: &[usize]| positions.iter().map(|&at| schema[at].clone()).collect::<Vec<StructField>>();
@@ -86,7 +86,7 @@ impl Write<'_> {
         };
         commit.commit(&files, &replaced)?;
         tracing::info!(folder = %root, files = files.len(), "committed a write");
-        Ok(())
+        Ok(files.into_iter().map(|file| file.path).collect())
     }
 }
 

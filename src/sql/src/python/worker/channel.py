@@ -2,7 +2,8 @@
 
 It receives L (a part of a function to load), R (run one), F (forget one), B (a batch) and E (no more batches).
 It sends B, N (the next batch, please), D (done) and X (a traceback).
-A function that gives a table waits after each batch for N (the next, please) or S (stop).
+A function that gives a table waits after each batch for N (the next, please) or S (stop). If it has no input at
+hand, it sends the batch as W, and gets B or E in place of N.
 """
 
 import os
@@ -14,7 +15,8 @@ class Channel:
     """The socket that the worker got as its standard input. Nothing that a function reads or prints can reach it."""
 
     def __init__(self) -> None:
-        self._stream = socket.socket(fileno=os.dup(0)).makefile("rwb")
+        self._socket = socket.socket(fileno=os.dup(0))
+        self._stream = open(self._socket.fileno(), "rb", closefd=False)  # noqa: SIM115
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def receive(self) -> tuple[bytes, bytes]:
@@ -24,6 +26,4 @@ class Channel:
         return header[:1], self._stream.read(int.from_bytes(header[1:], "little"))
 
     def send(self, kind: bytes, payload: Any = b"") -> None:
-        self._stream.write(kind + len(payload).to_bytes(8, "little"))
-        self._stream.write(payload)
-        self._stream.flush()
+        self._socket.sendall(b"".join([kind, len(payload).to_bytes(8, "little"), payload]))

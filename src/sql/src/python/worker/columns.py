@@ -7,6 +7,8 @@ from pyspark.sql import types as T
 from pyspark.sql.pandas.serializers import ArrowStreamPandasUDFSerializer
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema, to_arrow_type
 
+INSTANT = pa.timestamp("us").id
+
 
 class Settings:
     """The session's settings that steer conversions."""
@@ -126,10 +128,12 @@ class ArrowForm:
 
     def __init__(self, settings: Settings, outputs: T.StructType, as_batches: bool) -> None:
         self._settings, self._outputs, self._schema = settings, outputs, to_arrow_schema(outputs)
+        self._types, self._as_batches = self._schema.types, as_batches
         self._make = pa.RecordBatch.from_arrays if as_batches else pa.Table.from_arrays
 
     def column(self, column: pa.Array, name: str) -> Any:
-        return column.cast(in_zone(column.type, self._settings.zone))
+        kind = column.type
+        return column.cast(in_zone(kind, self._settings.zone)) if kind.num_fields or kind.id == INSTANT else column
 
     def table(self, columns: list[pa.Array], names: list[str]) -> Any:
         return self._make([self.column(column, "") for column in columns], names)
@@ -139,14 +143,17 @@ class ArrowForm:
 
     def from_column(self, values: Any) -> pa.Array:
         check_type(values, (pa.Array, pa.ChunkedArray), "pyarrow.Array")
-        values = values.cast(self._schema.types[0], safe=self._settings.is_safe)
+        if values.type != self._types[0]:
+            values = values.cast(self._types[0], safe=self._settings.is_safe)
         return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
 
     def from_values(self, values: list[Any]) -> pa.Array:
         return pa.concat_arrays([self.from_column(pa.array([value])) for value in values])
 
     def from_table(self, table: Any, is_group: bool) -> list[pa.RecordBatch]:
-        check_type(table, *((pa.Table, "pyarrow.Table") if is_group else (pa.RecordBatch, "pyarrow.RecordBatch")))
+        check_type(table, *((pa.RecordBatch, "pyarrow.RecordBatch") if self._as_batches else (pa.Table, "pyarrow.Table")))
+        if self._as_batches and table.schema == self._schema:
+            return [table]
         if table.num_columns == 0:
             return []
         by_name = is_group and self._settings.by_name

@@ -6,18 +6,18 @@ import json
 import operator
 import pickle
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
 from pyspark import cloudpickle
 from pyspark.sql import types as T
-from pyspark.sql.pandas.types import from_arrow_type
+from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema
 from pyspark.sql.udtf import AnalyzeArgument, SkipRestOfInputTableException
 
 from .channel import Channel
-from .columns import ArrowForm, PandasForm, Settings
+from .columns import ArrowForm, PandasForm, Settings, check_type
 from .objects import from_objects, to_objects
 
 # How many rows of a table are gathered before they are sent.
@@ -53,7 +53,7 @@ class Function:
         kind = self.header["kind"]
         if self.header["form"] == "Pandas":
             return PandasForm(self.settings, self.outputs, structs_are_frames=kind in ("Scalar", "Iterator"))
-        return ArrowForm(self.settings, self.outputs, as_batches=kind == "Partition")
+        return ArrowForm(self.settings, self.outputs, as_batches=kind in ("Partition", "GroupIterator"))
 
     @cached_property
     def makers(self) -> list[Callable[[Any], pa.Array]]:
@@ -74,7 +74,7 @@ class Function:
 
     def pieces(self, batch: pa.RecordBatch) -> list[pa.RecordBatch]:
         size = self.settings.batch_rows if self.settings.batch_rows > 0 else batch.num_rows
-        return [batch.slice(start, size) for start in range(0, batch.num_rows, size)]
+        return [batch] if 0 < batch.num_rows <= size else [batch.slice(at, size) for at in range(0, len(batch), size)]
 
     def run(self, channel: Channel) -> None:
         raise NotImplementedError
@@ -123,21 +123,27 @@ class Mapping(Function):
     """A function that gives a table. One run takes all the rows of a task."""
 
     def run(self, channel: Channel) -> None:
+        # The frame of input that came with the last go-ahead.
+        ahead: list[tuple[bytes, bytes]] = []
+
         def batches() -> Iterator[pa.RecordBatch]:
             while True:
-                channel.send(b"N")
-                kind, payload = channel.receive()
-                if kind == b"E":
+                if not ahead:
+                    channel.send(b"N")
+                    ahead.append(channel.receive())
+                if ahead[0][0] == b"E":
                     return
-                batch = decode(payload)
+                batch = decode(ahead.pop()[1])
                 self.unanswered.append(batch.num_rows)
                 yield from self.pieces(batch)
 
         for batch in self.compute(batches()):
             if batch.num_rows:
-                channel.send(b"B", encode(batch))
-                if channel.receive()[0] == b"S":
+                channel.send(b"B" if ahead else b"W", encode(batch))
+                if (frame := channel.receive())[0] == b"S":
                     return
+                if not ahead:
+                    ahead.append(frame)
         channel.send(b"D")
 
     def compute(self, batches: Iterator[pa.RecordBatch]) -> Iterable[pa.RecordBatch]:
@@ -191,21 +197,51 @@ class Partition(Mapping):
 
 
 class Group(Mapping):
+    """A function of a group's table. It may take the group's key first."""
+
+    tables = 1
+
     def compute(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        takes_key = len(inspect.getfullargspec(self.call).args) == 2
+        takes_key = len(inspect.getfullargspec(self.call).args) > self.tables
         results, rows = [], 0
         for group in self.groups(batches):
-            pieces = list(group)
-            batch = pieces[0] if len(pieces) == 1 else pa.concat_batches(pieces)
-            key = [tuple(map(self.form.key, batch.columns[: self.keys]))] if takes_key else []
-            result = self.call(*key, self.form.table(self.values(batch), self.names))
-            results += self.form.from_table(result, is_group=True)
-            rows += len(result)
-            if results and rows >= BATCH_ROWS:
-                yield pa.concat_batches(results)
-                results, rows = [], 0
+            first = next(group)
+            key = [tuple(map(self.form.key, first.columns[: self.keys]))] if takes_key else []
+            for result in self.results(key, itertools.chain([first], group)):
+                results += self.form.from_table(result, is_group=True)
+                rows += len(result)
+                if results and rows >= BATCH_ROWS:
+                    yield pa.concat_batches(results)
+                    results, rows = [], 0
         if results:
             yield pa.concat_batches(results)
+
+    def results(self, key: list[Any], group: Iterator[pa.RecordBatch]) -> Iterable[Any]:
+        return [self.call(*key, self.form.table(self.whole(group), self.names))]
+
+    def whole(self, group: Iterator[pa.RecordBatch]) -> list[pa.Array]:
+        pieces = list(group)
+        return self.values(pieces[0] if len(pieces) == 1 else pa.concat_batches(pieces))
+
+
+class GroupIterator(Group):
+    def results(self, key: list[Any], group: Iterator[pa.RecordBatch]) -> Iterable[Any]:
+        results: Iterable[Any] = self.call(*key, (self.form.table(self.values(it), self.names) for it in group))
+        return results
+
+
+class CoGroup(Group):
+    """Its input has the left columns, one that marks the rows of the right side, and the right columns."""
+
+    tables = 2
+
+    def results(self, key: list[Any], group: Iterator[pa.RecordBatch]) -> Iterable[Any]:
+        columns, mark = self.whole(group), self.header["mark"]
+        # The left rows come first.
+        count = columns[mark].false_count
+        left = self.form.table([column[:count] for column in columns[:mark]], self.names[:mark])
+        right = self.form.table([column[count:] for column in columns[mark + 1 :]], self.names[mark + 1 :])
+        return [self.call(*key, left, right)]
 
 
 class Table(Mapping):
@@ -251,19 +287,42 @@ class Table(Mapping):
         finally:
             getattr(handler, "cleanup", tuple)()
 
+    def calls(self, batch: pa.RecordBatch) -> Iterable[Sequence[Any]]:
+        """The arguments of each call."""
+        columns = self.objects(self.values(batch))
+        return zip(*columns, strict=True) if columns else [()] * batch.num_rows
+
     def evaluate(self, call: Callable[..., Any], batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
         try:
             for batch in batches:
-                columns = self.objects(self.values(batch))
-                for args in zip(*columns, strict=True) if columns else [()] * batch.num_rows:
+                for args in self.calls(batch):
                     if (rows := call(*args)) is not None:
                         yield from rows
         except SkipRestOfInputTableException:
             return
 
 
-KINDS = {"Iterator": Generator} | {kind.__name__: kind for kind in (Scalar, Aggregate, Partition, Group, Table)}
+class ArrowTable(Table):
+    """The same, with an `eval` that takes whole columns and yields tables."""
+
+    def compute(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        schema = to_arrow_schema(self.outputs)
+        for table in itertools.chain.from_iterable(itertools.chain.from_iterable(map(self.results, self.groups(batches)))):
+            check_type(table, (pa.Table, pa.RecordBatch), "pyarrow.Table or pyarrow.RecordBatch")
+            if table.schema.names != schema.names:
+                raise ValueError(f"The function must return the columns {schema.names}, and not {table.schema.names}.")
+            yield from pa.table(table).cast(schema).to_batches()
+
+    def calls(self, batch: pa.RecordBatch) -> Iterable[Sequence[Any]]:
+        columns = enumerate(self.arguments(self.values(batch)))
+        return [[pa.RecordBatch.from_struct_array(it) if at == self.header["mark"] else it for at, it in columns]]
+
+
+KINDS = {"Iterator": Generator} | {
+    kind.__name__: kind for kind in (Scalar, Aggregate, Partition, Group, GroupIterator, CoGroup, Table)
+}
 
 
 def load(header: dict[str, Any], command: bytes, analysis: bytes) -> Function:
-    return KINDS[header["kind"]](header, command, analysis)
+    kind = ArrowTable if (header["kind"], header["form"]) == ("Table", "Arrow") else KINDS[header["kind"]]
+    return kind(header, command, analysis)

@@ -43,7 +43,7 @@ def from_objects(kind: T.DataType, casts: bool) -> Callable[[Sequence[Any]], pa.
     convert = LocalDataToArrowConversion._create_converter(kind, none_on_identity=True) if casts else lenient(kind)
 
     def column(values: Sequence[Any]) -> pa.Array:
-        if set(map(type, values)) <= exact:
+        if convert and set(map(type, values)) <= exact:
             try:
                 return pa.array(values, target)
             except (OverflowError, pa.ArrowInvalid):

@@ -39,7 +39,6 @@ fn what_spark_can_do_and_we_cannot_is_refused_by_name() {
         ("FROM s INSERT INTO t SELECT *", "FROM ... INSERT"),
         ("MERGE INTO t USING s ON true WHEN MATCHED THEN DELETE", "MERGE (use the JVM engine"),
         ("ALTER TABLE t RENAME TO u", "ALTER TABLE"),
-        ("SHOW FUNCTIONS", "SHOW FUNCTIONS"),
         ("EXPLAIN SELECT 1", "EXPLAIN"),
         ("SET spark.sql.groupByOrdinal=false", "spark.sql.groupByOrdinal"),
         ("SET spark.sql.legacy.timeParserPolicy=LEGACY", "spark.sql.legacy.timeParserPolicy"),
