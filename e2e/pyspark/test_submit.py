@@ -10,12 +10,13 @@ from pathlib import Path
 import pytest
 
 from e2e.harness.connect import firesteel
+from e2e.pyspark.record import JOBS
 
 
 def submit(*arguments: str | Path) -> subprocess.Popen[str]:
     command = [firesteel(), "submit", "--conf=spark.master=local[2]", "--conf=spark.ui.enabled=false", *arguments]
     return subprocess.Popen(
-        command, stdout=subprocess.PIPE, text=True, env=os.environ | {"PYSPARK_PYTHON": sys.executable}
+        command, stdout=subprocess.PIPE, text=True, env=os.environ | {"PYSPARK_PYTHON": sys.executable, "TZ": "UTC"}
     )
 
 
@@ -47,6 +48,29 @@ from pyspark.sql import SparkSession, functions
 print(SparkSession.builder.getOrCreate().range(1).select(functions.udf(rates.gross)("id")).first()[0])""")
     with submit(f"--master={master}", f"--py-files={tmp_path}/lib/rates.py", tmp_path / "job.py") as driver:
         assert driver.communicate(timeout=300)[0] == "19\n"
+
+
+def test_functions_import_a_wheel_and_the_packages_on_the_pythonpath(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    (tmp_path / "site/installed").mkdir(parents=True)
+    (tmp_path / "site/installed/__init__.py").write_text("def rate(): return 19")
+    with zipfile.ZipFile(tmp_path / "own-1.0-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("own/__init__.py", "import installed\ndef gross(net): return net + installed.rate()")
+    (tmp_path / "job.py").write_text("""
+import own
+from pyspark.sql import SparkSession, functions
+print(SparkSession.builder.getOrCreate().range(1).select(functions.udf(own.gross)("id")).first()[0])""")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+    with submit("--master=local-cluster[1,1,512]", f"--py-files={wheel.filename}", tmp_path / "job.py") as driver:
+        assert driver.communicate(timeout=300)[0] == "19\n"
+
+
+@pytest.mark.parametrize("job", JOBS, ids=lambda job: job.stem)
+def test_a_job_prints_what_it_does_on_spark(job: Path, tmp_path: Path) -> None:
+    with submit(job, tmp_path) as driver:
+        assert driver.communicate(timeout=300)[0].splitlines() == job.with_suffix(".out").read_text().splitlines()
+    assert driver.returncode == 0
 
 
 def test_stopping_the_driver_stops_the_script(tmp_path: Path) -> None:

@@ -193,7 +193,6 @@ def test_what_is_missing_is_refused_by_name(spark: SparkSession) -> None:
 
     rows = spark.range(3)
     refused: dict[str, DataFrame] = {
-        "cogroup": rows.groupBy("id").cogroup(rows.groupBy("id")).applyInPandas(lambda a, b: a, "id long"),
         "bounded number of rows": rows.select(mean("id").over(Window.partitionBy("id"))),
     }
     for name, frame in refused.items():

@@ -99,3 +99,49 @@ class Echo:
 
 show("analyzed", lambda: Echo(F.array(F.lit(1.5)), F.lit("x")))
 show("analysis fails", lambda: Echo(F.lit(1), F.lit(2)))
+
+
+def both(key, left, right):
+    return pd.DataFrame({"key": [str(key[0])], "sides": [f"{sorted(left.s.fillna(''))} {list(right)} {len(right)}"]})
+
+
+def arrow_both(left, right):
+    return pa.table({"left": [left.num_rows], "right": [right.num_rows]})
+
+
+others = spark.range(2, 20_000).select((F.col("id") % 2 + 2).cast("int").alias("k"), "id")
+pairs = people.groupBy("k").cogroup(others.groupBy("k"))
+show("cogroup", lambda: pairs.applyInPandas(both, "key string, sides string"))
+show("arrow cogroup", lambda: pairs.applyInArrow(arrow_both, "left long, right long"))
+show(
+    "with itself", lambda: people.groupBy().cogroup(people.groupBy()).applyInArrow(arrow_both, "left long, right long")
+)
+
+
+def running(key: tuple[Any, ...], frames: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    yield pd.DataFrame({"k": [key[0]], "n": [sum(map(len, frames))]})
+    yield pd.DataFrame({"k": [key[0]], "n": [-1]})
+
+
+def first_only(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    yield next(batches).select(["k"]).slice(0, 1)
+
+
+show("group iterator", lambda: others.groupBy("k").applyInPandas(running, "k int, n int"))
+show("left unread", lambda: others.groupBy("k").applyInArrow(first_only, "k int"))
+
+
+@F.arrow_udtf(returnType="n long")
+class Scaled:
+    def __init__(self):
+        self.rows = 0
+
+    def eval(self, rows, factor):
+        self.rows += rows.num_rows
+        yield pa.table({"n": [it * factor[0].as_py() for it in rows["id"].to_pylist() if it < 5]})
+
+    def terminate(self):
+        yield pa.record_batch({"n": pa.array([self.rows], pa.int32())})
+
+
+show("arrow table function", lambda: Scaled(others.asTable().partitionBy("k"), F.lit(10)))

@@ -16,11 +16,11 @@ use crate::plan::{Plan, Statement};
 /// How Spark's other statements start. The longest match names the refusal.
 #[rustfmt::skip]
 const OTHER_STATEMENTS: &[&str] = &[
-    "ADD", "ALTER", "ALTER TABLE", "ALTER VIEW", "ANALYZE", "BEGIN", "CACHE", "CALL", "CLEAR CACHE", "COMMENT", "CREATE",
+    "ADD", "ALTER", "ALTER TABLE", "ALTER VIEW", "ANALYZE", "BEGIN", "CALL", "COMMENT", "CREATE",
     "CREATE FUNCTION", "CREATE OR REPLACE", "CREATE OR REPLACE FUNCTION", "CREATE TEMPORARY FUNCTION",
     "CREATE TEMPORARY TABLE", "DECLARE", "DELETE", "DROP", "DROP FUNCTION", "EXECUTE IMMEDIATE", "EXPLAIN", "INSERT",
     "LIST", "LOAD DATA", "MERGE", "REFRESH FUNCTION", "SET CATALOG", "SET VAR", "SET VARIABLE", "SHOW",
-    "SHOW CREATE TABLE", "SHOW FUNCTIONS", "SHOW TABLE EXTENDED", "UNCACHE", "UPDATE",
+    "SHOW CREATE TABLE", "SHOW TABLE EXTENDED", "UPDATE",
 ];
 
 /// Parses the tokens of one statement, with its semicolon if it has one.

@@ -151,7 +151,9 @@ class ArrowForm:
         return pa.concat_arrays([self.from_column(pa.array([value])) for value in values])
 
     def from_table(self, table: Any, is_group: bool) -> list[pa.RecordBatch]:
-        check_type(table, *((pa.RecordBatch, "pyarrow.RecordBatch") if self._as_batches else (pa.Table, "pyarrow.Table")))
+        check_type(
+            table, *((pa.RecordBatch, "pyarrow.RecordBatch") if self._as_batches else (pa.Table, "pyarrow.Table"))
+        )
         if self._as_batches and table.schema == self._schema:
             return [table]
         if table.num_columns == 0:

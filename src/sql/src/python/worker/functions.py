@@ -307,7 +307,9 @@ class ArrowTable(Table):
 
     def compute(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         schema = to_arrow_schema(self.outputs)
-        for table in itertools.chain.from_iterable(itertools.chain.from_iterable(map(self.results, self.groups(batches)))):
+        for table in itertools.chain.from_iterable(
+            itertools.chain.from_iterable(map(self.results, self.groups(batches)))
+        ):
             check_type(table, (pa.Table, pa.RecordBatch), "pyarrow.Table or pyarrow.RecordBatch")
             if table.schema.names != schema.names:
                 raise ValueError(f"The function must return the columns {schema.names}, and not {table.schema.names}.")
