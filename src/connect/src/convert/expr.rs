@@ -84,9 +84,12 @@ impl Converter<'_> {
                 return Err(SqlError::new("UNSUPPORTED_EXPR_FOR_OPERATOR", message));
             }
             ExprType::CommonInlineUserDefinedFunction(call) => self.python_call(call)?,
-            ExprType::LambdaFunction(_) | ExprType::UnresolvedNamedLambdaVariable(_) => {
-                return Err(SqlError::unsupported("lambda functions"));
-            }
+            ExprType::LambdaFunction(lambda) => Expr::Lambda {
+                params: lambda.arguments.iter().map(|variable| variable.name_parts.join(".")).collect(),
+                body: self.operand(&lambda.function)?,
+                hides_columns: false,
+            },
+            ExprType::UnresolvedNamedLambdaVariable(variable) => Expr::LambdaVariable(variable.name_parts.clone()),
             ExprType::NamedArgumentExpression(it) => {
                 Expr::Named { name: it.key.clone(), value: self.operand(&it.value)? }
             }

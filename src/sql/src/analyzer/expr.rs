@@ -5,7 +5,6 @@ use datafusion::logical_expr::utils::{conjunction, disjunction};
 use datafusion::logical_expr::{Expr as DfExpr, lit};
 
 use super::scope::{Attribute, LATERAL_ALIAS, Precedence, Scope};
-use super::select::own_name;
 use super::subquery::{compared_with_constant, note_negation};
 use super::{Analyzer, build};
 use crate::error::{Result, SqlError};
@@ -43,12 +42,16 @@ impl Analyzer<'_> {
     pub(super) fn expr(&mut self, expr: &Expr, scope: Scope) -> Result<Attribute> {
         let resolved = match expr {
             Expr::Literal(constant) => return self.literal(constant),
-            Expr::Column(name) => return self.column(name, scope),
             Expr::Position(position) => {
                 let column = scope.input.iter().filter(|column| !column.hidden).nth(position.wrapping_sub(1));
                 let message = format!("The input has no column at position {position}.");
                 return column.cloned().ok_or_else(|| SqlError::new("GROUP_BY_POS_OUT_OF_RANGE", message));
             }
+            Expr::Column(name) | Expr::LambdaVariable(name) => {
+                let variable = self.lambda_variable(name, matches!(expr, Expr::Column(_)))?;
+                return variable.map_or_else(|| self.column(name, scope), Ok);
+            }
+            Expr::Lambda { .. } => return Err(super::lambda::misplaced()),
             Expr::FrameColumn { frame, name } => return self.frame_column(*frame, name, scope),
             Expr::Star { .. } | Expr::FrameStar(_) | Expr::ColumnsMatching(_) => {
                 return Err(SqlError::new("INVALID_USAGE_OF_STAR_OR_REGEX", "Invalid usage of '*'."));
@@ -108,7 +111,6 @@ impl Analyzer<'_> {
                 Attribute::new(name, TypedExpr::new(test.unwrap_or(lit(*all)), SparkType::Boolean))
             }
             Expr::Named { name, .. } => return Err(super::arguments::no_names(name)),
-            Expr::Lambda { .. } => return Err(SqlError::unsupported("lambda functions")),
             Expr::Table(_) => return Err(SqlError::unsupported("a table as the argument of this function")),
             Expr::ScalarSubquery(query) => self.scalar_subquery(query, scope)?,
             Expr::Exists(query) => self.exists(query, scope)?,
@@ -253,6 +255,7 @@ impl Analyzer<'_> {
         match call.name.as_str() {
             "in" => return self.in_list(&call.args, scope),
             "struct" if call.is_plain() => return self.create_struct(&call.args, scope),
+            "arrays_zip" if call.is_plain() => return self.arrays_zip(&call.args, scope),
             "current_database" | "current_schema" | "current_catalog" if call.args.is_empty() && call.is_plain() => {
                 return Ok(self.current_name(call.name == "current_catalog"));
             }
@@ -272,7 +275,10 @@ impl Analyzer<'_> {
         match kind {
             Kind::Scalar => {
                 check_no_clauses(call)?;
-                let args = self.exprs(&call.args, scope)?;
+                let args = match functions::lookup(&call.name)?.values_before_lambdas() {
+                    Some(count) => self.with_lambdas(call, count, scope)?,
+                    None => self.exprs(&call.args, scope)?,
+                };
                 let mut result = self.call(&call.name, args)?;
                 let expr = &mut result.value.expr;
                 if call.name == "not" || (call.name == "=" && matches!(compared_with_constant(expr), Some((_, false))))
@@ -295,26 +301,6 @@ impl Analyzer<'_> {
         let name = format!("({} IN ({}))", value.name, names.join(", "));
         let mut list = self.pad_compared("in", [vec![value.value], list].concat())?;
         Ok(Attribute::new(name, functions::in_list(list.remove(0), list, &self.conf)?))
-    }
-
-    /// `struct(a, 1)`, whose fields are named after columns, or else by position.
-    fn create_struct(&mut self, args: &[Expr], scope: Scope) -> Result<Attribute> {
-        let (mut names, mut pairs) = (Vec::new(), Vec::new());
-        for arg in args {
-            for field in self.exprs(std::slice::from_ref(arg), scope)? {
-                let name = match (arg, own_name(arg)) {
-                    (_, Some(name)) => name.to_owned(),
-                    (Expr::Extract { key, .. }, _) if let Expr::Literal(Literal::String(name)) = &**key => name.clone(),
-                    (Expr::Column(_) | Expr::Star { .. } | Expr::FrameStar(_) | Expr::ColumnsMatching(_), _) => {
-                        field.name.clone()
-                    }
-                    _ => format!("col{}", names.len() + 1),
-                };
-                pairs.extend([TypedExpr::string(&name), field.value]);
-                names.push(field.name);
-            }
-        }
-        Ok(Attribute::new(format!("struct({})", names.join(", ")), functions::call("named_struct", pairs, &self.conf)?))
     }
 
     fn aggregate_function(&mut self, call: &Function, scope: Scope) -> Result<Attribute> {

@@ -13,6 +13,7 @@ mod expr;
 mod generator;
 mod grouping_sets;
 mod join;
+mod lambda;
 mod missing_values;
 mod nested;
 mod origin;
@@ -114,6 +115,8 @@ struct Analyzer<'a> {
     views: Vec<view::OpenView>,
     /// Inside a subquery, the columns of the query around it. As in Spark, it sees no further out.
     outer: Vec<Attribute>,
+    /// The lambdas around the expression being resolved, innermost last.
+    lambdas: Vec<lambda::OpenLambda>,
     frames: origin::Frames,
     next_id: Cell<usize>,
     depth: usize,
@@ -135,6 +138,7 @@ impl<'a> Analyzer<'a> {
             common_tables: Vec::new(),
             views: Vec::new(),
             outer: Vec::new(),
+            lambdas: Vec::new(),
             frames: Default::default(),
             next_id: Cell::new(0),
             depth: 0,

@@ -1,12 +1,59 @@
 //! The parts of structs, arrays and maps.
 
 use super::Analyzer;
-use super::scope::Attribute;
+use super::scope::{Attribute, Scope};
+use super::select::own_name;
 use crate::error::{Result, SqlError};
 use crate::functions::{self, TypedExpr};
+use crate::plan::{Expr, Literal};
 use crate::types::{SparkType, StructField};
 
 impl Analyzer<'_> {
+    /// `struct(a, 1)`
+    pub(super) fn create_struct(&mut self, args: &[Expr], scope: Scope) -> Result<Attribute> {
+        let (name, fields) = self.named_fields(args, scope, |index| format!("col{}", index + 1))?;
+        let pairs = fields.into_iter().flat_map(|(name, value)| [TypedExpr::string(&name), value]).collect();
+        Ok(Attribute::new(format!("struct({name})"), functions::call("named_struct", pairs, &self.conf)?))
+    }
+
+    pub(super) fn arrays_zip(&mut self, args: &[Expr], scope: Scope) -> Result<Attribute> {
+        let (name, fields) = self.named_fields(args, scope, |index| index.to_string())?;
+        let (names, arrays) = fields.into_iter().unzip();
+        Ok(Attribute::new(format!("arrays_zip({name})"), functions::arrays_zip(arrays, names, &self.conf)?))
+    }
+
+    /// The generated name of a list of arguments, and a field for each, named after its column or else `by_position`.
+    fn named_fields(
+        &mut self,
+        args: &[Expr],
+        scope: Scope,
+        by_position: fn(usize) -> String,
+    ) -> Result<(String, Vec<(String, TypedExpr)>)> {
+        let (mut names, mut fields) = (Vec::new(), Vec::new());
+        for arg in args {
+            for field in self.exprs(std::slice::from_ref(arg), scope)? {
+                let name = match (arg, own_name(arg)) {
+                    (_, Some(name)) => name.to_owned(),
+                    (Expr::Extract { key, .. }, _) if let Expr::Literal(Literal::String(name)) = &**key => name.clone(),
+                    (Expr::Extract { key, .. }, _)
+                        if let Expr::Literal(Literal::Value(key)) = &**key
+                            && let Some(name) = key.expr.as_literal().and_then(|key| key.try_as_str().flatten()) =>
+                    {
+                        name.to_owned()
+                    }
+                    (Expr::LambdaVariable(name), _) if let Some(last) = name.last() => last.clone(),
+                    (Expr::Column(_) | Expr::Star { .. } | Expr::FrameStar(_) | Expr::ColumnsMatching(_), _) => {
+                        field.name.clone()
+                    }
+                    _ => by_position(names.len()),
+                };
+                fields.push((name, field.value));
+                names.push(field.name);
+            }
+        }
+        Ok((names.join(", "), fields))
+    }
+
     /// `parent[key]`, or `parent.key` if that is a string.
     pub(super) fn extract(&self, parent: Attribute, key: Attribute) -> Result<Attribute> {
         let field = key.value.expr.as_literal().and_then(|value| value.try_as_str().flatten());

@@ -14,7 +14,7 @@ use datafusion_proto::bytes::{
     physical_plan_from_bytes_with_extension_codec, physical_plan_to_bytes_with_extension_codec,
 };
 use datafusion_proto::physical_plan::{
-    PhysicalExtensionCodec, PhysicalPlanDecodeContext, PhysicalProtoConverterExtension,
+    DefaultPhysicalProtoConverter, PhysicalExtensionCodec, PhysicalPlanDecodeContext, PhysicalProtoConverterExtension,
 };
 use datafusion_proto::protobuf;
 use prost::Message;
@@ -106,6 +106,9 @@ impl PhysicalExtensionCodec for Codec {
         if let Some(call) = function.inner().downcast_ref::<PythonUdf>() {
             return Ok(call.encode(out)?);
         }
+        if let Some(closure) = function.inner().downcast_ref::<functions::Closure>() {
+            return Ok(closure.encode(out, |expr| DefaultPhysicalProtoConverter {}.physical_expr_to_proto(expr, self))?);
+        }
         functions::encode_udf(function, out)
     }
 
@@ -115,6 +118,13 @@ impl PhysicalExtensionCodec for Codec {
         }
         if name.starts_with(python::PREFIX) {
             return Ok(Arc::new(PythonUdf::decode(bytes, self.0.clone())?));
+        }
+        if name.starts_with(functions::CLOSURE_PREFIX) {
+            let session = super::optimizer::SESSION.task_ctx();
+            let context = PhysicalPlanDecodeContext::new(&session, self);
+            let decode =
+                |expr: &_, schema: &_| DefaultPhysicalProtoConverter {}.proto_to_physical_expr(expr, schema, &context);
+            return Ok(Arc::new(functions::Closure::decode(name, bytes, decode)?));
         }
         functions::decode_udf(name, bytes)
     }

@@ -61,7 +61,7 @@ impl Optimizer {
     }
 
     pub(super) fn optimize(&self, plan: &LogicalPlan) -> Result<LogicalPlan> {
-        let plan = crate::datasource::input_file_name::bind(plan.clone())?;
+        let plan = functions::close_lambdas(crate::datasource::input_file_name::bind(plan.clone())?)?;
         Ok(functions::guard_failures(extract_iterators(group_distinct_values(self.session.optimize(&plan)?)?)?)?)
     }
 

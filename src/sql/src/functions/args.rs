@@ -43,6 +43,12 @@ impl<'a> Args<'a> {
         let name = binding.function.names[0];
         let kernel = binding.function.kernel.ok_or_else(|| SqlError::other(format!("{name} has no kernel")))?;
         let array = |(value, data_type): (&ColumnarValue, &crate::types::SparkType)| match value {
+            // A lambda gives an array or a map from outside in this form, and only to kernels that expect it.
+            ColumnarValue::Array(array)
+                if data_type.is_nested() && matches!(array.data_type(), DataType::Dictionary(..)) =>
+            {
+                Ok(Arc::clone(array))
+            }
             // Kernels read buffers by the types that were resolved, so a plan that breaks them must not get that far.
             _ if value.data_type() != data_type.to_arrow() => {
                 Err(SqlError::other(format!("{name} was resolved for {data_type}, but got {}", value.data_type())))

@@ -3,6 +3,7 @@
 use super::accumulator::Aggregator;
 use super::args::Kernel;
 use super::call::Call;
+use super::nested::HigherOrder;
 use super::signature::{Param, Signature};
 use super::udf::Binding;
 use super::{TypedExpr, literal};
@@ -61,6 +62,7 @@ pub struct Function {
     pub(super) signature: Signature,
     pub(super) resolution: Resolution,
     pub(super) kernel: Option<Kernel>,
+    pub(super) higher_order: Option<HigherOrder>,
     pub(super) aggregator: Option<fn(&Binding) -> Aggregator>,
     /// Whether the kernel gives NULL whenever an argument is NULL.
     pub(super) is_strict: bool,
@@ -83,6 +85,7 @@ impl Function {
             signature: Signature { params, optional: 0, is_variadic: false, is_exact: false, defaults: Vec::new() },
             resolution,
             kernel: None,
+            higher_order: None,
             aggregator: None,
             is_strict: true,
             can_fail: false,
@@ -130,6 +133,10 @@ impl Function {
 
     pub(super) fn kernel(self, kernel: Kernel) -> Self {
         Self { kernel: Some(kernel), ..self }
+    }
+
+    pub(super) fn higher_order(self, higher_order: HigherOrder) -> Self {
+        Self { higher_order: Some(higher_order), is_strict: false, ..self }
     }
 
     pub(super) fn aggregator(self, aggregator: fn(&Binding) -> Aggregator) -> Self {

@@ -51,7 +51,10 @@ pub(crate) use self::guard::guard;
 pub use self::guard::guard_failures;
 pub use self::hash::murmur3;
 pub use self::misc::{SPARK_VERSION, fail_if};
-pub use self::nested::{arrays_zip, entries, field, field_of_each, item};
+pub(crate) use self::nested::{CLOSURE_PREFIX, Closure};
+pub use self::nested::{
+    VARIABLE_NAME, arrays_zip, close_lambdas, entries, field, field_of_each, item, lambda, lambda_variables,
+};
 pub(crate) use self::per_task::poisson;
 pub use self::predicate::{comparable, in_list, normalize};
 pub(crate) use self::table::names;

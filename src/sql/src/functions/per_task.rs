@@ -7,15 +7,18 @@ use datafusion::arrow::array::{ArrayRef, Float64Array, Int32Array, Int64Array, S
 use datafusion::arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
 use datafusion::error::Result as DataFusionResult;
-use datafusion::logical_expr::{ColumnarValue, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility};
+use datafusion::logical_expr::{
+    ColumnarValue, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, TypeSignature, Volatility,
+};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::call::Call;
 use super::function::Function;
+use super::nested::shuffled;
 use super::poisson::Poisson;
 use super::random::{Twister, XorShift};
-use super::signature::{ANY, INT, NUMERIC, Param, Takes};
+use super::signature::{ANY, ARRAY, INT, NUMERIC, Param, Takes};
 use super::string::build::Buffer;
 use super::{TypedExpr, cast};
 use crate::error::{Result, SqlError};
@@ -45,17 +48,13 @@ pub(super) fn functions() -> Vec<Function> {
             length => Err(SqlError::new("INVALID_PARAMETER_VALUE.LENGTH", format!("The length {length} is negative."))),
         })
         .never_null(),
-        random(&["uuid"], &[ANY], |call| match call.args.first() {
-            Some(arg) if arg.is_literal && matches!(arg.data_type, SparkType::Integer | SparkType::Long) => {
-                Ok(Kind::Uuid(seed(&call, 0)?).call())
-            }
-            Some(arg) if arg.data_type != SparkType::Null => {
-                Err(SqlError::new("INVALID_PARAMETER_VALUE.LONG", "The seed of `uuid` must be an integer literal."))
-            }
-            _ => Ok(Kind::Uuid(fastrand::i64(..)).call()),
+        random(&["uuid"], &[ANY], |call| Ok(Kind::Uuid(literal_seed(&call, 0)?).call())).written("uuid()").never_null(),
+        random(&["shuffle"], &[ARRAY, ANY], |mut call| {
+            let shuffle = Kind::Shuffle(literal_seed(&call, 1)?).udf(Task::default());
+            let TypedExpr { expr, data_type, details, .. } = call.args.swap_remove(0);
+            Ok(TypedExpr::new(shuffle.call(vec![expr]), data_type).with(details))
         })
-        .written("uuid()")
-        .never_null(),
+        .written("shuffle({})"),
         Function::scalar(&["spark_partition_id"], &[], |_| Ok(Kind::Partition.call()))
             .named("SPARK_PARTITION_ID")
             .never_null(),
@@ -71,6 +70,19 @@ fn seed(call: &Call, index: usize) -> Result<i64> {
         Some(_) => 0,
         None => fastrand::i64(..),
     })
+}
+
+fn literal_seed(call: &Call, index: usize) -> Result<i64> {
+    match call.args.get(index) {
+        Some(arg) if arg.is_literal && matches!(arg.data_type, SparkType::Integer | SparkType::Long) => {
+            seed(call, index)
+        }
+        Some(arg) if arg.data_type != SparkType::Null => {
+            let message = format!("The seed of `{}` must be an integer literal.", call.name());
+            Err(SqlError::new("INVALID_PARAMETER_VALUE.LONG", message))
+        }
+        _ => Ok(fastrand::i64(..)),
+    }
 }
 
 fn sole_seed(call: &Call) -> Result<i64> {
@@ -108,6 +120,8 @@ enum Kind {
     /// With a length.
     Text(i64, usize),
     Uuid(i64),
+    /// It takes an array, and has its type.
+    Shuffle(i64),
     Poisson {
         mean_bits: u64,
         seed: i64,
@@ -123,11 +137,13 @@ impl Kind {
             Self::Text(..) | Self::Uuid(_) => SparkType::String,
             Self::Partition | Self::Poisson { .. } => SparkType::Integer,
             Self::RowId => SparkType::Long,
+            Self::Shuffle(_) => SparkType::Null,
         }
     }
 
     fn udf(self, task: Task) -> ScalarUDF {
-        let (name, signature) = (format!("{PREFIX}{self:?}"), Signature::nullary(Volatility::Volatile));
+        let signature = Signature::one_of(vec![TypeSignature::Nullary, TypeSignature::Any(1)], Volatility::Volatile);
+        let name = format!("{PREFIX}{self:?}");
         PerTask { kind: self, name, signature, task, state: Mutex::default() }.into()
     }
 
@@ -150,7 +166,7 @@ pub(crate) struct PerTask {
 struct State {
     rows: i64,
     numbers: Option<XorShift>,
-    uuids: Option<Twister>,
+    twister: Option<Twister>,
     poisson: Option<Poisson>,
 }
 
@@ -187,13 +203,13 @@ impl ScalarUDFImpl for PerTask {
         &self.signature
     }
 
-    fn return_type(&self, _: &[DataType]) -> DataFusionResult<DataType> {
-        Ok(self.kind.data_type().to_arrow())
+    fn return_type(&self, args: &[DataType]) -> DataFusionResult<DataType> {
+        Ok(args.first().cloned().unwrap_or_else(|| self.kind.data_type().to_arrow()))
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> DataFusionResult<ColumnarValue> {
         let (partition, rows, mut state) = (self.task.context()?.partition_id(), call.number_rows, self.state.lock());
-        let State { rows: given, numbers, uuids, poisson } = &mut *state;
+        let State { rows: given, numbers, twister, poisson } = &mut *state;
         let own = |seed: i64| seed.wrapping_add(partition as i64);
         let values: ArrayRef = match self.kind {
             Kind::Partition => Arc::new(Int32Array::from_value(partition as i32, rows)),
@@ -217,8 +233,12 @@ impl ScalarUDFImpl for PerTask {
                     Ok(Some(()))
                 })?
             }
+            Kind::Shuffle(seed) => {
+                let twister = twister.get_or_insert_with(|| Twister::new(own(seed)));
+                shuffled(&call.args[0].to_array(rows)?, |bound| twister.below(bound))?
+            }
             Kind::Uuid(seed) => {
-                let (uuids, mut text) = (uuids.get_or_insert_with(|| Twister::new(own(seed))), [0; 36]);
+                let (uuids, mut text) = (twister.get_or_insert_with(|| Twister::new(own(seed))), [0; 36]);
                 let mut texts = StringViewBuilder::with_capacity(rows);
                 (0..rows).for_each(|_| texts.append_value(uuids.uuid().hyphenated().encode_lower(&mut text)));
                 Arc::new(texts.finish())

@@ -91,6 +91,18 @@ impl Twister {
         word ^ (word >> 18)
     }
 
+    /// A number under `bound`, drawn as Java's `nextInt` draws it.
+    pub fn below(&mut self, bound: u32) -> u32 {
+        loop {
+            let bits = self.word() >> 1;
+            if bound.is_power_of_two() {
+                return ((u64::from(bound) * u64::from(bits)) >> 31) as u32;
+            } else if bits - bits % bound + (bound - 1) < 1 << 31 {
+                return bits % bound;
+            }
+        }
+    }
+
     pub fn uuid(&mut self) -> uuid::Uuid {
         let bits = (0..4).fold(0, |bits, _| (bits << 32) | u128::from(self.word()));
         uuid::Builder::from_random_bytes(bits.to_be_bytes()).into_uuid()

@@ -81,12 +81,12 @@ impl Binding {
         Arc::new(AggregateUDF::new_from_impl(Udf::new(self)))
     }
 
-    fn encode(&self, out: &mut Vec<u8>) -> Result<()> {
+    pub(super) fn encode(&self, out: &mut Vec<u8>) -> Result<()> {
         let parts = (self.function.names[0], &self.types, &self.result, self.mode, self.zone, self.map_keys);
         postcard::to_io(&parts, out).map(drop).map_err(SqlError::other)
     }
 
-    fn decode(name: &str, bytes: &[u8]) -> Result<Self> {
+    pub(super) fn decode(name: &str, bytes: &[u8]) -> Result<Self> {
         let (function, types, result, mode, zone, map_keys) = postcard::from_bytes(bytes)
             .map_err(|error| SqlError::other(format!("cannot decode the function {name}: {error}")))?;
         Ok(Self { function: lookup_internal(function)?, types, result, mode, zone, map_keys })
@@ -233,7 +233,8 @@ pub(super) fn binding_of(udf: &ScalarUDF) -> Option<&Binding> {
 
 /// Whether `udf` is one of ours that may raise an error.
 pub(super) fn can_fail(udf: &ScalarUDF) -> bool {
-    udf.inner().downcast_ref::<Udf>().is_some_and(|udf| udf.binding.function.can_fail && udf.binding.mode != Mode::Try)
+    binding_of(udf).is_some_and(|binding| binding.function.can_fail && binding.mode != Mode::Try)
+        || udf.inner().downcast_ref::<super::Closure>().is_some_and(|closure| closure.can_fail)
 }
 
 /// Whether `udf` is one of ours that gives a value for any row.

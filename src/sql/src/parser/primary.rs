@@ -90,7 +90,7 @@ impl Reader<'_> {
     fn lambda(&mut self) -> Result<Expr> {
         let params = if self.sees("(") { self.list(Self::identifier)? } else { vec![self.identifier()?] };
         self.expect("->")?;
-        Ok(Expr::Lambda { params, body: Box::new(self.expr()?) })
+        Ok(Expr::Lambda { params, body: Box::new(self.expr()?), hides_columns: true })
     }
 
     fn case(&mut self) -> Result<Expr> {

@@ -70,11 +70,15 @@ pub enum Expr {
         negated: bool,
         ignore_case: bool,
     },
-    /// `(a, b) -> body`
+    /// `(params) -> body`, as an argument.
     Lambda {
         params: Vec<String>,
         body: Box<Expr>,
+        /// Whether a column's name in the body may mean a variable, as in SQL. Otherwise only a `LambdaVariable` does.
+        hides_columns: bool,
     },
+    /// The name of a lambda's variable, and perhaps of fields in it.
+    LambdaVariable(Vec<String>),
     /// `name => value`, as an argument.
     Named {
         name: String,
@@ -111,9 +115,10 @@ impl Expr {
             Self::Function(call) => {
                 (call.over.is_none() && call.is_aggregate()) || call.args.iter().any(Self::has_aggregate)
             }
-            Self::Alias { expr, .. } | Self::Cast { expr, .. } | Self::Extract { parent: expr, .. } => {
-                expr.has_aggregate()
-            }
+            Self::Alias { expr, .. }
+            | Self::Cast { expr, .. }
+            | Self::Extract { parent: expr, .. }
+            | Self::Lambda { body: expr, .. } => expr.has_aggregate(),
             Self::Case { branches, otherwise, .. } => {
                 let parts = branches.iter().flat_map(|(when, then)| [when, then]);
                 parts.chain(otherwise.as_deref()).any(Self::has_aggregate)

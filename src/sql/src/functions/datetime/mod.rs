@@ -8,7 +8,7 @@ pub(super) mod operators;
 mod patterns;
 mod window;
 
-pub(super) use self::arithmetic::{moved, moved_by_micros};
+pub(super) use self::arithmetic::moved;
 pub(crate) use self::conversion::timestamp_on;
 pub(crate) use self::window::TimeWindow;
 use super::function::Function;

@@ -255,6 +255,18 @@ fn zip(args: &Args) -> Result<ArrayRef> {
     shape.arrays(Arc::new(StructArray::try_new_with_length(arrow_fields(fields), columns, None, length)?))
 }
 
+/// `arrays`, each in a random order. `below` draws a number under its argument.
+pub fn shuffled(arrays: &dyn Array, mut below: impl FnMut(u32) -> u32) -> Result<ArrayRef> {
+    let lists = Lists::of(arrays);
+    let picks = Picks::of(arrays.len(), arrays.nulls().cloned(), |row, picks| {
+        picks.extend(lists.range(row))?;
+        let row = picks.row();
+        (0..row.len()).for_each(|at| row.swap(at, below(at as u32 + 1) as usize));
+        Ok(())
+    })?;
+    picks.arrays(&lists.elements)
+}
+
 /// The direction of a sort, and the place of NULL in it.
 #[derive(Clone, Copy)]
 pub(super) enum Order {

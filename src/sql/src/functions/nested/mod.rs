@@ -3,8 +3,10 @@
 mod array;
 mod element;
 mod keys;
+mod lambda;
 mod lists;
 mod map;
+mod sequence;
 mod set;
 mod typing;
 
@@ -15,7 +17,11 @@ use datafusion::arrow::buffer::OffsetBuffer;
 use datafusion::arrow::compute::{is_null, nullif};
 
 pub use self::array::arrays_zip;
+pub(super) use self::array::shuffled;
 pub use self::element::{entries, field_of_each, item};
+pub(super) use self::lambda::HigherOrder;
+pub(crate) use self::lambda::{Closure, PREFIX as CLOSURE_PREFIX};
+pub use self::lambda::{VARIABLE_NAME, close_lambdas, lambda, lambda_variables};
 pub(super) use self::lists::{Lists, Shape};
 use self::lists::{check_count, end_to_end, gather};
 pub(super) use self::map::{checked_maps, sorted_maps};
@@ -69,7 +75,9 @@ pub(super) fn functions() -> Vec<Function> {
         .internal(),
         Function::scalar(&["field"], &[ANY, INT], |call| call.returning_same()).kernel(get_field).internal(),
     ];
-    [own, element::functions(), array::functions(), set::functions(), map::functions()].into_iter().flatten().collect()
+    let others =
+        [element::functions, array::functions, set::functions, sequence::functions, map::functions, lambda::functions];
+    own.into_iter().chain(others.into_iter().flat_map(|functions| functions())).collect()
 }
 
 /// Of a value that is any one of `values`.
