@@ -58,8 +58,13 @@ pub(super) struct KeyPair {
 }
 
 impl KeyPair {
+    /// Whether it is worth learning how many rows there are, when the guess is `rows`. Filters often keep far fewer.
+    pub(super) fn may_filter(&self, rows: f64, other: &Plan) -> bool {
+        self.can_filter(rows / 10.0, other)
+    }
+
     /// Whether the keys of `rows` rows would spare some scan of `other` much work.
-    pub(super) fn can_filter(&self, rows: f64, other: &Plan) -> bool {
+    fn can_filter(&self, rows: f64, other: &Plan) -> bool {
         let mut found = false;
         let is_flat = self.wanted.data_type(&other.schema()).is_ok_and(|key| !key.is_nested() && !key.is_null());
         if let Some(column) = column_of(&self.wanted, other).filter(|_| is_flat && rows <= MAX_KEYS) {

@@ -124,7 +124,7 @@ impl Planner<'_> {
         let may_copy = !side.is_decided_alone(join_type) && self.fits_broadcast(small.bytes());
         if may_copy
             || !small.is_partitioned_by(&small_keys)
-            || pairs.iter().any(|it| it.can_filter(small_rows, &large_plan))
+            || pairs.iter().any(|it| it.may_filter(small_rows, &large_plan))
         {
             // It is written by hash, so that nothing is wasted if it turns out too large to broadcast.
             let shuffle = written.insert(self.hash_shuffle(small, &small_keys)?);
