@@ -127,10 +127,12 @@ const FIXED: &[(&str, &str)] = &[
     ("spark.sql.function.concatBinaryAsString", "false"),
     ("spark.sql.groupByAliases", "true"),
     ("spark.sql.groupByOrdinal", "true"),
+    ("spark.sql.legacy.timeParserPolicy", "CORRECTED"),
     ("spark.sql.orderByOrdinal", "true"),
     ("spark.sql.parser.quotedRegexColumnNames", "false"),
     ("spark.sql.preserveCharVarcharTypeInfo", "false"),
     ("spark.sql.runSQLOnFiles", "true"),
+    ("spark.sql.timeType.enabled", "false"),
     ("spark.sql.timestampType", "TIMESTAMP_LTZ"),
     ("spark.sql.variant.allowDuplicateKeys", "false"),
 ];

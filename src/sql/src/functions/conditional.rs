@@ -4,12 +4,14 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, BooleanArray, make_comparator};
-use datafusion::arrow::buffer::BooleanBuffer;
+use datafusion::arrow::buffer::{BooleanBuffer, NullBuffer};
+use datafusion::arrow::compute::kernels::cmp;
+use datafusion::arrow::datatypes::DataType;
 use datafusion::arrow::compute::kernels::zip::zip;
-use datafusion::arrow::compute::{SortOptions, is_not_null};
+use datafusion::arrow::compute::{SortOptions, interleave};
 use datafusion::logical_expr::{Case, Expr};
 
-use super::args::Args;
+use super::args::{Args, Native, natives, primitive_array};
 use super::call::{Call, different_types, unify};
 use super::function::Function;
 use super::predicate::normalize_array;
@@ -107,10 +109,39 @@ fn unless_all_null(call: &Call) -> Details {
 }
 
 fn first_not_null(args: &Args) -> Result<ArrayRef> {
-    (1..args.arrays.len()).try_fold(args.expanded(0)?, |chosen, index| match chosen.null_count() {
-        0 => Ok(chosen),
-        _ => Ok(zip(&is_not_null(&chosen)?, &chosen, &args.expanded(index)?)?),
+    (1..args.arrays.len()).try_fold(args.expanded(0)?, |chosen, index| match chosen.logical_nulls() {
+        Some(nulls) if nulls.null_count() > 0 => select(nulls.inner(), &chosen, &args.expanded(index)?),
+        _ => Ok(chosen),
     })
+}
+
+/// The rows of `yes` where `mask` is set, and elsewhere those of `no`. Arrow's `zip` copies run by run, which is slow
+/// when runs are short.
+fn select(mask: &BooleanBuffer, yes: &ArrayRef, no: &ArrayRef) -> Result<ArrayRef> {
+    fn blend<T: Native>(mask: &BooleanBuffer, yes: &ArrayRef, no: &ArrayRef) -> ArrayRef {
+        let (ours, mut values) = (natives::<T>(yes), natives::<T>(no).to_vec());
+        for ((values, ours), bits) in values.chunks_mut(64).zip(ours.chunks(64)).zip(mask.bit_chunks().iter_padded()) {
+            for (at, (value, our)) in values.iter_mut().zip(ours).enumerate() {
+                *value = std::hint::select_unpredictable(bits >> at & 1 == 1, *our, *value);
+            }
+        }
+        let nulls = NullBuffer::new(&(mask & &validity(yes)) | &(&!mask & &validity(no)));
+        primitive_array(values, Some(nulls).filter(|nulls| nulls.null_count() > 0), yes.data_type().clone())
+    }
+    Ok(match (yes.data_type(), yes.data_type().primitive_width()) {
+        (_, Some(4)) => blend::<i32>(mask, yes, no),
+        (_, Some(8)) => blend::<i64>(mask, yes, no),
+        (DataType::Decimal128(..), _) => blend::<i128>(mask, yes, no),
+        (DataType::Utf8View, _) => {
+            let rows: Vec<_> = mask.iter().enumerate().map(|(row, is_yes)| (usize::from(is_yes), row)).collect();
+            interleave(&[no, yes], &rows)?
+        }
+        _ => zip(&BooleanArray::from(mask.clone()), yes, no)?,
+    })
+}
+
+fn validity(array: &ArrayRef) -> BooleanBuffer {
+    array.logical_nulls().map_or_else(|| BooleanBuffer::new_set(array.len()), NullBuffer::into_inner)
 }
 
 fn extreme(mut call: Call) -> Result<TypedExpr> {
@@ -127,8 +158,14 @@ fn pick(args: &Args, wanted: Ordering) -> Result<ArrayRef> {
     (1..args.arrays.len()).try_fold(args.expanded(0)?, |best, index| {
         let next = args.expanded(index)?;
         let key = |array: &ArrayRef| normalize_array(Arc::clone(array), &args.result);
-        let compare = make_comparator(&key(&next)?, &key(&best)?, SortOptions::default())?;
-        let is_better = |row| best.is_null(row) || (next.is_valid(row) && compare(row, row) == wanted);
-        Ok(zip(&BooleanArray::from(BooleanBuffer::collect_bool(args.rows, is_better)), &next, &best)?)
+        let (high, low) = if wanted == Ordering::Greater { (key(&next)?, key(&best)?) } else { (key(&best)?, key(&next)?) };
+        let is_beyond = match args.result.is_atomic() {
+            true => cmp::gt(&high, &low)?.into_parts().0,
+            false => {
+                let compare = make_comparator(&high, &low, SortOptions::default())?;
+                BooleanBuffer::collect_bool(args.rows, |row| compare(row, row).is_gt())
+            }
+        };
+        select(&(&!&validity(&best) | &(&is_beyond & &validity(&next))), &next, &best)
     })
 }

@@ -12,6 +12,8 @@ pub const MAX_YEAR: i64 = 999_999_999;
 const DAYS_PER_ERA: i64 = 146_097;
 /// The days from 0000-03-01 to 1970-01-01. Counting years from March puts the leap day last.
 const EPOCH: i64 = 719_468;
+/// Counting from so many eras earlier keeps the numbers positive for any year of 32 bits.
+const ERAS_BACK: i64 = 1 << 24;
 
 /// A date by its fields. The month and the day count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,14 +35,15 @@ impl Civil {
     /// The date `days` after 1970-01-01.
     #[inline]
     pub fn of(days: impl Into<i64>) -> Self {
-        let days = days.into() + EPOCH;
-        let (era, day_of_era) = (days.div_euclid(DAYS_PER_ERA), days.rem_euclid(DAYS_PER_ERA) as u32);
-        let year_of_era = (day_of_era - day_of_era / 1460 + day_of_era / 36_524 - day_of_era / 146_096) / 365;
-        let day_of_year = day_of_era - (365 * year_of_era + year_of_era / 4 - year_of_era / 100);
+        // Centuries, years and months are each a quotient of the rest before them. Unsigned numbers divide quickest.
+        let quarter_days = 4 * (days.into() + EPOCH + ERAS_BACK * DAYS_PER_ERA) as u64 + 3;
+        let (century, in_century) = (quarter_days / DAYS_PER_ERA as u64, (quarter_days % DAYS_PER_ERA as u64) as u32 | 3);
+        let (year, day_of_year) = (in_century / 1461, in_century % 1461 / 4);
         let from_march = (5 * day_of_year + 2) / 153;
+        let is_next_year = from_march >= 10;
         Self {
-            year: era * 400 + i64::from(year_of_era) + i64::from(from_march >= 10),
-            month: ((from_march + 2) % 12 + 1).into(),
+            year: century as i64 * 100 - ERAS_BACK * 400 + i64::from(year) + i64::from(is_next_year),
+            month: (from_march + 3 - 12 * u32::from(is_next_year)).into(),
             day: (day_of_year - (153 * from_march + 2) / 5 + 1).into(),
         }
     }
@@ -48,10 +51,11 @@ impl Civil {
     /// The days since 1970-01-01.
     #[inline]
     pub fn days(self) -> i64 {
-        let year = self.year - i64::from(self.month <= 2);
-        let (era, year_of_era) = (year.div_euclid(400), year.rem_euclid(400));
-        let day_of_year = (153 * ((self.month + 9) % 12) + 2) / 5 + self.day - 1;
-        era * DAYS_PER_ERA + year_of_era * 365 + year_of_era / 4 - year_of_era / 100 + day_of_year - EPOCH
+        let is_early = i64::from(self.month <= 2);
+        let year = (self.year - is_early + ERAS_BACK * 400) as u64;
+        let before_month = (153 * (self.month + 12 * is_early - 3) as u32 + 2) / 5;
+        let before_year = (year * 1461 / 4 - year / 100 + year / 400) as i64;
+        before_year + i64::from(before_month) + self.day - 1 - EPOCH - ERAS_BACK * DAYS_PER_ERA
     }
 
     /// January 1 of `year`.
@@ -70,6 +74,7 @@ impl Civil {
     }
 
     /// The same day `months` later, or the last day of that month if it is shorter.
+    #[inline]
     pub fn plus_months(self, months: i64) -> Self {
         let months = self.months() + months;
         let (year, month) = (months.div_euclid(12), months.rem_euclid(12) + 1);
@@ -81,8 +86,8 @@ impl Civil {
 pub fn days_in_month(year: i64, month: i64) -> i64 {
     match month {
         2 => 28 + i64::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),
-        4 | 6 | 9 | 11 => 30,
-        _ => 31,
+        // Odd months are long until July, and even ones from August.
+        _ => 30 + ((month ^ month >> 3) & 1),
     }
 }
 

@@ -64,8 +64,10 @@ pub(super) fn functions() -> Vec<Function> {
         })
         .internal(),
         Function::simple(&["interval_days"], &[ANY], Integer, |args| {
-            args.total(|interval: IntervalMonthDayNano| interval.days)
+            let days = |of: IntervalMonthDayNano| of.days.checked_add((of.nanoseconds / 1000 / MICROS_PER_DAY) as i32);
+            args.unary(days, |_| Err(out_of_range(args)))
         })
+        .can_fail()
         .internal(),
         Function::simple(&["interval_time"], &[ANY], SparkType::DAY_TO_SECOND, |args| {
             args.total(|interval: IntervalMonthDayNano| interval.nanoseconds / 1000)

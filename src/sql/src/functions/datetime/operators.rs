@@ -77,9 +77,12 @@ fn shift(mut call: Call) -> Result<TypedExpr> {
         (Date, amount) if !is_interval(amount) => call.forward("date_add"),
         (start, _) => {
             let conf = call.conf;
+            if start == String {
+                call.coerce(0, &Timestamp)?;
+            }
             call.conform(0, ANY_TIMESTAMP)?;
             let moved = call.forward("shift_timestamp")?;
-            if start == String { coerce(moved, &String, conf) } else { Ok(moved) }
+            if matches!(start, String | Null) { coerce(moved, &start, conf) } else { Ok(moved) }
         }
     }
 }
