@@ -10,7 +10,7 @@ use super::udf::{Binding, Mode};
 use crate::datasource::textual::Plain;
 use crate::error::{Result, SqlError};
 use crate::types::SparkType::{self, *};
-use crate::types::calendar::{self, MICROS_PER_SECOND};
+use crate::types::calendar::MICROS_PER_SECOND;
 use crate::types::decimal::{self, DecimalText};
 use crate::types::interval::{self, Units};
 use crate::types::text::{self, Style};
@@ -109,7 +109,7 @@ fn from_string(args: &Args) -> Result<ArrayRef> {
 }
 
 fn any_decimal(args: &Args, text: &str, precision: u8, scale: u8) -> Result<Option<i128>> {
-    match DecimalText::parse(parse::java_trim(text)) {
+    match DecimalText::parse(&parse::with_ascii_digits(parse::java_trim(text))) {
         None => args.fail(|| malformed(args, text)),
         Some(number) if number.integral_digits() > decimal::MAX_PRECISION.into() => args.fail(|| {
             SqlError::new("NUMERIC_OUT_OF_SUPPORTED_RANGE", format!("The value {text} has more than 38 digits."))
@@ -191,9 +191,14 @@ fn from_decimal(args: &Args, from_precision: u8, from: u8) -> Result<ArrayRef> {
             |value| decimal::rescale(value, from, precision, scale),
             |value| args.fail(|| decimal::out_of_range(decimal::display(value, from), &args.result)),
         ),
-        Timestamp => args.map(|value: i128| match from.checked_sub(6) {
-            Some(excess) => (value / decimal::pow10(excess)) as i64,
-            None => value.wrapping_mul(decimal::pow10(6 - from)) as i64,
+        Timestamp => args.map(|value: i128| {
+            // Spark multiplies with 34 digits, and keeps the low bits of the product.
+            let dropped = decimal::digits(value).saturating_sub(34);
+            let value = decimal::divide_half_even(value, decimal::pow10(dropped)) * decimal::pow10(dropped);
+            match from.checked_sub(6) {
+                Some(excess) => (value / decimal::pow10(excess)) as i64,
+                None => value.wrapping_mul(decimal::pow10(6 - from)) as i64,
+            }
         }),
         YearMonthInterval(_, last) | DayTimeInterval(_, last) => with_integral!(args.result, T => {
             args.try_map(|value: i128| {
@@ -219,14 +224,15 @@ fn from_datetime(args: &Args) -> Result<ArrayRef> {
     let (source_zone, target_zone) = (zone_of(&args.types[0]), zone_of(&args.result));
     let out_of_range = || SqlError::other("The timestamp is out of range.");
     match (&args.types[0], &args.result) {
-        (Date, Timestamp | TimestampNtz) => args.unary(
-            |days: i32| target_zone.to_instant(calendar::join(days.into(), 0)?),
+        (Date, Timestamp | TimestampNtz) => {
+            args.unary(|days: i32| target_zone.midnight(days.into()), |_| args.fail_always(out_of_range))
+        }
+        (Date, _) => Ok(new_null_array(&args.result.to_arrow(), args.rows)),
+        (_, Date) => args.total(|micros| source_zone.day_at(micros) as i32),
+        (_, Timestamp | TimestampNtz) => args.unary(
+            |micros| target_zone.to_instant(source_zone.checked_to_local(micros)?),
             |_| args.fail_always(out_of_range),
         ),
-        (Date, _) => Ok(new_null_array(&args.result.to_arrow(), args.rows)),
-        (_, Date) => args.total(|micros| calendar::split(source_zone.to_local(micros)).0 as i32),
-        (_, Timestamp | TimestampNtz) => args
-            .unary(|micros| target_zone.to_instant(source_zone.to_local(micros)), |_| args.fail_always(out_of_range)),
         (_, Boolean) => args.map(|micros: i64| micros != 0),
         (_, Float | Double | Decimal(..)) => {
             via(args, args.with_result(Double, |args| args.total(|micros: i64| micros as f64 / 1e6))?, Double)

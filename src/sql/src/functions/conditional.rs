@@ -6,9 +6,9 @@ use std::sync::Arc;
 use datafusion::arrow::array::{ArrayRef, BooleanArray, make_comparator};
 use datafusion::arrow::buffer::{BooleanBuffer, NullBuffer};
 use datafusion::arrow::compute::kernels::cmp;
-use datafusion::arrow::datatypes::DataType;
 use datafusion::arrow::compute::kernels::zip::zip;
 use datafusion::arrow::compute::{SortOptions, interleave};
+use datafusion::arrow::datatypes::DataType;
 use datafusion::logical_expr::{Case, Expr};
 
 use super::args::{Args, Native, natives, primitive_array};
@@ -158,7 +158,8 @@ fn pick(args: &Args, wanted: Ordering) -> Result<ArrayRef> {
     (1..args.arrays.len()).try_fold(args.expanded(0)?, |best, index| {
         let next = args.expanded(index)?;
         let key = |array: &ArrayRef| normalize_array(Arc::clone(array), &args.result);
-        let (high, low) = if wanted == Ordering::Greater { (key(&next)?, key(&best)?) } else { (key(&best)?, key(&next)?) };
+        let (high, low) =
+            if wanted == Ordering::Greater { (key(&next)?, key(&best)?) } else { (key(&best)?, key(&next)?) };
         let is_beyond = match args.result.is_atomic() {
             true => cmp::gt(&high, &low)?.into_parts().0,
             false => {

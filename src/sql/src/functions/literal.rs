@@ -5,7 +5,7 @@ use datafusion::common::ScalarValue;
 use super::{TypedExpr, cast};
 use crate::conf::SqlConf;
 use crate::error::{Result, SqlError};
-use crate::types::calendar::{self, MICROS_PER_DAY};
+use crate::types::calendar;
 use crate::types::decimal::DecimalText;
 use crate::types::interval::{self, Units};
 use crate::types::{IntervalField, SparkType, parse, to_text};
@@ -21,7 +21,10 @@ pub fn number(text: &str) -> Result<TypedExpr> {
         "Y" => (digits.parse::<i8>().ok().map(Into::into), SparkType::Byte),
         "S" => (digits.parse::<i16>().ok().map(Into::into), SparkType::Short),
         "L" => (digits.parse::<i64>().ok().map(Into::into), SparkType::Long),
-        "F" => (digits.parse::<f32>().ok().filter(|value| value.is_finite()).map(Into::into), SparkType::Float),
+        "F" => {
+            let is_in_range = digits.parse::<f64>().is_ok_and(|exact| exact.abs() <= f32::MAX.into());
+            (digits.parse::<f32>().ok().filter(|_| is_in_range).map(Into::into), SparkType::Float)
+        }
         suffix if suffix == "D" || (suffix.is_empty() && digits.contains(['e', 'E'])) => {
             (digits.parse::<f64>().ok().filter(|value| value.is_finite()).map(Into::into), SparkType::Double)
         }
@@ -89,10 +92,7 @@ fn datetime(text: &str, data_type: SparkType, value: Option<ScalarValue>, conf: 
 /// The date or timestamp that `text` stands for, if it is `epoch`, `now`, `today`, `yesterday` or `tomorrow`.
 pub(super) fn special_datetime(text: &str, data_type: &SparkType, conf: &SqlConf) -> Result<Option<TypedExpr>> {
     let now = chrono::Utc::now().timestamp_micros();
-    let midnight = |days_on: i64| {
-        let today = calendar::split(conf.time_zone.to_local(now)).0;
-        conf.time_zone.to_instant((today + days_on) * MICROS_PER_DAY)
-    };
+    let midnight = |days_on: i64| conf.time_zone.midnight(conf.time_zone.day_at(now) + days_on);
     let moment = match text.trim().to_ascii_lowercase().as_str() {
         "epoch" if *data_type == SparkType::Timestamp => Some(0),
         "epoch" => conf.time_zone.to_instant(0),

@@ -37,7 +37,8 @@ impl Civil {
     pub fn of(days: impl Into<i64>) -> Self {
         // Centuries, years and months are each a quotient of the rest before them. Unsigned numbers divide quickest.
         let quarter_days = 4 * (days.into() + EPOCH + ERAS_BACK * DAYS_PER_ERA) as u64 + 3;
-        let (century, in_century) = (quarter_days / DAYS_PER_ERA as u64, (quarter_days % DAYS_PER_ERA as u64) as u32 | 3);
+        let (century, in_century) =
+            (quarter_days / DAYS_PER_ERA as u64, (quarter_days % DAYS_PER_ERA as u64) as u32 | 3);
         let (year, day_of_year) = (in_century / 1461, in_century % 1461 / 4);
         let from_march = (5 * day_of_year + 2) / 153;
         let is_next_year = from_march >= 10;

@@ -87,6 +87,14 @@ pub fn divide_half_up(dividend: i128, divisor: i128) -> i128 {
     if (dividend < 0) == (divisor < 0) { rounded } else { rounded.wrapping_neg() }
 }
 
+/// The quotient by a power of ten, with halves rounded to the even neighbour.
+#[inline]
+pub fn divide_half_even(dividend: i128, divisor: i128) -> i128 {
+    let rounded = divide_half_up(dividend, divisor);
+    let is_tie = rounded.wrapping_mul(divisor).abs_diff(dividend) == divisor.unsigned_abs().div_ceil(2);
+    if is_tie && rounded % 2 != 0 { rounded - rounded.signum() } else { rounded }
+}
+
 /// As [`divide_half_up`], for operands past 128 bits. `None` if the quotient is past them too.
 #[cold]
 pub fn wide_divide_half_up(dividend: i256, divisor: i256) -> Option<i128> {

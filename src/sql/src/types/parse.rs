@@ -1,6 +1,10 @@
 //! Reads values from text as Spark's casts do. Each function gives `None` for text that is not such a value.
 
+use std::borrow::Cow;
 use std::str::FromStr;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 
 use super::TimeZone;
 use super::calendar::{self, Civil, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
@@ -22,6 +26,16 @@ pub fn java_trim(text: &str) -> &str {
 /// Whether `text` starts with a minus sign, and what follows its sign.
 pub fn sign(text: &str) -> (bool, &str) {
     (text.starts_with('-'), text.strip_prefix(['+', '-']).unwrap_or(text))
+}
+
+/// `text` with ASCII digits in place of those of other scripts, which Java's `BigDecimal` reads too.
+pub fn with_ascii_digits(text: &str) -> Cow<'_, str> {
+    static DIGIT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[\d&&\x80-\uffff]").expect("the pattern is valid"));
+    let is_digit =
+        |code: &u32| char::from_u32(*code).is_some_and(|digit| DIGIT.is_match(digit.encode_utf8(&mut [0; 4])));
+    // Each script's digits follow one another from zero.
+    let value = |digit: char| (0..u32::from(digit)).rev().take_while(is_digit).count() % 10;
+    DIGIT.replace_all(text, |found: &Captures| found[0].chars().map(value).sum::<usize>().to_string())
 }
 
 pub fn boolean(text: &str) -> Option<bool> {
@@ -173,8 +187,8 @@ pub fn timestamp_parts(text: &str) -> Option<(Option<i64>, i64, Option<TimeZone>
 pub fn timestamp(text: &str, session_zone: TimeZone) -> Option<i64> {
     let (days, time, zone) = timestamp_parts(text)?;
     let zone = zone.unwrap_or(session_zone);
-    let today = || calendar::split(zone.to_local(chrono::Utc::now().timestamp_micros())).0;
-    zone.to_instant(calendar::join(days.unwrap_or_else(today), time)?)
+    let today = || zone.day_at(chrono::Utc::now().timestamp_micros());
+    zone.instant_on(days.unwrap_or_else(today), time)
 }
 
 /// A time of day with no zone, as microseconds since midnight. It may end with `AM` or `PM`.

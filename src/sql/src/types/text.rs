@@ -8,7 +8,7 @@ use datafusion::arrow::datatypes::{
     Int16Type, Int32Type, Int64Type, IntervalMonthDayNanoType, IntervalYearMonthType, TimestampMicrosecondType,
 };
 
-use super::calendar::{self, Civil, MICROS_PER_SECOND};
+use super::calendar::{Civil, MICROS_PER_SECOND};
 use super::floating::Digits;
 use super::{SparkType, TimeZone, decimal, interval};
 use crate::conf::SqlConf;
@@ -223,10 +223,8 @@ pub fn write_date(out: &mut String, days: i64) {
 }
 
 pub fn write_timestamp(out: &mut String, instant: i64, zone: TimeZone) {
-    // In two steps, because the wall-clock time of the last instant is past 64 bits.
-    let (days, time) = calendar::split(instant);
-    let (carry, time) = calendar::split(time + zone.offset_at(instant));
-    write_date(out, days + carry);
+    let (days, time) = zone.day_and_time(instant);
+    write_date(out, days);
     out.push(' ');
     write_time(out, time);
 }

@@ -53,7 +53,8 @@ impl TimeZone {
         let short = |id: &'static str| id.strip_prefix(name)?.strip_prefix('=');
         match (name.len() == 3).then(|| SHORT_IDS.split_whitespace().find_map(short)).flatten() {
             Some(full_name) => Self::parse(full_name),
-            None => name.parse().ok().map(Self::Region),
+            // Java leaves out this one name.
+            None => name.parse().ok().filter(|region| *region != Tz::ROC).map(Self::Region),
         }
     }
 
@@ -83,13 +84,7 @@ impl TimeZone {
         name.filter(|_| !has_other_names).map(|name| out.push_str(name))
     }
 
-    /// The wall-clock time at `instant`.
-    #[inline]
-    pub(crate) fn to_local(self, instant: i64) -> i64 {
-        instant.saturating_add(self.offset_at(instant))
-    }
-
-    /// As [`Self::to_local`], unless it overflows.
+    /// The wall-clock time at `instant`, unless it overflows.
     #[inline]
     pub(crate) fn checked_to_local(self, instant: i64) -> Option<i64> {
         instant.checked_add(self.offset_at(instant))
@@ -98,7 +93,18 @@ impl TimeZone {
     /// The date at `instant`, as days since 1970-01-01.
     #[inline]
     pub(crate) fn day_at(self, instant: i64) -> i64 {
-        calendar::split(self.to_local(instant)).0
+        self.day_and_time(instant).0
+    }
+
+    /// The date at `instant`, and the microseconds since midnight on the wall clock.
+    #[inline]
+    pub(crate) fn day_and_time(self, instant: i64) -> (i64, i64) {
+        self.checked_to_local(instant).map(calendar::split).unwrap_or_else(|| {
+            // The wall clock of the first and the last instants is past 64 bits.
+            let (days, time) = calendar::split(instant);
+            let (carry, time) = calendar::split(time + self.offset_at(instant));
+            (days + carry, time)
+        })
     }
 
     /// The first instant of a day.
@@ -112,7 +118,6 @@ impl TimeZone {
     pub(crate) fn instant_on(self, days: i64, time: i64) -> Option<i64> {
         match calendar::join(days, time) {
             Some(local) => self.to_instant(local),
-            // The wall clock of the first and the last instants is past 64 bits.
             None => calendar::join(days, time - self.offset_at(days.saturating_mul(MICROS_PER_DAY))),
         }
     }
@@ -127,12 +132,13 @@ impl TimeZone {
         local.checked_sub(if use_after { after } else { before })
     }
 
-    /// Moves `instant` by changing its wall-clock time. The offset is kept if it is valid at the new time.
+    /// Moves `instant` by changing its day and its time. The offset is kept if it is valid at the new time.
     #[inline]
-    pub(crate) fn adjust(self, instant: i64, change: impl FnOnce(i64) -> Option<i64>) -> Option<i64> {
-        let offset = self.offset_at(instant);
-        let local = change(instant.checked_add(offset)?)?;
-        if self.shows(local, offset) { local.checked_sub(offset) } else { self.to_instant(local) }
+    pub(crate) fn adjust(self, instant: i64, change: impl FnOnce(i64, i64) -> (i64, i64)) -> Option<i64> {
+        let (offset, (days, time)) = (self.offset_at(instant), self.day_and_time(instant));
+        let (days, time) = change(days, time);
+        let kept = calendar::join(days, time - offset).filter(|kept| self.offset_at(*kept) == offset);
+        kept.or_else(|| self.instant_on(days, time))
     }
 
     #[inline]

@@ -61,3 +61,6 @@ SELECT ts, z, convert_timezone(z, ts), convert_timezone(z, 'America/New_York', t
 SELECT convert_timezone('Europe/Berlin', 'UTC', '2024-03-31 02:30'), convert_timezone('UTC', DATE '2024-01-01');
 SELECT convert_timezone('nowhere', TIMESTAMP_NTZ '2024-01-01');
 SELECT z, count(DISTINCT shift), sum(shift), sum(shift * day) FROM (SELECT z, id AS day, unix_seconds(from_utc_timestamp(timestamp_seconds(id * 190000), z)) - id * 190000 AS shift FROM range(-4000, 24000, 3), VALUES ('America/Sao_Paulo'), ('Africa/Cairo'), ('Europe/Dublin'), ('Pacific/Apia') AS t(z)) GROUP BY z;
+
+-- The first and the last instants, whose wall clocks are past 64 bits
+SELECT hour(t), to_date(t), try_add(t, INTERVAL -1 DAY), try_add(t, INTERVAL 1 MONTH), try_subtract(t, t), timestampdiff(YEAR, t, TIMESTAMP '2000-01-01'), TRY_CAST(t AS TIMESTAMP_NTZ), CAST(CAST(t AS STRING) AS TIMESTAMP) = t FROM VALUES (timestamp_micros(9223372036854775807)), (timestamp_micros(-9223372036854775808)) AS t(t);

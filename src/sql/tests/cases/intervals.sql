@@ -47,3 +47,7 @@ SELECT window_time(t) FROM events;
 SELECT window_time(named_struct('start', t, 'end', t)) FROM events;
 --refused
 SELECT v FROM events WHERE window(t, '1 hour').start < t;
+
+-- Operands of other types
+SELECT try_add('soon', INTERVAL 1 DAY), try_subtract('2024-01-01', make_interval(1));
+SELECT NULL + make_interval(1);

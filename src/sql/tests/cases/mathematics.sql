@@ -31,4 +31,10 @@ SELECT bitmap_count(NULL);
 CREATE TEMP VIEW binades AS SELECT e, pow(2, e) * CASE WHEN id = 0 THEN 1 WHEN id < 8 THEN 1 + id / 8 ELSE 1 + abs(xxhash64(id, e)) / 9.3e18 END AS x FROM range(40), (SELECT id AS e FROM range(-160, 140) UNION ALL SELECT id FROM range(-1074, 1024, 41));
 SELECT e div 100, sum(hash(CAST(x AS STRING))), sum(hash(CAST(CAST(x AS FLOAT) AS STRING))), sum(hash(TRY_CAST(x AS DECIMAL(38, 20)))), sum(hash(TRY_CAST(x AS DECIMAL(38, 2)))), sum(hash(round(x, 17))), sum(hash(bround(CAST(x AS FLOAT), -2))) FROM binades GROUP BY 1;
 SELECT sum(hash(CAST(CAST(s AS DOUBLE) AS STRING))), sum(hash(CAST(CAST(s AS FLOAT) AS STRING))) FROM (SELECT concat(a.id, 'e', b.id) AS s FROM range(1, 100) a, range(-46, 42) b);
-SELECT 2e23, 1e23, 4.9e-324, 9.9e-324, 2.2250738585072014e-308, 1.4e-45F, 3.4028235e38F, 2e-3, 1.0e7, 9007199254740993e0, 9.223372036854775807e18;
+SELECT 2e23, 1e23, 4.9e-324, 9.9e-324, 2.2250738585072014e-308, 1.4e-45F, 3.4028234e38F, 2e-3, 1.0e7, 9007199254740993e0, 9.223372036854775807e18;
+SELECT 3.4028235e38F;
+SELECT CAST('１２.５' AS DECIMAL(4, 1)), CAST('-٣e١' AS DECIMAL), TRY_CAST('²' AS DECIMAL), CAST(99999999999999999999999999999999999999 AS TIMESTAMP), CAST(1.23456749999999999999999999999999999 AS TIMESTAMP);
+
+-- Choosing among values
+SELECT sum(hash(id, coalesce(a, b), greatest(a, b, 0), least(x, -x), coalesce(x, a), greatest(d, 0.5), coalesce(s, 'none'), least(s, string(b)), greatest(a > 0, b > 0), least(array(a), array(b)), nanvl(float(x), NULL))) FROM (SELECT id, nullif(hash(id) % 3, 0) AS a, nullif(hash(id, 1) % 3, 0) AS b, double(element_at(array('nan', '-0.0', '0', '1', NULL), int(id % 5 + 1))) AS x, nullif(id % 7, 3) * 0.25 AS d, string(nullif(id % 11, 2)) AS s FROM range(300));
+SELECT greatest(array(1), array('1'));

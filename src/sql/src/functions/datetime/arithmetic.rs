@@ -57,7 +57,7 @@ pub(super) fn functions() -> Vec<Function> {
             |call| call.returning(SparkType::DAY_TO_SECOND),
             |args| {
                 let zone = zone_of(args, 0);
-                let difference = |end, start| zone.to_local(end).checked_sub(zone.to_local(start));
+                let difference = |end, start| i64::try_from(on_the_clock(zone, start, end)).ok();
                 args.binary(difference, |_, _| args.fail_always(|| overflow(args)))
             },
         ),
@@ -80,6 +80,13 @@ fn by_days(mut call: Call) -> Result<TypedExpr> {
     call.returning(Date)
 }
 
+/// The microseconds by which the wall clock moves from `start` to `end`.
+#[inline]
+fn on_the_clock(zone: TimeZone, start: i64, end: i64) -> i128 {
+    i128::from(end) - i128::from(start) + i128::from(zone.offset_at(end) - zone.offset_at(start))
+}
+
+#[inline]
 fn plus_months(days: i64, months: i64) -> i64 {
     if months == 0 { days } else { Civil::of(days).plus_months(months).days() }
 }
@@ -87,12 +94,9 @@ fn plus_months(days: i64, months: i64) -> i64 {
 /// Moves an instant by months and then days on the wall clock, and then by elapsed microseconds.
 #[inline]
 pub(in crate::functions) fn moved(zone: TimeZone, instant: i64, months: i32, days: i64, micros: i64) -> Option<i64> {
-    let by_months = |local| {
-        let (day, time) = calendar::split(local);
-        calendar::join(plus_months(day, months.into()), time)
-    };
+    let by_months = |day, time| (plus_months(day, months.into()), time);
     let instant = if months == 0 { instant } else { zone.adjust(instant, by_months)? };
-    let instant = if days == 0 { instant } else { zone.adjust(instant, |local| calendar::join(days, local))? };
+    let instant = if days == 0 { instant } else { zone.adjust(instant, |day, time| (day + days, time))? };
     instant.checked_add(micros)
 }
 
@@ -144,7 +148,7 @@ fn shift_timestamp(args: &Args) -> Result<ArrayRef> {
 fn months_between(zone: TimeZone, end: i64, start: i64, round: bool) -> f64 {
     // The time of day is what has elapsed since midnight, which differs from the clock on the day that it is moved.
     let split = |instant: i64| {
-        let (day, time) = calendar::split(zone.to_local(instant));
+        let (day, time) = zone.day_and_time(instant);
         (day, zone.midnight(day).map_or(time, |midnight| instant - midnight))
     };
     let ((end_day, end_time), (start_day, start_time)) = (split(end), split(start));
@@ -203,19 +207,19 @@ fn timestamp_add(args: &Args) -> Result<ArrayRef> {
 fn timestamp_diff(args: &Args) -> Result<ArrayRef> {
     let mut last = Last::default();
     args.try_map(|(name, start, end): (&str, i64, i64)| {
-        let (start, end) = (args.zone.to_local(start), args.zone.to_local(end));
-        let whole = |size: i64| match end.checked_sub(start) {
-            Some(micros) => micros / size,
-            None => ((i128::from(end) - i128::from(start)) / i128::from(size)) as i64,
+        let distance = on_the_clock(args.zone, start, end);
+        let whole = |size: i64| {
+            i64::try_from(distance).map_or_else(|_| (distance / i128::from(size)) as i64, |micros| micros / size)
         };
         Ok(Some(match *last.get(name, unit)? {
+            Unit::Micros(1) => i64::try_from(distance).map_err(|_| out_of_range(args))?,
             Unit::Micros(size) => whole(size),
             Unit::Days(size) => whole(size * MICROS_PER_DAY),
             Unit::Months(size) => {
                 // A last day counts only once the time of day has come round.
-                let (start_day, end_day) = (calendar::split(start).0, calendar::split(start).0 + whole(MICROS_PER_DAY));
-                let packed = |day| Civil::of(day).months() * 32 + Civil::of(day).day;
-                (packed(end_day) - packed(start_day)) / 32 / size
+                let start_day = args.zone.day_at(start);
+                let packed = |date: Civil| date.months() * 32 + date.day;
+                (packed(Civil::of(start_day + whole(MICROS_PER_DAY))) - packed(Civil::of(start_day))) / 32 / size
             }
         }))
     })

@@ -27,7 +27,7 @@ pub(super) fn functions() -> Vec<Function> {
         ($name:literal, $unit:expr, $count:literal) => {
             Function::simple(&[$name], &[ANY_TIMESTAMP], Integer, |args| {
                 let zone = zone_of(args, 0);
-                args.total(|micros| (calendar::split(zone.to_local(micros)).1 / $unit % $count) as i32)
+                args.total(|micros| (zone.day_and_time(micros).1 / $unit % $count) as i32)
             })
         };
     }
@@ -53,7 +53,7 @@ pub(super) fn functions() -> Vec<Function> {
         time_field!("second", MICROS_PER_SECOND, 60),
         Function::simple(&["second_with_fraction"], &[ANY_TIMESTAMP], Decimal(8, 6), |args| {
             let zone = zone_of(args, 0);
-            args.total(|micros| i128::from(zone.to_local(micros).rem_euclid(MICROS_PER_MINUTE)))
+            args.total(|micros| i128::from(zone.day_and_time(micros).1 % MICROS_PER_MINUTE))
         })
         .internal(),
         Function::scalar(&["extract"], &[ANY, ANY], extract).written("extract({} FROM {})"),
@@ -206,7 +206,7 @@ impl Period {
     fn start(self, zone: TimeZone, instant: i64) -> Option<i64> {
         match self {
             Self::Micros(size @ ..=MICROS_PER_SECOND) => Some(instant.wrapping_sub(instant.rem_euclid(size))),
-            Self::Micros(size) => zone.adjust(instant, |local| local.checked_sub(local.rem_euclid(size))),
+            Self::Micros(size) => zone.adjust(instant, |day, time| (day, time - time % size)),
             _ => zone.midnight(self.first_day(zone.day_at(instant))?),
         }
     }

@@ -101,21 +101,25 @@ enum Rounding {
 
 impl Rounding {
     /// `value` without its last `count` digits.
+    #[inline]
     fn drop_digits(self, value: i128, count: i64) -> i128 {
         // A divisor past all values acts like any other such.
         let divisor = if count > MAX_PRECISION.into() { i128::MAX } else { decimal::pow10(count as u8) };
         let value = if count > MAX_PRECISION.into() { value.signum() } else { value };
+        let floor = |value: i128| match (i64::try_from(value), i64::try_from(divisor)) {
+            (Ok(value), Ok(divisor)) => value.div_euclid(divisor).into(),
+            _ => value.div_euclid(divisor),
+        };
         match self {
-            Self::Floor => value.div_euclid(divisor),
-            Self::Ceiling => value.wrapping_neg().div_euclid(divisor).wrapping_neg(),
-            Self::HalfEven if count > 0 && (value % divisor).abs() == divisor / 2 => {
-                value / divisor + value / divisor % 2
-            }
-            Self::HalfUp | Self::HalfEven => decimal::divide_half_up(value, divisor),
+            Self::Floor => floor(value),
+            Self::Ceiling => floor(value.wrapping_neg()).wrapping_neg(),
+            Self::HalfEven => decimal::divide_half_even(value, divisor),
+            Self::HalfUp => decimal::divide_half_up(value, divisor),
         }
     }
 
     /// Rounds `value`, which has `scale`, to `digits` after the point. The result has that scale, but at least 0.
+    #[inline]
     fn apply(self, value: i128, scale: u8, digits: i32) -> Option<i128> {
         let kept = self.drop_digits(value, (i64::from(scale) - i64::from(digits)).max(0));
         if digits >= 0 || kept == 0 { Some(kept) } else { kept.checked_mul(10i128.checked_pow(digits.unsigned_abs())?) }

@@ -28,9 +28,8 @@ impl Pattern {
     /// Appends an instant as the wall clock in `zone` shows it.
     pub fn format_timestamp(&self, out: &mut String, instant: i64, zone: TimeZone) -> Result<()> {
         let offset = zone.offset_at(instant);
-        let (days, time) = calendar::split(instant);
-        let (carry, time) = calendar::split(time + offset);
-        self.format(out, days + carry, Some(time), Some((zone, offset / MICROS_PER_SECOND)), instant)
+        let (days, time) = zone.day_and_time(instant);
+        self.format(out, days, Some(time), Some((zone, offset / MICROS_PER_SECOND)), instant)
     }
 
     /// Appends a wall-clock time. It fails if the pattern needs a zone.
