@@ -177,12 +177,15 @@ pub(super) fn remainder_by_zero() -> SqlError {
 
 /// The error for an integer or an interval that is out of its type's range.
 pub(super) fn overflow(binding: &Binding) -> SqlError {
-    let class = match binding.result {
-        Byte | Short if matches!(binding.function.names[0], "+" | "-" | "*") => "BINARY_ARITHMETIC_OVERFLOW",
-        YearMonthInterval(..) | DayTimeInterval(..) => "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION",
+    let name = binding.function.names[0];
+    let class = match (&binding.result, name) {
+        (Byte | Short, "+" | "-" | "*") => "BINARY_ARITHMETIC_OVERFLOW",
+        (_, "abs") => "ARITHMETIC_OVERFLOW",
+        (YearMonthInterval(..) | DayTimeInterval(..), "unary-") => "INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION",
+        (YearMonthInterval(..) | DayTimeInterval(..), _) => "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION",
         _ => "ARITHMETIC_OVERFLOW",
     };
-    SqlError::new(class, format!("{} overflow in `{}`.", binding.result.sql(), binding.function.names[0]))
+    SqlError::new(class, format!("{} overflow in `{name}`.", binding.result.sql()))
 }
 
 /// Months and days wrap around without ANSI mode. There is no `wrapped` value if it is the time that overflows.
@@ -263,7 +266,7 @@ fn remainder(args: &Args, positive: bool) -> Result<ArrayRef> {
 /// Negates every value, or with `absolute` only the negative ones.
 fn change_sign(args: &Args, absolute: bool) -> Result<ArrayRef> {
     match &args.result {
-        Decimal(..) => args.total(|a: i128| if absolute { a.wrapping_abs() } else { a.wrapping_neg() }),
+        Decimal(..) => decimals::change_sign(args, absolute),
         Float | Double => with_floating!(args.result, T => args.total(|a: T| if absolute { a.abs() } else { -a })),
         CalendarInterval => {
             args.unary(IntervalMonthDayNano::checked_neg, |a| calendar_overflow(args, Some(a.wrapping_neg())))

@@ -8,7 +8,7 @@ use datafusion::arrow::datatypes::i256;
 
 use super::args::Args;
 use super::arithmetic::{divide_by_zero, remainder_by_zero};
-use crate::error::Result;
+use crate::error::{Result, SqlError};
 use crate::types::SparkType;
 use crate::types::decimal::{self, adjusted_type, fit, is_narrow, pow10, wide_divide_half_up, wide_pow10};
 
@@ -138,4 +138,28 @@ pub fn remainder(args: &Args, positive: bool) -> Result<ArrayRef> {
         },
         |a, b| if b == 0 { args.fail(remainder_by_zero) } else { out_of_range(args, a, b) },
     )
+}
+
+/// Negates every value, or with `absolute` only the negative ones. Spark does so in 34 digits, rounding half to even.
+pub fn change_sign(args: &Args, absolute: bool) -> Result<ArrayRef> {
+    const KEPT: u8 = 34;
+    let (precision, scale) = args.result.as_decimal().unwrap_or_default();
+    let changed = |a: i128| if absolute { a.wrapping_abs() } else { a.wrapping_neg() };
+    if precision <= KEPT {
+        return args.total(changed);
+    }
+    let rounded = |a: i128| {
+        if fit(a, KEPT).is_some() || changed(a) == a {
+            return Some(changed(a));
+        }
+        let unit = pow10(decimal::digits(a) - KEPT);
+        let nearest = decimal::divide_half_up(a, unit);
+        let odd_tie = i128::from((a % unit).abs() * 2 == unit) * (nearest % 2);
+        fit((odd_tie - nearest).wrapping_mul(unit), precision)
+    };
+    let overflow = |a| {
+        let what = format!("{} in {KEPT} digits does not fit in {}.", decimal::display(a, scale), args.result.sql());
+        SqlError::new("NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION", what)
+    };
+    args.unary(rounded, |a| args.fail_always(|| overflow(a)))
 }
