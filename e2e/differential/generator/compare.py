@@ -13,7 +13,7 @@ Only what Spark leaves open is compared loosely. A recipe names the rule that it
 
 For every case, rows may come in any order unless the recipe says `~sorted`; of several failing rows, any may raise its
 error; any error but a refusal matches one to which Spark gives no class or a provisional one; and where Spark reports
-a bug of its own, `INTERNAL_ERROR`, it has no answer to match. For the statements that Spark gets plainly wrong,
+a bug of its own, `SPARK_BUG`, it has no answer to match. For the statements that Spark gets plainly wrong,
 `SPARK_FAULTS`, the answer is Spark's to an equivalent statement.
 """
 
@@ -33,6 +33,7 @@ from e2e.differential.generator.firesteel import CRASH
 
 Ask = Callable[[Question], Answer]
 NEVER_RIGHT = ("NOT_SUPPORTED", "INTERNAL_ERROR", CRASH)
+SPARK_BUG = re.compile(r"\[INTERNAL_ERROR|java\.lang\.(AssertionError|NullPointerException|ArrayIndexOutOfBounds)")
 # Each is a pattern and its replacement.
 SPARK_FAULTS = [
     # It applies a subquery's LIMIT before the correlation, if that is an equality with an expression of outer columns.
@@ -86,7 +87,7 @@ def mismatch(ours: Answer, theirs: Answer, rules: set[str], nullability: bool = 
     if ours.failed or theirs.failed:
         is_classless = theirs.failed and (theirs.error or "_LEGACY").startswith("_LEGACY")
         is_matched = ours.failed == theirs.failed and (is_classless or ours.error == theirs.error)
-        if ours.error not in NEVER_RIGHT and (is_matched or theirs.error == "INTERNAL_ERROR"):
+        if ours.error not in NEVER_RIGHT and (is_matched or SPARK_BUG.search(theirs.message)):
             return None
         kind = " for ".join((it.error or "error") if it.failed else "rows" for it in (ours, theirs))
         mine, other = (it.message if it.failed else str(rows(it, rules)) for it in (ours, theirs))

@@ -37,6 +37,8 @@ CONF = {
     "spark.ui.enabled": "false",
 }
 JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC -Xmn512m -Xss8m"
+# Without these checks, element_at(array, -2147483648) reads outside the array and can crash the JVM.
+JAVA_OPTIONS += " -ea:org.apache.spark.sql.catalyst.expressions.UnsafeArrayData"
 
 
 @contextmanager

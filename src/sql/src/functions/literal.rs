@@ -1,5 +1,6 @@
 //! Literals from their text in a query, and their text in a generated column name.
 
+use bigdecimal::BigDecimal;
 use datafusion::common::ScalarValue;
 
 use super::{TypedExpr, cast};
@@ -10,6 +11,9 @@ use crate::types::decimal::DecimalText;
 use crate::types::interval::{self, Units};
 use crate::types::{IntervalField, SparkType, parse, to_text};
 
+const FLOAT_LIMIT: &str = "3.4028234663852886E38";
+const DOUBLE_LIMIT: &str = "1.7976931348623157E308";
+
 /// A number with its sign and suffix, such as `-1`, `1.5`, `1e3`, `10L` or `1.5BD`.
 pub fn number(text: &str) -> Result<TypedExpr> {
     let digits = text.trim_end_matches(char::is_alphabetic);
@@ -17,16 +21,15 @@ pub fn number(text: &str) -> Result<TypedExpr> {
         let message = format!("Numeric literal {text} is outside the valid range for {data_type}.");
         SqlError::new("INVALID_NUMERIC_LITERAL_RANGE", message)
     };
+    // Spark compares the exact number, so it refuses one that would only round to the largest value.
+    let is_within = |limit: &str| digits.parse::<BigDecimal>().is_ok_and(|it| Some(it.abs()) <= limit.parse().ok());
     let (value, data_type): (Option<ScalarValue>, _) = match text[digits.len()..].to_ascii_uppercase().as_str() {
         "Y" => (digits.parse::<i8>().ok().map(Into::into), SparkType::Byte),
         "S" => (digits.parse::<i16>().ok().map(Into::into), SparkType::Short),
         "L" => (digits.parse::<i64>().ok().map(Into::into), SparkType::Long),
-        "F" => {
-            let is_in_range = digits.parse::<f64>().is_ok_and(|exact| exact.abs() <= f32::MAX.into());
-            (digits.parse::<f32>().ok().filter(|_| is_in_range).map(Into::into), SparkType::Float)
-        }
+        "F" => (digits.parse::<f32>().ok().filter(|_| is_within(FLOAT_LIMIT)).map(Into::into), SparkType::Float),
         suffix if suffix == "D" || (suffix.is_empty() && digits.contains(['e', 'E'])) => {
-            (digits.parse::<f64>().ok().filter(|value| value.is_finite()).map(Into::into), SparkType::Double)
+            (digits.parse::<f64>().ok().filter(|_| is_within(DOUBLE_LIMIT)).map(Into::into), SparkType::Double)
         }
         "BD" => return decimal(digits),
         "" => {
