@@ -1,8 +1,9 @@
 //! Expressions.
 
 use firesteel_sql::error::{Result, SqlError};
+use firesteel_sql::functions::{self, FOR_DATAFRAMES};
 use firesteel_sql::parser::{parse_column_name, parse_expression_under, parse_type};
-use firesteel_sql::plan::{Expr, Frame, FrameBound, Function, Literal, NamedExpr, SortOrder, Window};
+use firesteel_sql::plan::{Expr, Frame, FrameBound, Function, NamedExpr, SortOrder, Window};
 
 use super::{Converter, types};
 use crate::error::{invalid_plan, needs_jvm, required};
@@ -127,9 +128,8 @@ impl Converter<'_> {
                 let branches = std::iter::from_fn(|| args.next().zip(args.next())).collect();
                 return Ok(Expr::Case { operand: None, branches, otherwise });
             }
-            ("nth_value", [_, _, Expr::Literal(Literal::Boolean(ignore_nulls))]) => {
-                call.ignore_nulls = *ignore_nulls;
-                call.args.pop();
+            (name, _) if functions::lookup(&format!("{FOR_DATAFRAMES}{name}")).is_ok() => {
+                call.name.insert_str(0, FOR_DATAFRAMES);
             }
             _ => {}
         }

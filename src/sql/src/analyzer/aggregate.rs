@@ -1,17 +1,21 @@
 //! `GROUP BY` and aggregates.
 
-use datafusion::common::Column;
+use std::collections::{HashMap, HashSet};
+
+use datafusion::arrow::compute::SortOptions;
 use datafusion::common::tree_node::Transformed;
 use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, LogicalPlanBuilder, when};
+use indexmap::IndexMap;
 
 use super::expr::{is_aggregate, is_window};
 use super::grouping_sets::is_same;
 use super::scope::{Attribute, Scope};
 use super::select::ordinal;
+use super::window::{SortKey, order_name};
 use super::{Analyzer, build};
 use crate::error::{Result, SqlError};
-use crate::functions::{self, Grouping, Modifiers, TypedExpr};
-use crate::plan::GroupBy;
+use crate::functions::{self, Grouping, Kind, Modifiers, TypedExpr};
+use crate::plan::{Function, GroupBy};
 
 impl Analyzer<'_> {
     /// The grouping keys of a query that selects `items` from `input`.
@@ -53,16 +57,10 @@ impl Analyzer<'_> {
     ) -> Result<LogicalPlan> {
         // DataFusion names an aggregate's columns by their text, which leaves out casts and may repeat.
         // So keys and arguments are computed first, as columns of their own, and the results are renamed.
-        let mut inputs: Vec<(DfExpr, Column)> = Vec::new();
-        let mut input = |expr: DfExpr| {
-            if let DfExpr::Column(_) = expr {
-                return expr;
-            }
-            let known = inputs.iter().find(|(known, _)| *known == expr).map(|(_, column)| column.clone());
-            DfExpr::Column(known.unwrap_or_else(|| {
-                inputs.push((expr, self.fresh("input")));
-                inputs[inputs.len() - 1].1.clone()
-            }))
+        let mut inputs = IndexMap::new();
+        let mut input = |expr: DfExpr| match expr {
+            DfExpr::Column(_) => expr,
+            _ => DfExpr::Column(inputs.entry(expr).or_insert_with(|| self.fresh("input")).clone()),
         };
         let (mut key_columns, mut pairs) = (Vec::new(), Vec::new());
         for key in keys {
@@ -75,7 +73,7 @@ impl Analyzer<'_> {
             }
         }
         let mut calls: Vec<DfExpr> = Vec::new();
-        let mut results = Vec::new();
+        let (mut results, mut names, mut by_call) = (Vec::new(), HashSet::new(), HashMap::new());
         for original in build::find(exprs.iter().map(|expr| &**expr), is_aggregate)? {
             if Grouping::of(&original).is_some() {
                 let message = "`grouping` and `grouping_id` need GROUPING SETS, ROLLUP or CUBE.";
@@ -93,10 +91,9 @@ impl Analyzer<'_> {
             }
             call.params.filter = filter.map(|filter| Box::new(input(*filter)));
             let (call, result) = (DfExpr::AggregateFunction(call), self.fresh("aggregate"));
-            let name = call.schema_name().to_string();
-            let is_taken = calls.iter().any(|other| other.schema_name().to_string() == name);
+            let is_taken = !names.insert(call.schema_name().to_string());
             calls.push(if is_taken { build::named(call, &self.fresh("call")) } else { call });
-            pairs.push((original, DfExpr::Column(result.clone())));
+            by_call.insert(original, DfExpr::Column(result.clone()));
             results.push(result);
         }
         if key_columns.is_empty() && calls.is_empty() {
@@ -109,16 +106,63 @@ impl Analyzer<'_> {
         let renamed = build::columns(&plan).into_iter().skip(key_columns.len()).zip(&results);
         let outputs = key_columns.into_iter().chain(renamed.map(|(column, name)| build::named(column, name)));
         for expr in exprs {
-            let result = |expr: &DfExpr| pairs.iter().find(|(old, _)| is_same(old, expr)).map(|(_, new)| new.clone());
+            let result = |expr: &DfExpr| match expr {
+                DfExpr::AggregateFunction(_) => by_call.get(expr).cloned(),
+                _ => pairs.iter().find(|(old, _)| is_same(old, expr)).map(|(_, new)| new.clone()),
+            };
             **expr = build::replace(std::mem::take(*expr), |expr| Ok(result(expr)))?;
         }
         build::project(plan, outputs)
+    }
+
+    /// The keys of a call's `WITHIN GROUP`. Adds to its generated `name` what that shows of its clauses.
+    pub(super) fn within_group(
+        &mut self,
+        call: &Function,
+        name: &mut String,
+        scope: Scope,
+    ) -> Result<Vec<(TypedExpr, SortOptions)>> {
+        let keys = self.sort_keys(&call.within_group, scope)?;
+        match (call.name.as_str(), &keys[..]) {
+            ("nth_value", _) if call.ignore_nulls && !name.ends_with("nulls") => *name += " ignore nulls",
+            (_, []) => {}
+            ("listagg" | "string_agg", _) => *name += &format!(" WITHIN GROUP ({})", order_name(&keys)),
+            // Spark names `mode` with the opposite direction.
+            (function, [SortKey { key, ascending, .. }, ..]) => {
+                let direction = if *ascending == (function == "mode") { " DESC" } else { "" };
+                *name += &format!(" WITHIN GROUP (ORDER BY {}{direction})", key.name);
+            }
+        }
+        let options = |it: &SortKey| SortOptions { descending: !it.ascending, nulls_first: it.nulls_first };
+        Ok(keys.iter().map(|it| (it.key.value.clone(), options(it))).collect())
     }
 
     /// `count(*)`
     pub(super) fn count_rows(&self) -> Result<DfExpr> {
         Ok(functions::aggregate("count", vec![TypedExpr::int(1)], Modifiers::default(), &self.conf)?.expr)
     }
+}
+
+/// Fails if the aggregate or window function of `call` does not take one of its clauses.
+pub(super) fn check_clauses(call: &Function) -> Result<()> {
+    let is_one_of = |names: &str| names.split(' ').any(|name| name == call.name);
+    let is_window = functions::lookup(&call.name)?.kind() == Kind::Window;
+    let misplaced = [
+        (
+            "WITHIN GROUP",
+            !call.within_group.is_empty() && !is_one_of("listagg string_agg mode percentile_cont percentile_disc"),
+        ),
+        (
+            "IGNORE NULLS",
+            call.ignore_nulls && !is_one_of("first first_value last last_value any_value nth_value lag lead"),
+        ),
+        ("DISTINCT", call.distinct && is_window),
+        ("FILTER", call.filter.is_some() && is_window),
+    ];
+    misplaced.iter().find(|(_, is_misplaced)| *is_misplaced).map_or(Ok(()), |(clause, _)| {
+        let message = format!("The function `{}` does not take {clause}.", call.name);
+        Err(SqlError::new("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", message))
+    })
 }
 
 /// Puts `LIMIT 1` over each aggregate that has no keys. DataFusion would push a filter that uses no column below it,

@@ -308,7 +308,11 @@ impl Analyzer<'_> {
         let scope = if is_lateral { scope } else { Scope { precedence: Precedence::Input, ..scope } };
         let (name, args, modifiers) = self.arguments(call, scope)?;
         let holds = |test: fn(&DfExpr) -> bool| {
-            args.iter().map(|arg| &arg.expr).chain(&modifiers.filter).any(|expr| build::contains(expr, test))
+            args.iter()
+                .chain(modifiers.within_group.iter().map(|it| &it.0))
+                .map(|arg| &arg.expr)
+                .chain(&modifiers.filter)
+                .any(|expr| build::contains(expr, test))
         };
         let invalid = |class, what| Err(SqlError::new(class, format!("The aggregate \"{name}\" cannot hold {what}.")));
         if is_lateral && name.contains(LATERAL_ALIAS) {
@@ -336,14 +340,16 @@ impl Analyzer<'_> {
             }
             args => self.exprs(args, scope)?,
         };
+        super::aggregate::check_clauses(call)?;
         let mut name = call_name(&call.name, &args, call.distinct)?;
+        let within_group = self.within_group(call, &mut name, scope)?;
         let mut filter = None;
         if let Some(condition) = &call.filter {
             let condition = self.expr(condition, scope)?;
             name += &format!(" FILTER (WHERE {})", condition.name);
             filter = Some(self.check_condition(condition, Clause::Filter)?);
         }
-        let modifiers = Modifiers { distinct: call.distinct, filter, ignore_nulls: call.ignore_nulls };
+        let modifiers = Modifiers { distinct: call.distinct, filter, ignore_nulls: call.ignore_nulls, within_group };
         Ok((name, args.into_iter().map(|arg| arg.value).collect(), modifiers))
     }
 }

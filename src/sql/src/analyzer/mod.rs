@@ -10,6 +10,7 @@ mod build;
 mod chain;
 mod decorrelate;
 mod expr;
+mod frame;
 mod generator;
 mod grouping_sets;
 mod join;

@@ -213,7 +213,9 @@ impl Analyzer<'_> {
 /// The name that `expr` has by itself, as it was written. Inside another expression it may be called otherwise.
 pub(super) fn own_name(expr: &Expr) -> Option<&str> {
     match expr {
-        Expr::Column(name) if !is_niladic(name) => name.last().map(String::as_str),
+        Expr::Column(name) if !is_niladic(name) || name[0].eq_ignore_ascii_case("grouping__id") => {
+            name.last().map(String::as_str)
+        }
         Expr::FrameColumn { name, .. } => name.last().map(String::as_str),
         Expr::Alias { name, .. } => Some(name),
         _ => None,

@@ -1,14 +1,11 @@
 //! Time windows, which filter and multiply the rows below a select list, and `TIME` literals.
 
-use datafusion::common::ScalarValue;
-use datafusion::logical_expr::{
-    Expr as DfExpr, LogicalPlan, LogicalPlanBuilder, WindowFrame, WindowFrameBound, WindowFrameUnits, when,
-};
+use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, LogicalPlanBuilder, when};
 
 use super::scope::{Attribute, Scope};
 use super::{Analyzer, build};
 use crate::error::{Result, SqlError};
-use crate::functions::{self, Modifiers, Over, TimeWindow, TypedExpr};
+use crate::functions::{self, Edge, Modifiers, Over, TimeWindow, TypedExpr};
 use crate::plan::{Expr, Function, GroupBy, Literal, Select};
 use crate::types::{SparkType, parse, text};
 
@@ -114,19 +111,18 @@ impl Analyzer<'_> {
         start: &mut TypedExpr,
         end: &mut TypedExpr,
     ) -> Result<LogicalPlan> {
-        let latest = |value: TypedExpr, keys: &[DfExpr], order_by, frame| {
-            let over = Over { partition_by: keys.to_vec(), order_by, frame };
+        let latest = |value: TypedExpr, keys: &[DfExpr], order_by, end| {
+            let over =
+                Over { partition_by: keys.to_vec(), order_by, edges: [Edge::Unbounded, end], bounds: Vec::new() };
             functions::window("max", vec![value], Modifiers::default(), over, &self.conf)
         };
         let order = vec![start.expr.clone().sort(true, true)];
-        let [first, previous] = [None, Some(1)].map(|rows| WindowFrameBound::Preceding(ScalarValue::UInt64(rows)));
-        let earlier = WindowFrame::new_bounds(WindowFrameUnits::Rows, first, previous);
-        let reach = latest(end.clone(), &keys, order.clone(), earlier)?.expr;
+        let reach = latest(end.clone(), &keys, order.clone(), Edge::Rows(-1))?.expr;
         let opening = when(reach.gt_eq(start.expr.clone()).is_not_true(), start.expr.clone()).end()?;
-        *start = latest(TypedExpr::new(opening, start.data_type.clone()), &keys, order, WindowFrame::new(Some(false)))?;
+        *start = latest(TypedExpr::new(opening, start.data_type.clone()), &keys, order, Edge::Peers)?;
         let plan = self.compute_windows(plan, &mut [&mut start.expr])?;
         keys.push(start.expr.clone());
-        *end = latest(end.clone(), &keys, Vec::new(), WindowFrame::new(None))?;
+        *end = latest(end.clone(), &keys, Vec::new(), Edge::Unbounded)?;
         self.compute_windows(plan, &mut [&mut end.expr])
     }
 }

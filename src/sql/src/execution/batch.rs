@@ -28,7 +28,7 @@ impl Batch {
     /// A few filtered rows may point into whole Parquet pages. They would keep those in memory, count as large
     /// against every limit, and drag them over the network.
     pub(super) fn compact(batch: &RecordBatch) -> Result<Self, ArrowError> {
-        let columns = batch.columns().iter().map(|column| compact_strings(&trim(column)?)).collect::<Result<_, _>>()?;
+        let columns = batch.columns().iter().map(compact_array).collect::<Result<_, _>>()?;
         with_columns(batch.schema(), columns, batch.num_rows()).map(Self)
     }
 }
@@ -55,12 +55,21 @@ impl Chunk for Batch {
 
 /// The bytes of the values of `batch`, without the rest of any buffers that it shares.
 pub(super) fn value_bytes(batch: &RecordBatch) -> usize {
-    let bytes = |column: &ArrayRef| match column.data_type() {
+    batch.columns().iter().map(array_bytes).sum()
+}
+
+/// [`value_bytes`] of one column.
+pub(crate) fn array_bytes(column: &ArrayRef) -> usize {
+    match column.data_type() {
         DataType::Utf8View => size_of::<u128>() * column.len() + column.as_string_view().total_buffer_bytes_used(),
         DataType::BinaryView => size_of::<u128>() * column.len() + column.as_binary_view().total_buffer_bytes_used(),
         _ => column.to_data().get_slice_memory_size().unwrap_or_else(|_| column.get_buffer_memory_size()),
-    };
-    batch.columns().iter().map(bytes).sum()
+    }
+}
+
+/// [`Batch::compact`] of one column.
+pub(crate) fn compact_array(column: &ArrayRef) -> Result<ArrayRef, ArrowError> {
+    compact_strings(&trim(column)?)
 }
 
 /// Cuts `batch` into slices of at most `rows` rows.

@@ -44,6 +44,7 @@ use datafusion::physical_plan::{ExecutionPlan, displayable};
 use firesteel_conf::SparkConf;
 use firesteel_core::SparkContext;
 
+pub(crate) use self::batch::{array_bytes, compact_array};
 pub use self::cache::Cache;
 pub(crate) use self::cache::cached;
 use self::dataset::Dataset;

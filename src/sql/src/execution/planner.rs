@@ -16,7 +16,7 @@ use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::union::UnionExec;
 use datafusion::physical_plan::unnest::UnnestExec;
-use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
+use datafusion::physical_plan::windows::WindowAggExec;
 use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 use firesteel_conf::SparkConf;
 use firesteel_core::SparkContext;
@@ -187,8 +187,6 @@ fn with_required_order(node: Plan) -> Result<Plan> {
 }
 
 pub(super) fn window_keys(node: &Plan) -> Option<Vec<PhysicalExprRef>> {
-    let bounded = node.downcast_ref().map(BoundedWindowAggExec::window_expr);
-    let functions = bounded.or_else(|| node.downcast_ref().map(WindowAggExec::window_expr))?;
-    // The functions of one operator are partitioned by the same keys, unless some keys also order others' rows.
-    functions.iter().map(|function| function.partition_by()).min_by_key(|keys| keys.len()).map(<[_]>::to_vec)
+    // The functions of one operator have the same keys.
+    node.downcast_ref::<WindowAggExec>().map(|window| window.window_expr()[0].partition_by().to_vec())
 }

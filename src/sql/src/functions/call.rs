@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
+use datafusion::arrow::compute::SortOptions;
 use datafusion::common::ScalarValue;
-use datafusion::logical_expr::expr::{AggregateFunction, NullTreatment, WindowFunction, WindowFunctionParams};
-use datafusion::logical_expr::{AggregateUDF, Expr, SortExpr, WindowFrame, WindowFunctionDefinition};
+use datafusion::logical_expr::expr::AggregateFunction;
+use datafusion::logical_expr::{AggregateUDF, Expr};
 
 use super::function::{Function, Kind, Nulls, Resolution};
 use super::signature::{Param, conform, mismatch};
 use super::table::{lookup, lookup_internal};
 use super::udf::{Binding, Mode};
-use super::{TypedExpr, coerce, try_cast};
+use super::{Over, TypedExpr, coerce, try_cast};
 use crate::conf::SqlConf;
 use crate::error::{Result, SqlError};
 use crate::types::{Details, SparkType, common_type};
@@ -22,14 +23,7 @@ pub struct Modifiers {
     /// The condition of `FILTER (WHERE ...)`.
     pub filter: Option<Expr>,
     pub ignore_nulls: bool,
-}
-
-/// A window.
-#[derive(Clone, Debug)]
-pub struct Over {
-    pub partition_by: Vec<Expr>,
-    pub order_by: Vec<SortExpr>,
-    pub frame: WindowFrame,
+    pub within_group: Vec<(TypedExpr, SortOptions)>,
 }
 
 /// Resolves a call of the scalar function or the operator `name`.
@@ -51,7 +45,7 @@ pub fn aggregate(name: &str, args: Vec<TypedExpr>, modifiers: Modifiers, conf: &
 /// perhaps wrapped.
 pub fn window(name: &str, args: Vec<TypedExpr>, modifiers: Modifiers, over: Over, conf: &SqlConf) -> Result<TypedExpr> {
     let function = lookup(name)?;
-    if matches!(function.kind(), Kind::Scalar | Kind::Generator) {
+    if matches!(function.kind(), Kind::Scalar | Kind::Generator) || name.starts_with("grouping") {
         let message = format!("The function `{name}` is not supported within a window function.");
         return Err(SqlError::new("UNSUPPORTED_EXPR_FOR_WINDOW", message));
     } else if modifiers.distinct {
@@ -59,6 +53,8 @@ pub fn window(name: &str, args: Vec<TypedExpr>, modifiers: Modifiers, over: Over
             "DISTINCT_WINDOW_FUNCTION_UNSUPPORTED",
             "Distinct window functions are not supported.",
         ));
+    } else if modifiers.filter.is_some() {
+        return Err(SqlError::new("_LEGACY_ERROR_TEMP_1030", "An aggregate over a window cannot have a FILTER."));
     } else if function.kind() == Kind::Window && over.order_by.is_empty() {
         let message = format!("Window function `{name}` requires the window to be ordered. Add an ORDER BY clause.");
         return Err(SqlError::new("_LEGACY_ERROR_TEMP_1037", message));
@@ -113,7 +109,7 @@ impl<'a> Call<'a> {
         alike.reduce(|all, next| all.or(&next)).unwrap_or_default().derived(not_null)
     }
 
-    fn details(&self, result: &SparkType) -> Details {
+    pub fn details(&self, result: &SparkType) -> Details {
         match self.function.nulls {
             Nulls::IfAny => self.like_args(result, self.has_no_null() && self.mode != Mode::Try),
             Nulls::Always => self.like_args(result, false),
@@ -190,7 +186,7 @@ impl<'a> Call<'a> {
         require_order(self.name(), data_type)
     }
 
-    fn binding(&self, result: SparkType) -> Binding {
+    pub fn binding(&self, result: SparkType) -> Binding {
         let types = self.args.iter().map(|arg| arg.data_type.clone()).collect();
         Binding {
             function: self.function,
@@ -202,7 +198,7 @@ impl<'a> Call<'a> {
         }
     }
 
-    fn take_exprs(&mut self) -> Vec<Expr> {
+    pub fn take_exprs(&mut self) -> Vec<Expr> {
         std::mem::take(&mut self.args).into_iter().map(|arg| arg.expr).collect()
     }
 
@@ -213,10 +209,10 @@ impl<'a> Call<'a> {
     }
 
     fn applied(mut self, result: SparkType) -> Result<TypedExpr> {
-        let binding = self.binding(result.clone());
         if self.function.aggregator.is_some() {
-            return Ok(self.aggregating(binding.into_udaf(), result));
+            return self.aggregated(result, &());
         }
+        let binding = self.binding(result.clone());
         if self.function.is_strict && self.args.iter().any(|arg| arg.value().is_some_and(ScalarValue::is_null)) {
             return TypedExpr::null_of(result);
         }
@@ -234,35 +230,12 @@ impl<'a> Call<'a> {
         self.returning(result)
     }
 
-    /// Applies `udaf` to the arguments, over the window if there is one.
+    /// Applies `udaf` to the arguments of a call that has no window.
     pub fn aggregating(mut self, udaf: Arc<AggregateUDF>, result: SparkType) -> TypedExpr {
-        if let Some(over) = self.over.take() {
-            return self.windowing(udaf.into(), over, result);
-        }
-        let details = self.details(&result);
-        let (args, nulls) = (self.take_exprs(), self.null_treatment());
+        let (details, args) = (self.details(&result), self.take_exprs());
         let Modifiers { distinct, filter, .. } = self.modifiers;
-        let function = AggregateFunction::new_udf(udaf, args, distinct, filter.map(Box::new), Vec::new(), nulls);
+        let function = AggregateFunction::new_udf(udaf, args, distinct, filter.map(Box::new), Vec::new(), None);
         TypedExpr::new(Expr::AggregateFunction(function), result).with(details)
-    }
-
-    /// Applies `fun` to the arguments over a window.
-    pub fn windowing(mut self, fun: WindowFunctionDefinition, over: Over, result: SparkType) -> TypedExpr {
-        let details = self.details(&result);
-        let params = WindowFunctionParams {
-            args: self.take_exprs(),
-            partition_by: over.partition_by,
-            order_by: over.order_by,
-            window_frame: over.frame,
-            null_treatment: self.null_treatment(),
-            filter: self.modifiers.filter.map(Box::new),
-            distinct: false,
-        };
-        TypedExpr::new(WindowFunction { fun, params }.into(), result).with(details)
-    }
-
-    fn null_treatment(&self) -> Option<NullTreatment> {
-        self.modifiers.ignore_nulls.then_some(NullTreatment::IgnoreNulls)
     }
 }
 

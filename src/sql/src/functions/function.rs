@@ -1,12 +1,10 @@
 //! The declaration of a function.
 
-use super::accumulator::Aggregator;
 use super::args::Kernel;
 use super::call::Call;
 use super::nested::HigherOrder;
 use super::signature::{Param, Signature};
-use super::udf::Binding;
-use super::{TypedExpr, literal};
+use super::{TypedExpr, aggregate, literal, window};
 use crate::conf::SqlConf;
 use crate::error::Result;
 use crate::types::{Details, SparkType};
@@ -63,7 +61,9 @@ pub struct Function {
     pub(super) resolution: Resolution,
     pub(super) kernel: Option<Kernel>,
     pub(super) higher_order: Option<HigherOrder>,
-    pub(super) aggregator: Option<fn(&Binding) -> Aggregator>,
+    pub(super) aggregator: Option<aggregate::Builder>,
+    /// What runs over a window, if that is not the aggregator.
+    pub(super) evaluator: Option<window::Builder>,
     /// Whether the kernel gives NULL whenever an argument is NULL.
     pub(super) is_strict: bool,
     /// Whether the kernel may raise an error, so that it must not see rows that a condition rules out.
@@ -87,6 +87,7 @@ impl Function {
             kernel: None,
             higher_order: None,
             aggregator: None,
+            evaluator: None,
             is_strict: true,
             can_fail: false,
             is_internal: false,
@@ -139,8 +140,12 @@ impl Function {
         Self { higher_order: Some(higher_order), is_strict: false, ..self }
     }
 
-    pub(super) fn aggregator(self, aggregator: fn(&Binding) -> Aggregator) -> Self {
+    pub(super) fn aggregator(self, aggregator: aggregate::Builder) -> Self {
         Self { aggregator: Some(aggregator), ..self }
+    }
+
+    pub(super) fn evaluator(self, evaluator: window::Builder) -> Self {
+        Self { evaluator: Some(evaluator), ..self }
     }
 
     /// Lets a call leave out the last `count` arguments.
@@ -232,7 +237,7 @@ impl Function {
         let default = |value: &TypedExpr| (literal::name(value, &SqlConf::default()), value.data_type.clone());
         let defaults = self.signature.missing_defaults(args.len()).iter().map(default);
         let args: Vec<_> = args.iter().cloned().chain(defaults).collect();
-        let name = name.to_ascii_lowercase();
+        let name = name.trim_start_matches(super::FOR_DATAFRAMES).to_ascii_lowercase();
         let call = |name: &str| format!("{name}({}{})", if distinct { "DISTINCT " } else { "" }, join_names(&args));
         match self.notation {
             Notation::AsCalled => call(&name),

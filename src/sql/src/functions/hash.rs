@@ -25,7 +25,7 @@ pub(super) fn functions() -> Vec<Function> {
         hasher(&["hash"], |call| hashable(call, Integer))
             .kernel(|args| Ok(Arc::new(Int32Array::from(murmur3(&args.arrays, args.rows))))),
         hasher(&["xxhash64"], |call| hashable(call, Long))
-            .kernel(|args| Ok(Arc::new(Int64Array::from(hash_rows(&args.arrays, args.rows, i64::from(SEED)))))),
+            .kernel(|args| Ok(Arc::new(Int64Array::from(xxhash64(&args.arrays, args.rows))))),
         Function::simple(&["md5"], &[BINARY], SparkType::String, |args| args.write(digest::<Md5>)),
         Function::simple(&["sha1", "sha"], &[BINARY], SparkType::String, |args| args.write(digest::<Sha1>)),
         Function::simple(&["sha2"], &[BINARY, INT], SparkType::String, |args| {
@@ -69,6 +69,10 @@ fn hashable(call: Call, result: SparkType) -> Result<TypedExpr> {
 /// Spark's `hash` of each row, by which it also partitions. A column of one value is a constant.
 pub fn murmur3(columns: &[ArrayRef], rows: usize) -> Vec<i32> {
     hash_rows(columns, rows, SEED.cast_signed())
+}
+
+pub(super) fn xxhash64(columns: &[ArrayRef], rows: usize) -> Vec<i64> {
+    hash_rows(columns, rows, SEED.into())
 }
 
 /// Murmur3 as Spark has it, in which each of the last bytes is a word of its own. Whole words get the standard hash.

@@ -4,7 +4,6 @@
 //! resolved, and its kernel. Resolving a call casts the arguments as Spark would and gives a [`TypedExpr`], whose
 //! DataFusion expression needs no further coercion. It is one of DataFusion's own where that is exact.
 
-mod accumulator;
 mod aggregate;
 mod args;
 mod arithmetic;
@@ -20,7 +19,6 @@ mod expr;
 mod formats;
 mod function;
 mod generator;
-mod grouping;
 mod guard;
 mod hash;
 pub mod literal;
@@ -39,14 +37,14 @@ mod udf;
 mod url;
 mod window;
 
-pub(crate) use self::aggregate::restricted;
-pub use self::call::{Modifiers, Over, aggregate, call, window};
+pub(crate) use self::aggregate::{Grouping, restricted};
+pub use self::aggregate::{decode_udaf, encode_udaf};
+pub use self::call::{Modifiers, aggregate, call, window};
 pub use self::cast::{cast, coerce, try_cast};
 pub use self::conditional::case;
 pub(crate) use self::datetime::{TimeWindow, timestamp_on};
 pub use self::expr::TypedExpr;
 pub use self::function::{Function, Kind};
-pub(crate) use self::grouping::Grouping;
 pub(crate) use self::guard::guard;
 pub use self::guard::guard_failures;
 pub use self::hash::murmur3;
@@ -58,7 +56,9 @@ pub use self::nested::{
 pub(crate) use self::per_task::poisson;
 pub use self::predicate::{comparable, in_list, normalize};
 pub(crate) use self::table::names;
-pub use self::table::{is_aggregate, lookup, manual};
-pub use self::udf::{decode_udaf, decode_udf, encode_udaf, encode_udf};
+pub use self::table::{FOR_DATAFRAMES, is_aggregate, lookup, manual};
+pub use self::udf::{decode_udf, encode_udf};
 pub(crate) use self::udf::{is_pure_kernel, name_of, never_fails};
+pub use self::window::{Edge, Over, decode_udwf, encode_udwf};
+pub(crate) use self::window::{Evaluator, Frames, WindowCall, decimal_bound};
 pub use crate::types::common_type;

@@ -13,6 +13,9 @@ use crate::error::{Result, SqlError};
 /// What `SHOW SYSTEM FUNCTIONS` lists in Spark 4.1.3. It tells a function that we lack from a misspelt one.
 const SPARK_NAMES: &str = include_str!("spark_names.txt");
 
+/// Starts the name of a function that Spark has for DataFrames and not in SQL.
+pub const FOR_DATAFRAMES: &str = "dataframe:";
+
 static FAMILIES: LazyLock<Vec<(&str, Vec<Function>)>> = LazyLock::new(|| {
     vec![
         ("Arithmetic", arithmetic::functions()),
@@ -32,7 +35,6 @@ static FAMILIES: LazyLock<Vec<(&str, Vec<Function>)>> = LazyLock::new(|| {
         ("Generators", super::generator::functions()),
         ("JSON, CSV, XML and variants", super::formats::functions()),
         ("Aggregates", aggregate::functions()),
-        ("Grouping sets", super::grouping::functions()),
         ("Window functions", window::functions()),
         ("Random numbers and partitions", per_task::functions()),
         ("Miscellaneous", misc::functions()),
@@ -76,7 +78,7 @@ pub fn manual() -> String {
     let mut page = include_str!("manual_preface.md").to_owned();
     for (family, functions) in FAMILIES.iter() {
         page += &format!("\n## {family}\n\n| Name | Arguments | Note |\n|---|---|---|\n");
-        for function in functions.iter().filter(|function| !function.is_internal) {
+        for function in functions.iter().filter(|it| !it.is_internal && !it.names[0].starts_with(FOR_DATAFRAMES)) {
             let names: Vec<_> = function.names.iter().map(|name| format!("`{}`", name.replace('|', "\\|"))).collect();
             page += &format!("| {} | {} | {} |\n", names.join(", "), function.signature, function.note);
         }
@@ -86,7 +88,7 @@ pub fn manual() -> String {
 
 /// The names of Spark's functions that are supported, with those that the parser and the analyzer carry out.
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
-    const OF_SYNTAX: &str = "between case cast current_catalog current_database current_schema grouping grouping_id in \
+    const OF_SYNTAX: &str = "between case cast current_catalog current_database current_schema in \
                              range struct when";
     SPARK_NAMES.split_whitespace().filter(|name| lookup(name).is_ok()).chain(OF_SYNTAX.split_whitespace())
 }

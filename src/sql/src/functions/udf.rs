@@ -4,17 +4,11 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use datafusion::arrow::datatypes::{DataType, FieldRef};
+use datafusion::arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
-use datafusion::error::{DataFusionError, Result as DataFusionResult};
-use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
-use datafusion::logical_expr::utils::AggregateOrderSensitivity;
-use datafusion::logical_expr::{
-    Accumulator, AggregateUDF, AggregateUDFImpl, ColumnarValue, GroupsAccumulator, ScalarFunctionArgs, ScalarUDF,
-    ScalarUDFImpl, Signature, Volatility,
-};
+use datafusion::error::Result as DataFusionResult;
+use datafusion::logical_expr::{ColumnarValue, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility};
 
-use super::accumulator::Aggregator;
 use super::args::Args;
 use super::function::Function;
 use super::table::lookup_internal;
@@ -77,8 +71,10 @@ impl Binding {
         Arc::new(ScalarUDF::new_from_impl(Udf::new(self)))
     }
 
-    pub fn into_udaf(self) -> Arc<AggregateUDF> {
-        Arc::new(AggregateUDF::new_from_impl(Udf::new(self)))
+    /// DataFusion takes expressions that print alike to be the same, and has rules for its own `sum` and the like.
+    /// So the name holds whatever may differ between two calls on the same arguments.
+    pub fn name(&self) -> String {
+        format!("{}{}<{}>", if self.mode == Mode::Try { "try_" } else { "" }, self.function.names[0], self.result)
     }
 
     pub(super) fn encode(&self, out: &mut Vec<u8>) -> Result<()> {
@@ -123,20 +119,12 @@ struct Udf {
 
 impl Udf {
     fn new(binding: Binding) -> Self {
-        // DataFusion takes expressions that print alike to be the same, and has rules for its own `sum` and the like.
-        // So the name holds whatever may differ between two calls on the same arguments.
-        let prefix = if binding.mode == Mode::Try { "try_" } else { "" };
-        let name = format!("{prefix}{}<{}>", binding.function.names[0], binding.result);
+        let name = binding.name();
         let signature = match binding.types.len() {
             0 => Signature::nullary(Volatility::Immutable),
             count => Signature::any(count, Volatility::Immutable),
         };
         Self { name, signature, binding: Arc::new(binding) }
-    }
-
-    fn aggregator(&self) -> Result<Aggregator> {
-        let missing = || SqlError::other(format!("{} is not an aggregate function", self.name));
-        Ok(self.binding.function.aggregator.ok_or_else(missing)?(&self.binding))
     }
 }
 
@@ -166,53 +154,6 @@ impl ScalarUDFImpl for Udf {
         } else {
             ColumnarValue::Array(Args::run(&self.binding, &call.args, call.number_rows)?)
         })
-    }
-}
-
-impl AggregateUDFImpl for Udf {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn signature(&self) -> &Signature {
-        &self.signature
-    }
-
-    fn return_type(&self, _: &[DataType]) -> DataFusionResult<DataType> {
-        Ok(self.binding.result.to_arrow())
-    }
-
-    fn accumulator(&self, args: AccumulatorArgs) -> DataFusionResult<Box<dyn Accumulator>> {
-        Ok(self.aggregator()?.accumulator(&self.binding, args.is_distinct))
-    }
-
-    fn create_sliding_accumulator(&self, _: AccumulatorArgs) -> DataFusionResult<Box<dyn Accumulator>> {
-        Ok(self.aggregator()?.sliding(&self.binding))
-    }
-
-    fn state_fields(&self, args: StateFieldsArgs) -> DataFusionResult<Vec<FieldRef>> {
-        Ok(self.aggregator()?.state_fields(&self.binding, args.name, args.is_distinct))
-    }
-
-    fn groups_accumulator_supported(&self, args: AccumulatorArgs) -> bool {
-        self.groups_accumulator_supported_for_types(&[], args.is_distinct) == Some(true)
-    }
-
-    fn groups_accumulator_supported_for_types(&self, _: &[DataType], is_distinct: bool) -> Option<bool> {
-        Some(!is_distinct && self.aggregator().ok()?.is_fold())
-    }
-
-    fn create_groups_accumulator(&self, _: AccumulatorArgs) -> DataFusionResult<Box<dyn GroupsAccumulator>> {
-        let groups = self.aggregator()?.groups_accumulator(&self.binding);
-        groups.ok_or_else(|| DataFusionError::Internal(format!("{} has no accumulator for groups", self.name)))
-    }
-
-    fn order_sensitivity(&self) -> AggregateOrderSensitivity {
-        AggregateOrderSensitivity::Insensitive
-    }
-
-    fn default_value(&self, _: &DataType) -> DataFusionResult<ScalarValue> {
-        self.aggregator()?.accumulator(&self.binding, false).evaluate()
     }
 }
 
@@ -250,14 +191,4 @@ pub fn encode_udf(udf: &ScalarUDF, out: &mut Vec<u8>) -> DataFusionResult<()> {
 /// The inverse of [`encode_udf`].
 pub fn decode_udf(name: &str, bytes: &[u8]) -> DataFusionResult<Arc<ScalarUDF>> {
     Ok(Binding::decode(name, bytes)?.into_udf())
-}
-
-/// Appends what [`decode_udaf`] needs to make `udaf` again, or nothing if it is one of DataFusion's.
-pub fn encode_udaf(udaf: &AggregateUDF, out: &mut Vec<u8>) -> DataFusionResult<()> {
-    Ok(udaf.inner().downcast_ref::<Udf>().map_or(Ok(()), |udf| udf.binding.encode(out))?)
-}
-
-/// The inverse of [`encode_udaf`].
-pub fn decode_udaf(name: &str, bytes: &[u8]) -> DataFusionResult<Arc<AggregateUDF>> {
-    Ok(Binding::decode(name, bytes)?.into_udaf())
 }

@@ -18,7 +18,7 @@ use datafusion::physical_plan::execution_plan::replace_children_if_necessary;
 use datafusion::physical_plan::joins::HashJoinExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
-use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
+use datafusion::physical_plan::windows::WindowAggExec;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
 use futures::{StreamExt, TryStreamExt, stream};
 
@@ -53,9 +53,7 @@ fn runner(operator: &Plan) -> Option<Runner> {
     if operator.is::<HashJoinExec>() {
         Some(join::run)
     } else if operator.is::<WindowAggExec>() {
-        Some(window::run_by_partitions)
-    } else if operator.is::<BoundedWindowAggExec>() {
-        Some(window::run_streaming)
+        Some(window::run)
     } else if operator.is::<SortExec>() && operator.fetch().is_some() {
         Some(run_top_rows)
     } else if operator.is::<SortExec>() || operator.downcast_ref().is_some_and(spills) {

@@ -1,20 +1,19 @@
 //! The functions that make variants and take them apart.
 
-use datafusion::arrow::array::{Array, ArrayRef, BooleanArray};
-use datafusion::arrow::compute::filter;
-use datafusion::common::ScalarValue;
+use datafusion::arrow::array::{Array, ArrayRef};
 
 use super::variant_cast::{self, convert, is_convertible};
 use crate::datasource::json::Splitter;
 use crate::datasource::textual::Column;
 use crate::error::{Result, SqlError};
 use crate::functions::TypedExpr;
-use crate::functions::accumulator::Aggregator;
+use crate::functions::aggregate::{Sketch, read_plain, sketching, write_plain};
 use crate::functions::args::{self, Args};
 use crate::functions::call::Call;
 use crate::functions::function::Function;
 use crate::functions::signature::{ANY, Param, STRING, Takes, mismatch};
 use crate::functions::string::build::Last;
+use crate::functions::udf::Binding;
 use crate::types::variant::{self, Value, Variant, merge_schemas, schema_text};
 use crate::types::{Details, SparkType, StructField};
 
@@ -64,12 +63,7 @@ pub(super) fn functions() -> Vec<Function> {
             args.try_map(|variant: Variant| Ok(Some(schema_text(&variant.value()?.schema()?))))
         }),
         Function::aggregate(&["schema_of_variant_agg"], &[VARIANT], |call| call.returning(SparkType::String))
-            .aggregator(|_| {
-                Aggregator::holistic(
-                    |_, variants| Ok(ScalarValue::Utf8View(Some(schema_text(&merged_schema(&variants)?.0)))),
-                    Some(|_, variants| Ok(filter(&variants, &merged_schema(&variants)?.1)?)),
-                )
-            })
+            .aggregator(sketching::<MergedSchema>)
             .never_null(),
         Function::generator(&["variant_explode", "variant_explode_outer"], &[VARIANT], |call| {
             let columns = [("pos", SparkType::Integer), ("key", SparkType::String), ("value", SparkType::Variant)];
@@ -168,15 +162,40 @@ fn get(args: &Args) -> Result<ArrayRef> {
     convert(args, &found, &args.result)
 }
 
-/// The schema that holds all of `variants`, and which of them widen it.
-fn merged_schema(variants: &dyn Array) -> Result<(SparkType, BooleanArray)> {
-    let (read, mut schema) = (variant::reader(variants), SparkType::Null);
-    let widens = (0..variants.len()).map(|row| {
-        let wider = merge_schemas(&schema, &read(row).value()?.schema()?);
-        Ok(Some(std::mem::replace(&mut schema, wider) != schema))
-    });
-    let widens = widens.collect::<Result<_>>()?;
-    Ok((schema, widens))
+/// The schema that holds all the variants of a group.
+#[derive(serde::Deserialize)]
+struct MergedSchema;
+
+impl Sketch for MergedSchema {
+    type Value<'a> = Variant<'a>;
+    type State = SparkType;
+    type Output = String;
+
+    fn empty(&self) -> Result<SparkType> {
+        Ok(SparkType::Null)
+    }
+
+    fn add(&self, schema: &mut SparkType, variant: Variant) -> Result<()> {
+        *schema = merge_schemas(schema, &variant.value()?.schema()?);
+        Ok(())
+    }
+
+    fn merge(&self, schema: &mut SparkType, bytes: &[u8]) -> Result<()> {
+        *schema = merge_schemas(schema, &read_plain(bytes)?);
+        Ok(())
+    }
+
+    fn write(&self, schema: SparkType, out: &mut Vec<u8>) -> Result<()> {
+        write_plain(&schema, out)
+    }
+
+    fn finish(&self, schema: &mut SparkType, _: &Binding) -> Result<Option<String>> {
+        Ok(Some(schema_text(schema)))
+    }
+
+    fn heap_bytes(&self, schema: &SparkType) -> usize {
+        if let SparkType::Struct(fields) = schema { 2 * size_of_val(&**fields) } else { 0 }
+    }
 }
 
 fn explode(args: &Args) -> Result<ArrayRef> {

@@ -3,8 +3,8 @@
 use datafusion::functions_aggregate::grouping::grouping_udaf;
 use datafusion::logical_expr::Expr;
 
-use super::function::Function;
-use super::signature::ANY;
+use crate::functions::function::Function;
+use crate::functions::signature::ANY;
 use crate::types::SparkType;
 
 pub(super) fn functions() -> Vec<Function> {

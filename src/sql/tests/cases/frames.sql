@@ -1,0 +1,24 @@
+--set spark.sql.session.timeZone=Europe/Berlin
+CREATE TEMP VIEW t AS SELECT * FROM VALUES (1, 1, 5, 1.0D, 'b', 9.5), (2, 1, NULL, double('nan'), NULL, -9.9), (3, 1, 7, NULL, 'a', 0.0), (4, 1, 7, -0.0D, 'c', NULL), (5, 1, NULL, 0.0D, NULL, 9.9), (6, NULL, 2, double('inf'), 'a', 1.0), (7, NULL, 1, double('nan'), 'a', 1.5) AS t(id, g, i, d, s, m);
+SELECT id, sum(id) OVER (ORDER BY d RANGE BETWEEN 1 PRECEDING AND 1 FOLLOWING), count(*) OVER (ORDER BY i DESC NULLS FIRST RANGE BETWEEN 2 FOLLOWING AND 5 FOLLOWING), max(s) OVER (ORDER BY m DESC RANGE BETWEEN 0.5 PRECEDING AND 9.9 FOLLOWING), sum(id) OVER (ORDER BY struct(g, s), array(d)) FROM t;
+SELECT id, count(*) OVER (ORDER BY x RANGE INTERVAL 1 DAY PRECEDING), count(*) OVER (ORDER BY x DESC RANGE BETWEEN INTERVAL 1 MONTH PRECEDING AND CURRENT ROW), count(*) OVER (ORDER BY date(x) RANGE BETWEEN INTERVAL 1 DAY PRECEDING AND INTERVAL 2 DAYS FOLLOWING), count(*) OVER (ORDER BY date(x) RANGE 1 PRECEDING), count(*) OVER (ORDER BY CAST(x AS TIMESTAMP_NTZ) RANGE INTERVAL 23 HOURS PRECEDING) FROM (SELECT id, TIMESTAMP'2024-03-29 13:00' + make_dt_interval(0, id * 12 - id % 2) AS x FROM t);
+SELECT id, lag(i, 2, id) OVER w, lead(s, 1, '?') IGNORE NULLS OVER w, lag(i, 2, -1) IGNORE NULLS OVER w, lead(i, -1) OVER w, nth_value(i, 2) IGNORE NULLS OVER w, last(s, true) OVER w, lag(array(i), 0) OVER w, lag(i, 1, 0, true) OVER w FROM t WINDOW w AS (PARTITION BY g ORDER BY id);
+SELECT id, max_by(s, i) OVER w, min(array(d)) OVER w, mode(i, true) OVER w, listagg(s) OVER w, percentile(i, 0.5) OVER w, approx_count_distinct(s) OVER w, round(covar_pop(i, id) OVER w, 9), approx_percentile(m, 0.5) OVER w, bool_and(i > 1) OVER w FROM t WINDOW w AS (ORDER BY id ROWS BETWEEN 2 PRECEDING AND 1 FOLLOWING);
+SELECT id, median(i) OVER w, percentile_disc(0.5) WITHIN GROUP (ORDER BY m) OVER w, listagg(s, ',') WITHIN GROUP (ORDER BY id DESC) OVER w FROM t WINDOW w AS (PARTITION BY g);
+SELECT id, sum(i) OVER (ORDER BY id ROWS BETWEEN -1 PRECEDING AND 2 FOLLOWING), first(i) OVER (ORDER BY id ROWS BETWEEN 1 FOLLOWING AND CURRENT ROW), count(i) OVER (ORDER BY id RANGE BETWEEN NULL PRECEDING AND CURRENT ROW), rank(i) OVER (ORDER BY d), ntile(9) OVER (ORDER BY id), max(NULL) OVER () FROM t;
+CREATE TEMP VIEW big AS SELECT id, CASE WHEN id < 300 THEN id DIV 3 WHEN id < 17000 THEN -1 ELSE -2 END AS g, id DIV 7 AS k, if(id % 11 < 4, NULL, id * 7919 % 1009) AS v FROM range(20000);
+SELECT sum(hash(*)) FROM (SELECT id, rank() OVER w, dense_rank() OVER w, sum(v) OVER w, max(v) OVER w, mode(v % 9, true) OVER w, size(collect_set(v % 50) OVER w), percentile(v % 20, 0.3) OVER w FROM big WINDOW w AS (PARTITION BY g ORDER BY k));
+SELECT sum(hash(*)) FROM (SELECT id, row_number() OVER w, lag(v, 3) IGNORE NULLS OVER w, lead(v, 9000, -1) OVER w, last(v, true) OVER w, nth_value(v, 100) IGNORE NULLS OVER w FROM big WINDOW w AS (PARTITION BY g ORDER BY id));
+SELECT sum(hash(*)) FROM (SELECT id, sum(v) OVER w, min(string(v)) OVER w, bit_xor(v) OVER w, max(double(v)) OVER w, avg(v) OVER w, count(v) OVER w FROM big WINDOW w AS (PARTITION BY g ORDER BY k DESC RANGE BETWEEN 9 PRECEDING AND 4 FOLLOWING));
+SELECT sum(hash(*)) FROM (SELECT id, percent_rank() OVER w, cume_dist() OVER w, median(v) OVER (PARTITION BY g), ntile(7) OVER (PARTITION BY g ORDER BY id), lead(v, 2) IGNORE NULLS OVER (PARTITION BY g ORDER BY id) FROM big WINDOW w AS (PARTITION BY g ORDER BY k));
+SELECT count(*) OVER (ORDER BY i + 2147483640 RANGE BETWEEN CURRENT ROW AND 1 FOLLOWING) FROM t;
+SELECT count(*) OVER (ORDER BY s RANGE 1 PRECEDING) FROM t;
+SELECT count(*) OVER (ORDER BY now() RANGE 1 PRECEDING) FROM t;
+SELECT count(*) OVER (ORDER BY i ROWS 1L PRECEDING) FROM t;
+SELECT count(*) OVER (ORDER BY i ROWS i PRECEDING) FROM t;
+SELECT count(*) FILTER (WHERE i > 1) OVER () FROM t;
+SELECT count(*) OVER (PARTITION BY map(1, i)) FROM t;
+SELECT median(i) OVER (ORDER BY id) FROM t;
+SELECT lag(i, 1, array(1)) OVER (ORDER BY id) FROM t;
+SELECT lag(i) OVER (ORDER BY id ROWS 1 PRECEDING) FROM t;
+SELECT rank() IGNORE NULLS OVER (ORDER BY id) FROM t;

@@ -1,0 +1,15 @@
+CREATE TEMP VIEW t AS SELECT * FROM VALUES ('a', 1, 'x', 10), ('a', 1, 'y', 20), ('a', 2, 'x', NULL), ('b', NULL, 'z', 40), (NULL, 2, 'x', 50) AS t(k, n, s, v);
+SELECT * FROM (SELECT k, n, v FROM t) PIVOT (sum(v) FOR n IN (1, '2' AS two, NULL, 3));
+SELECT * FROM t PIVOT (count(v) AS c, max(v) + 1 FOR (n, s) IN ((1, 'x'), (2, 'x') AS b));
+SELECT * FROM (SELECT k, n, s FROM t) PIVOT (max(s), count(s), first(s) FILTER (WHERE s > 'x') AS f FOR n IN (1, 2));
+SELECT * FROM (SELECT n, v FROM t WHERE v < 0) PIVOT (collect_list(v) FOR n IN (1));
+SELECT a + b FROM t PIVOT (sum(v) FOR k IN ('a' AS a, 'b' b)) WHERE s = 'x';
+SELECT * FROM t PIVOT (v FOR n IN (1));
+SELECT * FROM t PIVOT (sum(v) FOR n IN (v));
+SELECT * FROM t PIVOT (sum(v) FOR n IN (array(1)));
+SELECT * FROM t PIVOT (sum(v) FOR n IN ('one'));
+SELECT * FROM t UNPIVOT (x FOR name IN (n, v AS w));
+SELECT u.* FROM (SELECT k, n, v / 4 AS r FROM t) UNPIVOT INCLUDE NULLS (x FOR name IN (n, r)) AS u;
+SELECT * FROM t UNPIVOT EXCLUDE NULLS ((a, b) FOR name IN ((k, n), (s, v) AS second));
+SELECT * FROM t UNPIVOT (x FOR name IN (k, n));
+SELECT * FROM t UNPIVOT ((a, b) FOR name IN ((k, n), (s)));
