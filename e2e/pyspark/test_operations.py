@@ -181,3 +181,24 @@ def test_the_same_files_read_with_other_options_are_another_frame(spark: SparkSe
     ]
     assert [[row.x for row in frame.collect()] for frame in frames] == [["a;b", "c;d"], ["a", "c"], ["c;d"]]
     assert [frames[0].sameSemantics(other) for other in frames] == [True, False, False]
+
+
+def test_a_cache_keeps_random_values_until_the_rows_under_it_change(spark: SparkSession, tmp_path: Path) -> None:
+    spark.range(2).write.parquet(str(tmp_path / "rows"))
+    spark.sql(f"CREATE TEMPORARY VIEW rows USING parquet OPTIONS (path '{tmp_path}/rows')")
+    drawn = spark.sql("SELECT id, rand(), uuid() FROM rows").cache()
+    drawn.createTempView("drawn")
+    first = sorted(drawn.collect())
+    assert sorted(drawn.collect()) == sorted(spark.table("drawn").collect()) == first
+    spark.sql("INSERT INTO rows VALUES (2)")
+    assert [spark.table("drawn").count(), drawn.count()] == [3, 3]
+
+
+def test_a_cached_table_sees_the_changes_of_others_once_it_is_refreshed(spark: SparkSession, tmp_path: Path) -> None:
+    spark.range(2).write.saveAsTable("changing", path=str(tmp_path / "rows"))
+    spark.sql("CACHE TABLE changing")
+    shutil.rmtree(tmp_path / "rows")
+    assert spark.table("changing").count() == 2
+    spark.catalog.refreshTable("changing")
+    assert spark.table("changing").count() == 0
+    spark.sql("DROP TABLE changing")

@@ -193,7 +193,7 @@ def test_what_is_missing_is_refused_by_name(spark: SparkSession) -> None:
 
     rows = spark.range(3)
     refused: dict[str, DataFrame] = {
-        "bounded number of rows": rows.select(mean("id").over(Window.partitionBy("id"))),
+        "bounded number of rows": rows.select(mean("id").over(Window.orderBy("id"))),
     }
     for name, frame in refused.items():
         with pytest.raises(PySparkException, match=f"does not support .*{name}"):

@@ -17,6 +17,21 @@ SparkSession.builder.getOrCreate().sql(QUERY).show()
 sys.exit(int(sys.argv[1]))
 """
 
+FUNCTIONS = """
+import socket
+import pandas as pd
+from pyspark.sql import SparkSession, functions as F
+from installed import rate
+
+@F.pandas_udf("long")
+def gross(net: pd.Series) -> pd.Series:
+    return net + rate()
+
+is_elsewhere = F.udf(lambda _, driver=socket.gethostname(): socket.gethostname() != driver, "boolean")
+rows = SparkSession.builder.getOrCreate().range(0, 100, 1, 4)
+rows.groupBy(is_elsewhere("id").alias("on_executor")).agg(F.sum(gross("id")).alias("gross")).show()
+"""
+
 CLIENT = f"""
 import os
 from pyspark.sql import SparkSession
@@ -48,6 +63,18 @@ def test_a_script_runs_unchanged_and_its_exit_code_is_the_applications(folder: P
     application = Application.submit("script", spec)
     assert application.await_end()["applicationState"]["state"] == state
     assert tables_of_show(application.logs()) == [HELLO_TABLE]
+
+
+def test_python_functions_run_on_executors_with_the_packages_on_a_volume(folder: Path) -> None:
+    (folder / "job.py").write_text(FUNCTIONS)
+    (folder / "packages/installed").mkdir(parents=True)
+    (folder / "packages/installed/__init__.py").write_text("def rate(): return 19")
+    spec = on_claim(type="Python", engine="Native", mainApplicationFile=f"local://{in_pod(folder)}/job.py")
+    for role in ("driver", "executor"):
+        spec[role] = {**spec[role], "env": [{"name": "PYTHONPATH", "value": f"{in_pod(folder)}/packages"}]}
+    application = Application.submit("functions", spec)
+    application.await_completion()
+    assert tables_of_show(application.logs()) == [[["on_executor", "gross"], ["true", "6850"]]]
 
 
 def tables_of_show(text: str) -> list[list[list[str]]]:

@@ -1,7 +1,7 @@
 """Rows that are kept: caches by name, checkpoints, and the partitions that a table knows of."""
 
-import shutil
 import sys
+from pathlib import Path
 
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
@@ -11,33 +11,36 @@ from e2e.pyspark.support import attempt, show
 spark, folder = SparkSession.builder.getOrCreate(), sys.argv[1]
 catalog = spark.catalog
 
-spark.range(3).write.saveAsTable("kept", path=f"{folder}/kept")
-catalog.cacheTable("kept")
-spark.table("kept").filter("id > 0").createOrReplaceTempView("some")
-attempt("cached", lambda: [catalog.isCached(it) for it in ("kept", "default.kept", "some")])
-show("first", lambda: spark.table("kept"))
-spark.sql("INSERT INTO kept VALUES (7)")
-show("after an insert", lambda: spark.sql("SELECT * FROM kept a JOIN kept b USING (id) JOIN some USING (id)"))
-shutil.rmtree(f"{folder}/kept")
-show("with no files", lambda: spark.table("kept"))
-catalog.refreshTable("kept")
-show("refreshed", lambda: spark.table("kept"))
-spark.sql("UNCACHE TABLE kept")
-spark.sql("INSERT INTO kept VALUES (8)")
-show("uncached", lambda: spark.table("some"))
-attempt(
-    "as a frame", lambda: [catalog.isCached("kept"), spark.table("kept").cache().is_cached, catalog.isCached("kept")]
+spark.range(3).write.saveAsTable("retained", path=f"{folder}/retained")
+catalog.cacheTable("retained")
+spark.table("retained").filter("id > 0").createOrReplaceTempView("positive")
+attempt("cached", lambda: [catalog.isCached(it) for it in ("retained", "default.retained", "positive")])
+show("first", lambda: spark.table("retained"))
+spark.sql("INSERT INTO retained VALUES (7)")
+show(
+    "after an insert", lambda: spark.sql("SELECT * FROM retained a JOIN retained b USING (id) JOIN positive USING (id)")
 )
-for statement in ["UNCACHE TABLE missing", "UNCACHE TABLE IF EXISTS missing", "CACHE TABLE some AS SELECT 1"]:
+for file in Path(folder).glob("retained/part-*"):
+    file.unlink()
+show("with no files", lambda: spark.table("retained"))
+catalog.refreshTable("retained")
+spark.sql("UNCACHE TABLE retained")
+spark.sql("INSERT INTO retained VALUES (8)")
+show("uncached", lambda: spark.table("retained"))
+attempt(
+    "as a frame",
+    lambda: [catalog.isCached("retained"), spark.table("retained").cache().is_cached, catalog.isCached("retained")],
+)
+for statement in ["UNCACHE TABLE missing", "UNCACHE TABLE IF EXISTS missing", "CACHE TABLE positive AS SELECT 1"]:
     show(statement, lambda statement=statement: spark.sql(statement))
 
-spark.sql("CACHE TABLE drawn OPTIONS ('storageLevel' 'DISK_ONLY') AS SELECT rand() AS r FROM range(5)")
-drawn = spark.sql("SELECT rand() AS r, uuid() AS u FROM range(5)").cache()
-attempt("random values stay", lambda: [it.collect() == it.collect() for it in (spark.table("drawn"), drawn)])
+spark.sql("CACHE TABLE drawn OPTIONS ('storageLevel' 'DISK_ONLY') AS SELECT rand(1) AS r FROM range(0, 3, 1, 1)")
+show("of a query", lambda: spark.table("drawn"))
+drawn = spark.range(5).select(F.rand()).cache()
 drawn.createOrReplaceTempView("of_frame")
 attempt("view of a cached frame", lambda: catalog.isCached("of_frame"))
 spark.sql("CLEAR CACHE")
-attempt("cleared", lambda: [*map(catalog.isCached, ["kept", "drawn", "of_frame"]), drawn.storageLevel.useMemory])
+attempt("cleared", lambda: [*map(catalog.isCached, ["retained", "drawn", "of_frame"]), drawn.storageLevel.useMemory])
 
 spark.range(2).createOrReplaceTempView("base")
 spark.sql("CACHE LAZY TABLE doubled SELECT id * 2 AS n FROM base")
@@ -68,7 +71,7 @@ writer = spark.range(2).withColumn("p", F.lit("x")).writeTo("made").using("json"
 for step in [writer.append, writer.partitionedBy("p").create, writer.create, writer.append, writer.createOrReplace]:
     attempt(f"writeTo {step.__name__}", step)
 show("made", lambda: spark.read.json(f"{folder}/made"))
-for table in ("made", "kept"):
+for table in ("made", "retained"):
     spark.sql(f"DROP TABLE {table}")
 
 spark.udf.register("ownOne", lambda: 1)

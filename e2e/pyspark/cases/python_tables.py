@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from pyspark.sql import Row, SparkSession
+from pyspark.sql import Row, SparkSession, Window
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 from pyspark.sql.udtf import AnalyzeArgument, AnalyzeResult, SkipRestOfInputTableException
@@ -145,3 +145,22 @@ class Scaled:
 
 
 show("arrow table function", lambda: Scaled(others.asTable().partitionBy("k"), F.lit(10)))
+
+
+@F.pandas_udf("string")
+def span(values: pd.Series) -> str:
+    return f"{values.iloc[0]}..{values.iloc[-1]} of {len(values)}"
+
+
+@F.arrow_udf("long")
+def size(values: pa.Array) -> int:
+    return len(values) - values.null_count
+
+
+whole = Window.partitionBy("k").orderBy(F.desc("id")).rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing)
+show("whole partitions", lambda: others.withColumn("w", span("id").over(whole)).filter("id < 6"))
+show(
+    "of all rows",
+    lambda: people.select("s", size("s").over(Window.partitionBy()), size("v").over(Window.partitionBy("k"))),
+)
+show("of groups", lambda: people.groupBy("k").agg(size(F.max("v")).over(Window.partitionBy(F.col("k") > 0)).alias("n")))

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use datafusion::arrow::array::new_null_array;
-use datafusion::logical_expr::{Expr as DfExpr, SortExpr};
+use datafusion::logical_expr::expr::WindowFunctionParams;
+use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, SortExpr};
 
 use super::expr::{check_no_clauses, is_aggregate, is_window};
 use super::scope::{Attribute, Scope};
@@ -36,6 +37,18 @@ fn split_keyword(arg: &Expr) -> (Option<&str>, &Expr) {
         Expr::Named { name, value } => (Some(name), value),
         arg => (None, arg),
     }
+}
+
+fn is_whole_partition(window: &Window) -> bool {
+    let is_whole = |it: &Frame| (&it.start, &it.end) == (&FrameBound::Preceding(None), &FrameBound::Following(None));
+    window.frame.as_ref().map_or(window.order_by.is_empty(), is_whole)
+}
+
+/// The definition and the arguments, if `expr` is an aggregate over a whole partition.
+fn as_window_call(expr: &DfExpr) -> Option<(&Definition, &[DfExpr])> {
+    let DfExpr::ScalarFunction(call) = expr else { return None };
+    let definition = call.func.inner().downcast_ref::<PythonUdf>()?.definition();
+    (definition.function.kind == Kind::Window).then_some((definition, &call.args))
 }
 
 impl Analyzer<'_> {
@@ -89,11 +102,14 @@ impl Analyzer<'_> {
             keyword => format!("{keyword} => {}", arg.name),
         });
         let mut name = format!("{}({})", function.name, shown.collect::<Vec<_>>().join(", "));
+        let is_whole = call.over.as_ref().is_some_and(is_whole_partition);
         let args = match (function.kind, &call.over) {
             (Kind::Aggregate, _) => {
                 let rows = self.collect_arguments(call, scope)?;
                 name += rows.name.rfind(" OVER (").filter(|_| call.over.is_some()).map_or("", |at| &rows.name[at..]);
-                vec![rows.value.expr]
+                // Each row would get a list of its whole partition. There the window only carries the keys.
+                let values = args.iter().map(Attribute::expr).filter(|_| is_whole);
+                values.chain([rows.value.expr]).collect()
             }
             (_, Some(_)) => {
                 let message = format!("\"{name}\" is no aggregate, and cannot be taken over a window.");
@@ -102,7 +118,9 @@ impl Analyzer<'_> {
             (_, None) => check_no_clauses(call).map(|()| args.iter().map(Attribute::expr).collect())?,
         };
         let outputs = vec![StructField { name: function.name.clone(), data_type: returns.clone() }];
-        let expr = PythonUdf::call(self.define(function, keywords, outputs), args);
+        let over_whole =
+            is_whole.then(|| Arc::new(PythonFunction { kind: Kind::Window, ..PythonFunction::clone(function) }));
+        let expr = PythonUdf::call(self.define(over_whole.as_ref().unwrap_or(function), keywords, outputs), args);
         self.volatile_calls += usize::from(!function.is_deterministic);
         Ok(Attribute::new(name, TypedExpr::new(expr, returns.clone()).with(function.details.derived(false))))
     }
@@ -112,8 +130,9 @@ impl Analyzer<'_> {
         let is_bounded =
             |bound: &FrameBound| !matches!(bound, FrameBound::Preceding(None) | FrameBound::Following(None));
         let is_short = |frame: &Frame| frame.rows && is_bounded(&frame.start) && is_bounded(&frame.end);
-        if call.over.as_ref().is_some_and(|Window { frame, .. }| !frame.as_ref().is_some_and(is_short)) {
-            return Err(SqlError::unsupported("a Python aggregate over any frame but a bounded number of rows"));
+        if call.over.as_ref().is_some_and(|it| !is_whole_partition(it) && !it.frame.as_ref().is_some_and(is_short)) {
+            let what = "a Python aggregate over any frame but a whole partition or a bounded number of rows";
+            return Err(SqlError::unsupported(what));
         } else if call.args.is_empty() {
             return Err(SqlError::unsupported("a Python aggregate with no arguments"));
         }
@@ -127,6 +146,32 @@ impl Analyzer<'_> {
         let fields = call.args.iter().enumerate().map(|it| if is_star(it.1) { it.1.clone() } else { field(it) });
         let list = Function::new("collect_list", vec![Expr::call("struct", fields.collect::<Vec<_>>())]);
         self.expr(&Expr::Function(Box::new(Function { over: call.over.clone(), ..list })), scope)
+    }
+
+    /// Adds a column to `plan` for each aggregate over a whole partition in `exprs`, which then use that.
+    pub(super) fn python_windows(&self, mut plan: LogicalPlan, exprs: &mut [&mut DfExpr]) -> Result<LogicalPlan> {
+        for call in build::find(exprs.iter().map(|expr| &**expr), |expr| as_window_call(expr).is_some())? {
+            let Some((definition, [values @ .., carrier])) = as_window_call(&call) else { continue };
+            let Some(DfExpr::WindowFunction(window)) = build::find([carrier], is_window)?.pop() else { continue };
+            let WindowFunctionParams { partition_by: keys, order_by: mut order, .. } = window.params;
+            let mut definition = Definition { keys: keys.len(), ..definition.clone() };
+            definition.inputs.splice(..0, vec![String::new(); keys.len()]);
+            let mut inputs = [&keys[..], values].concat();
+            let mut inner: Vec<_> = inputs.iter_mut().chain(order.iter_mut().map(|key| &mut key.expr)).collect();
+            plan = self.compute_windows(plan, &mut inner)?;
+
+            let inputs: Vec<_> = inputs.into_iter().map(|expr| build::named(expr, &self.fresh("input"))).collect();
+            let keys = inputs[..keys.len()].iter().map(|key| DfExpr::Column(column_of(key))).collect();
+            let (kept, output) = (build::columns(&plan), self.fresh("window"));
+            plan = grouped(build::project(plan, inputs.into_iter().chain(kept))?, Some(keys), order);
+            let field = StructField { name: output.name.clone(), ..definition.outputs[0].clone() };
+            plan = python::map(plan, definition, vec![field])?;
+            let pair = [(call, DfExpr::Column(output))];
+            for expr in exprs.iter_mut() {
+                **expr = build::substitute(std::mem::take(*expr), &pair)?;
+            }
+        }
+        Ok(plan)
     }
 
     /// A function that gives a table.
@@ -282,16 +327,7 @@ impl Analyzer<'_> {
         // Keys are computed once, so that the rows of a group agree on them even if they are random.
         let computed = exprs[..key_exprs.len()].to_vec();
         let key_columns: Vec<_> = computed.iter().map(|key| DfExpr::Column(column_of(key))).collect();
-        let mut plan = build::extend(relation.plan, computed)?;
-        plan = match &keys {
-            Some(keys) if keys.is_empty() => arrange(plan, Layout::Coalesce(1)),
-            Some(_) => arrange(plan, Layout::Hash(None, key_columns.clone())),
-            None => plan,
-        };
-        let order: Vec<_> = key_columns.iter().map(|key| key.clone().sort(true, true)).chain(order).collect();
-        if !order.is_empty() {
-            plan = arrange(plan, Layout::SortWithin(order));
-        }
+        let plan = grouped(build::extend(relation.plan, computed)?, keys.map(|_| key_columns.clone()), order);
         let plan = build::project(plan, key_columns.into_iter().chain(exprs.into_iter().skip(key_exprs.len())))?;
         let fields = definition.outputs.clone();
         let output = |field: &StructField| StructField { name: self.fresh(&field.name).name, ..field.clone() };
@@ -300,6 +336,15 @@ impl Analyzer<'_> {
             |(field, expr): (StructField, _)| Attribute::new(field.name, TypedExpr::new(expr, field.data_type));
         Ok(Relation { columns: fields.into_iter().zip(build::columns(&plan)).map(column).collect(), plan })
     }
+}
+
+/// Brings the rows of each group together, in their `order`. With no `keys`, each partition is a group.
+fn grouped(mut plan: LogicalPlan, keys: Option<Vec<DfExpr>>, order: Vec<SortExpr>) -> LogicalPlan {
+    let order: Vec<_> = keys.iter().flatten().map(|key| key.clone().sort(true, true)).chain(order).collect();
+    if let Some(keys) = keys {
+        plan = arrange(plan, if keys.is_empty() { Layout::Coalesce(1) } else { Layout::Hash(None, keys) });
+    }
+    if order.is_empty() { plan } else { arrange(plan, Layout::SortWithin(order)) }
 }
 
 /// The column that `named`, an alias, makes.

@@ -74,6 +74,7 @@ impl Analyzer<'_> {
 
     /// Computes the window functions in `exprs` on top of `plan`, and puts their columns in their place.
     pub(super) fn compute_windows(&self, mut plan: LogicalPlan, exprs: &mut [&mut DfExpr]) -> Result<LogicalPlan> {
+        plan = self.python_windows(plan, exprs)?;
         let is_innermost = |expr: &DfExpr| {
             is_window(expr) && !build::contains(expr, |inner| !std::ptr::eq(inner, expr) && is_window(inner))
         };

@@ -42,7 +42,7 @@ struct Mapping(Definition, Vec<StructField>);
 
 /// Passes the rows of `input`, whose columns are the inputs of `definition`, through it. A group's must be adjacent.
 ///
-/// Only an iterator function's input has more columns. They are kept, ahead of its one output.
+/// Only the input of an iterator or a window function has more columns. They are kept, ahead of its one output.
 pub(crate) fn map(input: LogicalPlan, definition: Definition, outputs: Vec<StructField>) -> Result<LogicalPlan> {
     let kept = input.schema().iter().skip(definition.inputs.len()).map(|(table, it)| (table.cloned(), Arc::clone(it)));
     let fields = kept.chain(arrow_fields(&outputs).iter().map(|field| (None, Arc::clone(field)))).collect();

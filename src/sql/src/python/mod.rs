@@ -36,6 +36,8 @@ pub enum Kind {
     Iterator,
     /// A value for each group.
     Aggregate,
+    /// The same value for each row of a group: an aggregate over all of a window's partition.
+    Window,
     /// A class that yields rows for each row.
     Table,
     /// `mapInPandas`: an iterator of a partition's tables to another.

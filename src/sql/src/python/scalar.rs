@@ -65,7 +65,7 @@ impl PythonUdf {
         Self { name, signature, instance: Instance::new(definition), task }.into()
     }
 
-    pub(super) fn definition(&self) -> &Definition {
+    pub(crate) fn definition(&self) -> &Definition {
         &self.instance.definition
     }
 

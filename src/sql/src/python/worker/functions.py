@@ -167,27 +167,45 @@ class Mapping(Function):
     def values(self, batch: pa.RecordBatch) -> list[pa.Array]:
         return list(batch.columns[self.keys : self.keys + len(self.names)])
 
+    def whole(self, group: Iterator[pa.RecordBatch]) -> list[pa.Array]:
+        pieces = list(group)
+        return self.values(pieces[0] if len(pieces) == 1 else pa.concat_batches(pieces))
+
 
 class Generator(Mapping):
     """A function from an iterator of columns to another. Its results are cut to match the batches that it was sent."""
 
-    def compute(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def results(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Array]:
         def inputs() -> Iterator[Any]:
             for batch in batches:
                 columns = self.arguments(batch.columns)
                 yield columns[0] if len(columns) == 1 else tuple(columns)
 
-        ready: list[pa.Array] = []
-        for result in self.call(inputs()):
-            ready.append(self.form.from_column(result))
-            while self.unanswered and sum(map(len, ready)) >= self.unanswered[0]:
+        return map(self.form.from_column, self.call(inputs()))
+
+    def compute(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        ready, count = [], 0
+        for result in self.results(batches):
+            ready.append(result)
+            count += len(result)
+            while self.unanswered and count >= self.unanswered[0]:
                 values, rows = ready[0] if len(ready) == 1 else pa.concat_arrays(ready), self.unanswered.popleft()
-                ready = [values[rows:]] if len(values) > rows else []
+                ready, count = [values[rows:]] if count > rows else [], count - rows
                 yield pa.record_batch([values[:rows]], ["result"])
-            if not self.unanswered and any(map(len, ready)):
+            if not self.unanswered and count:
                 raise RuntimeError(f"`{self.header['name']}` has given more rows than it has read.")
         if self.unanswered or next(batches, None) is not None:
             raise RuntimeError(f"`{self.header['name']}` must read all of its input, and give a value for each row.")
+
+
+class Window(Generator):
+    """An aggregate, whose value goes to each row of its group."""
+
+    def results(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Array]:
+        call = self.positional(self.call)
+        for columns in map(self.whole, self.groups(batches)):
+            [value] = self.form.from_values([call(*self.arguments(columns))])
+            yield pa.repeat(value, len(columns[0]))
 
 
 class Partition(Mapping):
@@ -218,10 +236,6 @@ class Group(Mapping):
 
     def results(self, key: list[Any], group: Iterator[pa.RecordBatch]) -> Iterable[Any]:
         return [self.call(*key, self.form.table(self.whole(group), self.names))]
-
-    def whole(self, group: Iterator[pa.RecordBatch]) -> list[pa.Array]:
-        pieces = list(group)
-        return self.values(pieces[0] if len(pieces) == 1 else pa.concat_batches(pieces))
 
 
 class GroupIterator(Group):
@@ -321,7 +335,7 @@ class ArrowTable(Table):
 
 
 KINDS = {"Iterator": Generator} | {
-    kind.__name__: kind for kind in (Scalar, Aggregate, Partition, Group, GroupIterator, CoGroup, Table)
+    kind.__name__: kind for kind in (Scalar, Aggregate, Window, Partition, Group, GroupIterator, CoGroup, Table)
 }
 
 
