@@ -8,7 +8,7 @@ use crate::functions::call::Call;
 use crate::functions::function::{Function, Resolver};
 use crate::functions::signature::{ANY, BIGINT, unexpected_type};
 use crate::functions::udf::Binding;
-use crate::types::SparkType::{Binary, Long};
+use crate::types::SparkType::Binary;
 
 const BYTES: usize = 4096;
 const BITS: i64 = 8 * BYTES as i64;
@@ -16,14 +16,6 @@ const BITS: i64 = 8 * BYTES as i64;
 pub(super) fn functions() -> Vec<Function> {
     let of_bitmaps: Resolver = |call| bitmap(call)?.returning(Binary);
     vec![
-        Function::simple(&["bitmap_bucket_number"], &[BIGINT], Long, |args| {
-            args.total(|value: i64| if value > 0 { 1 + (value - 1) / BITS } else { value / BITS })
-        }),
-        Function::simple(&["bitmap_bit_position"], &[BIGINT], Long, |args| {
-            args.total(|value: i64| if value > 0 { value - 1 } else { value.wrapping_neg() } % BITS)
-        }),
-        Function::scalar(&["bitmap_count"], &[ANY], |call| bitmap(call)?.returning(Long))
-            .kernel(|args| args.map(|bytes: &[u8]| bytes.iter().map(|it| i64::from(it.count_ones())).sum::<i64>())),
         Function::aggregate(&["bitmap_construct_agg"], &[BIGINT], |call| call.returning(Binary))
             .aggregator(sketching::<Construct>)
             .never_null(),
