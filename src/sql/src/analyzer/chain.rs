@@ -259,8 +259,11 @@ impl Analyzer<'_> {
                 let part = |(index, field)| self.conform(&parts, field, &details.part(index));
                 self.rebuild_struct(&value, fields.iter().enumerate().map(part).collect::<Result<_>>()?)?
             }
-            (source, _) if source.contains(|part| matches!(part, SparkType::Struct(_))) && target.is_nested() => {
-                return Err(SqlError::unsupported("`to` with other structs inside an array or a map"));
+            (SparkType::Array(_), SparkType::Array(_)) | (SparkType::Map(..), SparkType::Map(..)) => {
+                functions::convert_parts(value, target, &self.conf, |index, part, target| {
+                    let field = StructField { name: "element".into(), data_type: target.clone() };
+                    Ok(self.conform(&[Attribute::new(&field.name, part)], &field, &details.part(index))?.value)
+                })?
             }
             (source, _) if can_store(source, target) => {
                 functions::cast(value, target, &SqlConf { ansi: true, ..self.conf.clone() })?

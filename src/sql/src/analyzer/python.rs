@@ -10,7 +10,7 @@ use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, SortExpr};
 
 use super::expr::{check_no_clauses, is_aggregate, is_window};
 use super::scope::{Attribute, Scope};
-use super::select::sort_key;
+use super::select::{sort_exprs, sort_key};
 use super::subquery::needs_join;
 use super::{Analyzer, Relation, build};
 use crate::error::{Result, SqlError};
@@ -224,7 +224,7 @@ impl Analyzer<'_> {
         let keys = keys.as_ref().map(|keys| self.exprs(keys, scope)).transpose()?;
         let mut sorted = Vec::new();
         for key in order {
-            sorted.push(SortExpr::new(sort_key(self.expr(&key.expr, scope)?)?, key.ascending, key.nulls_first));
+            sorted.extend(sort_exprs(self.expr(&key.expr, scope)?, key.ascending, key.nulls_first)?);
         }
         Ok(Input { relation, keys, order: sorted })
     }

@@ -196,7 +196,7 @@ impl Analyzer<'_> {
                     let message = format!("ORDER BY cannot compute \"{}\". Put it in the select list.", key.name);
                     return Err(SqlError::new("UNSUPPORTED_EXPR_FOR_OPERATOR", message));
                 }
-                resolved.push(SortExpr::new(sort_key(key)?, *ascending, *nulls_first));
+                resolved.extend(sort_exprs(key, *ascending, *nulls_first)?);
             }
         }
         Ok(resolved)
@@ -242,6 +242,16 @@ pub(super) fn ordinal<'a>(expr: &Expr, items: &'a [Attribute], clause: &str) -> 
     })
 }
 
+/// What to sort by, and how, so that `key` is in Spark's order.
+pub(super) fn sort_exprs(key: Attribute, ascending: bool, nulls_first: bool) -> Result<Vec<SortExpr>> {
+    let (is_nested, key) = (key.value.data_type.is_nested(), sort_key(key)?);
+    // Inside a value NULL is always the smallest, whereas Arrow puts it where it puts a key that is NULL.
+    Ok(match is_nested && ascending != nulls_first {
+        true => vec![key.clone().is_null().sort(!nulls_first, true), key.sort(ascending, ascending)],
+        false => vec![key.sort(ascending, nulls_first)],
+    })
+}
+
 /// What to sort by, so that `key` is in Spark's order.
 pub(super) fn sort_key(key: Attribute) -> Result<DfExpr> {
     if !key.value.data_type.is_orderable() {
@@ -261,7 +271,11 @@ fn has_map(data_type: &SparkType) -> bool {
 }
 
 pub(super) fn check_groupable(data_type: &SparkType) -> Result<()> {
-    if has_map(data_type) { Err(SqlError::unsupported("grouping by a map")) } else { Ok(()) }
+    if data_type.contains(|part| *part == SparkType::Variant) {
+        let message = format!("Cannot group by a value of the type {}.", data_type.sql());
+        return Err(SqlError::new("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE", message));
+    }
+    Ok(())
 }
 
 /// Fails unless `DISTINCT` and the set operations can compare values of `data_type`.

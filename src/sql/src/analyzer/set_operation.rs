@@ -62,16 +62,31 @@ impl Analyzer<'_> {
             input.extend(by_name.into_values());
         }
         for position in 0..names.len() {
-            let has_struct =
-                |column: &&mut Attribute| column.value.data_type.contains(|it| matches!(it, SparkType::Struct(_)));
-            let mut columns: Vec<_> = inputs.iter_mut().map(|input| &mut input[position]).filter(has_struct).collect();
-            let differ = columns.windows(2).any(|pair| pair[0].value.data_type != pair[1].value.data_type);
-            if differ && columns.iter().all(|column| matches!(column.value.data_type, SparkType::Struct(_))) {
-                let mut fields = columns.iter().map(|column| self.fields(column)).collect::<Result<Vec<_>>>()?;
-                self.align(&mut fields.iter_mut().collect::<Vec<_>>(), allow_missing)?;
-                for (column, fields) in columns.iter_mut().zip(fields) {
-                    column.value = self.rebuild_struct(&column.value, fields)?;
-                }
+            let columns = inputs.iter_mut().map(|input| &mut input[position]);
+            self.align_structs(columns.collect(), allow_missing)?;
+        }
+        Ok(())
+    }
+
+    /// Does the same for the fields of `columns`, if they are structs or arrays of structs.
+    fn align_structs(&self, mut columns: Vec<&mut Attribute>, allow_missing: bool) -> Result<()> {
+        columns.retain(|column| column.value.data_type.contains(|it| matches!(it, SparkType::Struct(_))));
+        if columns.windows(2).all(|pair| pair[0].value.data_type == pair[1].value.data_type) {
+            return Ok(());
+        }
+        if columns.iter().all(|column| matches!(column.value.data_type, SparkType::Struct(_))) {
+            let mut fields = columns.iter().map(|column| self.fields(column)).collect::<Result<Vec<_>>>()?;
+            self.align(&mut fields.iter_mut().collect::<Vec<_>>(), allow_missing)?;
+            for (column, fields) in columns.iter_mut().zip(fields) {
+                column.value = self.rebuild_struct(&column.value, fields)?;
+            }
+        } else if columns.iter().all(|column| matches!(column.value.data_type, SparkType::Array(_))) {
+            let element =
+                |it: &&mut Attribute| Ok(Attribute::new(&it.name, functions::part_variable(&it.value, 0, &self.conf)?));
+            let mut elements = columns.iter().map(element).collect::<Result<Vec<_>>>()?;
+            self.align_structs(elements.iter_mut().collect(), allow_missing)?;
+            for (column, element) in columns.iter_mut().zip(elements) {
+                column.value = functions::with_part(column.value.clone(), 0, element.value, &self.conf)?;
             }
         }
         Ok(())

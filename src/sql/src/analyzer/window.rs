@@ -40,9 +40,8 @@ impl Analyzer<'_> {
         let (name, args, modifiers) = self.arguments(call, scope)?;
         let (partition_by, order) =
             (self.exprs(&window.partition_by, scope)?, self.sort_keys(&window.order_by, scope)?);
-        let sort =
-            |it: &SortKey| Ok(SortExpr::new(super::select::sort_key(it.key.clone())?, it.ascending, it.nulls_first));
-        let order_by = order.iter().map(sort).collect::<Result<_>>()?;
+        let sort = |it: &SortKey| super::select::sort_exprs(it.key.clone(), it.ascending, it.nulls_first);
+        let order_by = order.iter().map(sort).collect::<Result<Vec<_>>>()?.concat();
         let mut clauses = Vec::new();
         if let Some(key) = partition_by.iter().find(|key| !key.value.data_type.is_orderable()) {
             let message = format!("Cannot partition by \"{}\", whose type is {}.", key.name, key.value.data_type.sql());

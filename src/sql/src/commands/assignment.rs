@@ -27,7 +27,7 @@ impl<'a> Assignment<'a> {
     /// `value`, as `column` keeps it.
     pub fn to_column(&self, value: TypedExpr, column: &Column) -> Result<TypedExpr> {
         let StructField { name, data_type } = &column.field;
-        self.check(&value.data_type, data_type, name, false)?;
+        self.check(&value.data_type, data_type, name)?;
         let value = self.convert(value, data_type, name)?;
         let (function, limit) = match column.length {
             None => return Ok(value),
@@ -46,26 +46,18 @@ impl<'a> Assignment<'a> {
     }
 
     /// Fails unless the policy lets a value of `source` be stored as `target`.
-    fn check(&self, source: &SparkType, target: &SparkType, name: &str, in_collection: bool) -> Result<()> {
+    fn check(&self, source: &SparkType, target: &SparkType, name: &str) -> Result<()> {
         let is_allowed = match (source, target) {
             _ if source == target => true,
             (Null, _) => true,
-            (Array(source), Array(target)) => return self.check(source, target, name, true),
+            (Array(source), Array(target)) => return self.check(source, target, name),
             (Map(source_key, source), Map(target_key, target)) => {
-                return self.check(source_key, target_key, name, true).and(self.check(source, target, name, true));
+                return self.check(source_key, target_key, name).and(self.check(source, target, name));
             }
             (Struct(source), Struct(target)) => {
                 let order = self.fields(source, target, name)?;
-                if in_collection && !order.is_sorted() {
-                    return Err(SqlError::unsupported("reordering the fields of structs in an array or a map"));
-                }
                 return order.into_iter().zip(target.iter()).try_for_each(|(at, field)| {
-                    self.check(
-                        &source[at].data_type,
-                        &field.data_type,
-                        &format!("{name}.{}", field.name),
-                        in_collection,
-                    )
+                    self.check(&source[at].data_type, &field.data_type, &format!("{name}.{}", field.name))
                 });
             }
             _ if !self.conf.ansi => true,
@@ -105,6 +97,9 @@ impl<'a> Assignment<'a> {
                 }
                 let branch = (self.call("isnotnull", [value.clone()])?, self.call("named_struct", args)?);
                 functions::case(vec![branch], None, &self.conf)
+            }
+            (Array(_) | Map(..), _) => {
+                functions::convert_parts(value, target, &self.conf, |_, part, target| self.convert(part, target, name))
             }
             (source, _) if self.conf.ansi && source.is_numeric() && !target.is_floating() && target.is_numeric() => {
                 let message =

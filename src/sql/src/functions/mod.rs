@@ -51,7 +51,8 @@ pub use self::hash::murmur3;
 pub use self::misc::{SPARK_VERSION, fail_if};
 pub(crate) use self::nested::{CLOSURE_PREFIX, Closure};
 pub use self::nested::{
-    VARIABLE_NAME, arrays_zip, close_lambdas, entries, field, field_of_each, item, lambda, lambda_variables,
+    VARIABLE_NAME, arrays_zip, close_lambdas, convert_parts, entries, field, field_of_each, item, lambda,
+    lambda_variables, part_variable, with_part,
 };
 pub(crate) use self::per_task::poisson;
 pub use self::predicate::{comparable, in_list, normalize};

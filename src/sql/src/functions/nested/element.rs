@@ -16,7 +16,7 @@ use crate::functions::TypedExpr;
 use crate::functions::args::Args;
 use crate::functions::call::Call;
 use crate::functions::function::Function;
-use crate::functions::signature::{ANY, ARRAY, INT, INTEGRAL, unexpected_type};
+use crate::functions::signature::{ANY, INT, INTEGRAL, unexpected_type};
 use crate::functions::udf::Mode;
 use crate::types::{Details, SparkType, StructField, arrow_fields};
 
@@ -27,7 +27,10 @@ pub(super) fn functions() -> Vec<Function> {
         Function::scalar(&["try_element_at"], &[ANY, ANY], |call| {
             Call { mode: Mode::Legacy, ..call }.forward("element_at")
         }),
-        Function::scalar(&["get"], &[ARRAY, INT], |call| call.trying().forward("array_item")),
+        Function::scalar(&["get"], &[ANY, INT], |call| {
+            call.require_array(0)?;
+            call.trying().forward("array_item")
+        }),
         Function::scalar(&["array_item"], &[ANY, INTEGRAL], |mut call| {
             call.coerce(1, &SparkType::Long)?;
             of_array(call)

@@ -22,7 +22,9 @@ pub use self::element::{entries, field_of_each, item};
 pub(super) use self::keys::Keys;
 pub(super) use self::lambda::HigherOrder;
 pub(crate) use self::lambda::{Closure, PREFIX as CLOSURE_PREFIX};
-pub use self::lambda::{VARIABLE_NAME, close_lambdas, lambda, lambda_variables};
+pub use self::lambda::{
+    VARIABLE_NAME, close_lambdas, convert_parts, lambda, lambda_variables, part_variable, with_part,
+};
 use self::lists::end_to_end;
 pub(super) use self::lists::{GAP, Lists, Picks, Shape, check_count, gather};
 pub(super) use self::map::{checked_maps, sorted_maps};

@@ -173,6 +173,47 @@ pub fn lambda(variables: &[TypedExpr], body: TypedExpr) -> TypedExpr {
     TypedExpr::new(Expr::Lambda(Lambda::new(params, body.expr)), body.data_type).with(body.details)
 }
 
+/// Stands for each element of an array, or for each key (part 0) or value (part 1) of a map. See [`with_part`].
+pub fn part_variable(collection: &TypedExpr, part: usize, conf: &SqlConf) -> Result<TypedExpr> {
+    Ok(part_variables(collection, part, conf)?.1.swap_remove(part))
+}
+
+/// `collection`, with `new` in the place of each of a part. That is made from its [`part_variable`] and no other.
+pub fn with_part(collection: TypedExpr, part: usize, new: TypedExpr, conf: &SqlConf) -> Result<TypedExpr> {
+    let (name, variables) = part_variables(&collection, part, conf)?;
+    if new == variables[part] {
+        return Ok(collection);
+    }
+    Call::of(name, [collection, lambda(&variables, new)], conf)?.resolve()
+}
+
+/// An array or a map, with its parts converted. `convert` is given the number of the part, and the type of that part in
+/// `target`, which is of the same kind.
+pub fn convert_parts(
+    collection: TypedExpr,
+    target: &SparkType,
+    conf: &SqlConf,
+    convert: impl Fn(usize, TypedExpr, &SparkType) -> Result<TypedExpr>,
+) -> Result<TypedExpr> {
+    let count = if let SparkType::Map(..) = target { 2 } else { 1 };
+    [element_of(target), value_of(target)].into_iter().take(count).enumerate().try_fold(
+        collection,
+        |whole, (part, to)| {
+            let new = convert(part, part_variable(&whole, part, conf)?, to)?;
+            with_part(whole, part, new, conf)
+        },
+    )
+}
+
+fn part_variables(collection: &TypedExpr, part: usize, conf: &SqlConf) -> Result<(&'static str, Vec<TypedExpr>)> {
+    let name = if let SparkType::Map(..) = collection.data_type {
+        ["transform_keys", "transform_values"][part]
+    } else {
+        "transform"
+    };
+    Ok((name, lambda_variables(name, vec![collection.clone()], &[None], 0, conf)?.swap_remove(0)))
+}
+
 /// An element of the array, or a key of the map, that is the argument at `index`.
 fn element(call: &Call, index: usize) -> Variable {
     (element_of(call.arg_type(index)).clone(), element_details(&call.args[index]))
