@@ -17,6 +17,7 @@ use parking_lot::Mutex;
 use super::Plan;
 use super::distinct::group_distinct_values;
 use super::join_keys::ExtractJoinKeys;
+use super::joins::group_tested_sides;
 use super::layout::ArrangePlanner;
 use super::steps::{PruneSteps, StepsPlanner};
 use crate::error::{Result, SqlError};
@@ -62,7 +63,8 @@ impl Optimizer {
 
     pub(super) fn optimize(&self, plan: &LogicalPlan) -> Result<LogicalPlan> {
         let plan = functions::close_lambdas(crate::datasource::input_file_name::bind(plan.clone())?)?;
-        Ok(functions::guard_failures(extract_iterators(group_distinct_values(self.session.optimize(&plan)?)?)?)?)
+        let plan = group_tested_sides(group_distinct_values(self.session.optimize(&plan)?)?)?;
+        Ok(functions::guard_failures(extract_iterators(plan)?)?)
     }
 
     /// The operators of an optimized plan, with no regard yet to where rows are or how they are ordered.

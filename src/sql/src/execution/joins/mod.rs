@@ -1,5 +1,6 @@
 //! Chooses between broadcasting and shuffling the sides of a join, from the true size of the smaller one.
 
+mod existence;
 mod graph;
 mod key_filter;
 mod order;
@@ -13,6 +14,7 @@ use datafusion::physical_plan::joins::utils::JoinFilter;
 use datafusion::physical_plan::joins::{CrossJoinExec, HashJoinExec, NestedLoopJoinExec, PartitionMode};
 use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 
+pub(super) use self::existence::group_tested_sides;
 pub(super) use self::key_filter::KeyFilter;
 use self::key_filter::KeyPair;
 use super::Plan;

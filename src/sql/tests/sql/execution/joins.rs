@@ -100,3 +100,18 @@ fn rows_that_are_already_partitioned_are_reused_only_on_the_same_keys() {
         assert_eq!(rows(&session, &sql), ["30"], "{sql}");
     }
 }
+
+#[test]
+fn a_test_for_a_key_does_not_visit_each_pair_of_equal_keys() {
+    // Ten billion pairs would outlast any test run.
+    let session = session(THREADS, &[("spark.sql.adaptive.advisoryPartitionSizeInBytes", "1m")]);
+    let (few, many) = ("(SELECT id % 2 k FROM range(150000))", "(SELECT id % 3 k FROM range(210000))");
+    for (sql, count) in [
+        (format!("{many} l SEMI JOIN {few} r ON l.k = r.k"), 140_000),
+        (format!("{few} l ANTI JOIN {many} r ON l.k = r.k"), 0),
+        (format!("{many} l WHERE k = 2 OR EXISTS (SELECT 1 FROM {few} r WHERE l.k = r.k)"), 210_000),
+        (format!("({many} INTERSECT {few})"), 2),
+    ] {
+        assert_eq!(rows(&session, &format!("SELECT count(*) FROM {sql}")), [count.to_string()], "{sql}");
+    }
+}
