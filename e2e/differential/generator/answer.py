@@ -9,6 +9,8 @@ class Question:
     sql: str
     ansi: bool
     zone: str
+    # Whether Spark optimizes the statement and generates code for it, as it does over a file.
+    is_compiled: bool = False
 
     @property
     def conf(self) -> dict[str, str]:

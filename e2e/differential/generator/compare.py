@@ -14,7 +14,8 @@ Only what Spark leaves open is compared loosely. A recipe names the rule that it
 For every case, rows may come in any order unless the recipe says `~sorted`; of several failing rows, any may raise its
 error; any error but a refusal matches one to which Spark gives no class or a provisional one; and where Spark reports
 a bug of its own, `SPARK_BUG`, it has no answer to match. For the statements that Spark gets plainly wrong,
-`SPARK_FAULTS`, the answer is Spark's to an equivalent statement.
+`SPARK_FAULTS`, the answer is Spark's to an equivalent statement. Spark has two evaluators, which differ in rare
+corners, such as whether an argument beside a NULL is evaluated: the answer of either will do.
 """
 
 import json
@@ -25,7 +26,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from pyspark.sql.types import StructType, VariantVal
+from pyspark.sql.types import StructType
 
 from e2e.differential.generator.answer import Answer, Question
 from e2e.differential.generator.cases import Case
@@ -42,11 +43,9 @@ SPARK_FAULTS = [
 
 
 def normal(value: Any, kind: Any, rules: set[str]) -> Any:
-    """`value` without what is not compared. A variant counts as its JSON, for it has many encodings."""
+    """`value` without what is not compared."""
     if value is None:
         return None
-    if kind == "variant":
-        return VariantVal(*map(bytes.fromhex, value)).toJson()
     match kind:
         case {"fields": fields}:
             return [normal(item, field["type"], rules) for item, field in zip(value, fields, strict=True)]
@@ -128,6 +127,8 @@ def difference(case: Case, ansi: bool, ours: Answer, spark: Ask, nullability: bo
     for pattern, replacement in SPARK_FAULTS:
         if (text := re.sub(pattern, replacement, case.text)) != case.text:
             return difference(replace(case, text=text), ansi, ours, spark, nullability)
+    if not mismatch(ours, spark(replace(case.question(ansi), is_compiled=True)), case.rules, nullability):
+        return None
     if "ties" in case.rules and is_a_mode(case, ansi, ours, theirs, spark):
         return None
     if "roworder" in case.rules or (ours.failed and theirs.failed):

@@ -36,6 +36,11 @@ CONF = {
     "spark.sql.shuffle.partitions": "1",
     "spark.ui.enabled": "false",
 }
+COMPILED = {
+    "spark.sql.codegen.factoryMode": "FALLBACK",
+    "spark.sql.codegen.wholeStage": "true",
+    "spark.sql.optimizer.excludedRules": "org.apache.spark.sql.catalyst.optimizer.ConvertToLocalRelation",
+}
 JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC -Xmn512m -Xss8m"
 # Without these checks, element_at(array, -2147483648) reads outside the array and can crash the JVM.
 JAVA_OPTIONS += " -ea:org.apache.spark.sql.catalyst.expressions.UnsafeArrayData"
@@ -82,7 +87,7 @@ class Spark(ExitStack):
             return self.enter_context(connection.makefile("rw", encoding="utf-8", newline="\n"))
 
     def answer(self, question: Question) -> Answer:
-        line = json.dumps({"sql": question.sql, "conf": question.conf})
+        line = json.dumps({"sql": question.sql, "conf": question.conf | (COMPILED if question.is_compiled else {})})
         with self.lock:
             found = self.cache.execute("SELECT answer FROM answers WHERE question = ?", [line]).fetchone()
         if found:
