@@ -3,13 +3,16 @@
 use std::sync::Arc;
 
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
-use datafusion::common::{Column, NullEquality};
+use datafusion::common::{Column, NullEquality, NullHandling, UnnestOptions};
 use datafusion::logical_expr::utils::conjunction;
 use datafusion::logical_expr::{
-    Aggregate, Expr, Filter, Join, JoinConstraint, JoinType, LogicalPlan, Operator, Projection, Union, binary_expr, lit,
+    Aggregate, Expr, Filter, Join, JoinConstraint, JoinType, LogicalPlan, LogicalPlanBuilder, Operator, Projection,
+    Union, binary_expr, lit,
 };
+use indexmap::IndexSet;
 
 use crate::error::Result;
+use crate::execution::sealed;
 
 /// `expr`, as the column `name`.
 pub(super) fn named(expr: Expr, name: &Column) -> Expr {
@@ -26,7 +29,13 @@ pub(super) fn null_safe_eq(left: Expr, right: Expr) -> Expr {
 }
 
 pub(super) fn project(input: LogicalPlan, exprs: impl IntoIterator<Item = Expr>) -> Result<LogicalPlan> {
-    Ok(LogicalPlan::Projection(Projection::try_new(exprs.into_iter().collect(), Arc::new(input))?))
+    let exprs: Vec<_> = exprs.into_iter().collect();
+    if !exprs.iter().any(sealed::is_large) {
+        return Ok(LogicalPlan::Projection(Projection::try_new(exprs, Arc::new(input))?));
+    }
+    let outlines = exprs.iter().cloned().map(sealed::outline).collect::<Result<_, _>>()?;
+    let Projection { input, schema, .. } = Projection::try_new(outlines, Arc::new(input))?;
+    Ok(LogicalPlan::Projection(Projection::try_new_with_schema(exprs, input, schema)?))
 }
 
 /// Adds columns to those of `input`.
@@ -57,6 +66,12 @@ pub(super) fn join(
     Ok(LogicalPlan::Join(Join::try_new(left, right, vec![], filter, kind, JoinConstraint::On, nulls, false)?))
 }
 
+/// A row for each element of the list in `column`, which then holds that element.
+pub(super) fn unnest(input: LogicalPlan, column: Column, nulls: NullHandling) -> Result<LogicalPlan> {
+    let options = UnnestOptions::new().with_null_handling(nulls);
+    Ok(LogicalPlanBuilder::new(input).unnest_column_with_options(column, options)?.build()?)
+}
+
 pub(super) fn aggregate(input: LogicalPlan, keys: Vec<Expr>, aggregates: Vec<Expr>) -> Result<LogicalPlan> {
     Ok(LogicalPlan::Aggregate(Aggregate::try_new(Arc::new(input), keys, aggregates)?))
 }
@@ -78,19 +93,17 @@ pub(super) fn contains(expr: &Expr, mut test: impl FnMut(&Expr) -> bool) -> bool
 
 /// The outermost parts of `exprs` that pass `test`, each once.
 pub(super) fn find<'a>(exprs: impl IntoIterator<Item = &'a Expr>, test: impl Fn(&Expr) -> bool) -> Result<Vec<Expr>> {
-    let mut found = Vec::new();
+    let mut found = IndexSet::new();
     for expr in exprs {
         expr.apply(|expr| {
             if !test(expr) {
                 return Ok(TreeNodeRecursion::Continue);
             }
-            if !found.contains(expr) {
-                found.push(expr.clone());
-            }
+            found.insert(expr);
             Ok(TreeNodeRecursion::Jump)
         })?;
     }
-    Ok(found)
+    Ok(found.into_iter().cloned().collect())
 }
 
 /// Replaces the outermost parts of `expr` for which `replacement` has one.

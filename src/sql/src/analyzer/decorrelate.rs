@@ -12,7 +12,7 @@ use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::utils::split_conjunction_owned;
 use datafusion::logical_expr::{
     Aggregate, BinaryExpr, Expr, ExprSchemable, FetchType, Join, JoinType, Limit, LogicalPlan, Operator, SkipType,
-    SortExpr, Subquery, Window, binary_expr, lit, when,
+    SortExpr, Subquery, SubqueryAlias, Window, binary_expr, lit, when,
 };
 
 use super::{Analyzer, build};
@@ -125,7 +125,24 @@ impl<'a> Decorrelator<'a> {
                     order: Vec::new(),
                 })
             }
-            _ => Err(SqlError::unsupported("an outer query's column inside WITH")),
+            LogicalPlan::Unnest(unnest) => {
+                let input = self.lift(&unnest.input, false)?;
+                let plan = build::unnest(input.plan, unnest.exec_columns[0].clone(), unnest.options.null_handling)?;
+                Ok(Lifted { plan, ..input })
+            }
+            LogicalPlan::SubqueryAlias(alias) => {
+                // The columns that lifting adds get names that no other use of this table has.
+                let (input, own) = (self.lift(&alias.input, may_omit)?, build::columns(&alias.input));
+                let added: Vec<_> = build::columns(&input.plan).into_iter().filter(|it| !own.contains(it)).collect();
+                let renamed = added.iter().map(|column| build::named(column.clone(), &self.analyzer.fresh("inner")));
+                let plan = build::project(input.plan, own.iter().cloned().chain(renamed))?;
+                let plan = LogicalPlan::SubqueryAlias(SubqueryAlias::try_new(Arc::new(plan), alias.alias.clone())?);
+                let pairs: Vec<_> = own.into_iter().chain(added).zip(build::columns(&plan)).collect();
+                Ok(Lifted { plan, conditions: substitute_all(input.conditions, &pairs)?, order: Vec::new() })
+            }
+            // Where its rows are does not change a subquery's result.
+            LogicalPlan::Extension(layout) if layout.node.name() == "Arrange" => self.lift(plan.inputs()[0], may_omit),
+            _ => Err(SqlError::unsupported("an outer query's column in a recursion, a cache or a Python function")),
         }
     }
 
@@ -195,7 +212,10 @@ impl<'a> Decorrelator<'a> {
             }
             JoinType::Left | JoinType::LeftSemi | JoinType::LeftAnti | JoinType::LeftMark => (&mut left, &mut right),
             JoinType::Right => (&mut right, &mut left),
-            _ => return Err(SqlError::unsupported("an outer query's column inside a FULL JOIN")),
+            _ => {
+                let class = "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.ACCESSING_OUTER_QUERY_COLUMN_IS_NOT_ALLOWED";
+                return Err(SqlError::new(class, "A FULL JOIN cannot use the columns of an outer query."));
+            }
         };
         lifted.append(&mut other.conditions);
         if !lifted.is_empty() {
@@ -242,6 +262,14 @@ impl<'a> Decorrelator<'a> {
     }
 
     fn domain(&self) -> Result<(LogicalPlan, StandIns)> {
+        for outer in &self.subquery.outer_ref_columns {
+            if SparkType::from_arrow(&outer.get_type(self.outer.schema())?)?
+                .contains(|it| matches!(it, SparkType::Map(..)))
+            {
+                let class = "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_CORRELATED_REFERENCE_DATA_TYPE";
+                return Err(SqlError::new(class, "This subquery cannot use a map of the outer query."));
+            }
+        }
         // The domain is a second run of the outer plan, which must give the same rows, and which doubles its size.
         let mut operators = 0;
         self.outer.apply(|node| {
@@ -270,7 +298,7 @@ fn finish(Lifted { plan, conditions, order: _ }: Lifted) -> Result<(LogicalPlan,
 }
 
 /// `expr` as the outer query sees it.
-fn localize(expr: Expr) -> Result<Expr> {
+pub(super) fn localize(expr: Expr) -> Result<Expr> {
     build::replace(expr, |expr| match expr {
         Expr::OuterReferenceColumn(_, column) => Ok(Some(Expr::Column(column.clone()))),
         _ => Ok(None),

@@ -322,7 +322,8 @@ impl Analyzer<'_> {
         } else if holds(is_window) {
             invalid("_LEGACY_ERROR_TEMP_1031", "a window function")
         } else if holds(|expr| matches!(expr, DfExpr::OuterReferenceColumn(..))) {
-            Err(SqlError::unsupported("an aggregate of an outer query's column"))
+            let value = functions::aggregate(&call.name, args, modifiers, &self.conf)?;
+            Ok(Attribute::new(name, self.outer_aggregate(value)?))
         } else {
             Ok(Attribute::new(name, functions::aggregate(&call.name, args, modifiers, &self.conf)?))
         }

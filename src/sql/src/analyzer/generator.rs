@@ -1,6 +1,6 @@
 //! `explode` and its kin, which make several rows from one: in a select list, in `LATERAL VIEW` and in `FROM`.
 
-use datafusion::common::{NullHandling, UnnestOptions};
+use datafusion::common::NullHandling;
 use datafusion::logical_expr::expr::Unnest;
 use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, LogicalPlanBuilder};
 
@@ -84,9 +84,7 @@ impl Analyzer<'_> {
             let DfExpr::Unnest(Unnest { expr, outer }) = &generator else { continue };
             let (list, column) = (build::substitute(expr.clone().unalias(), &pairs)?, self.fresh("row"));
             let nulls = if *outer { NullHandling::PreserveAndExpandEmpty } else { NullHandling::Drop };
-            plan = LogicalPlanBuilder::new(build::extend(plan, vec![build::named(list, &column)])?)
-                .unnest_column_with_options(column.clone(), UnnestOptions::new().with_null_handling(nulls))?
-                .build()?;
+            plan = build::unnest(build::extend(plan, vec![build::named(list, &column)])?, column.clone(), nulls)?;
             pairs.push((generator, DfExpr::Column(column)));
         }
         for expr in exprs.iter_mut().filter(|_| !pairs.is_empty()) {

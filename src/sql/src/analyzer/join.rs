@@ -3,6 +3,7 @@
 use datafusion::logical_expr::utils::split_conjunction_owned;
 use datafusion::logical_expr::{Expr as DfExpr, JoinType};
 
+use super::common_table::misplaced_level;
 use super::expr::Clause;
 use super::origin::join_columns;
 use super::scope::{Attribute, Scope};
@@ -13,7 +14,9 @@ use crate::plan::{JoinCriteria, JoinKind, Plan};
 
 impl Analyzer<'_> {
     pub(super) fn join(&mut self, left: &Plan, right: &Plan, kind: JoinKind, on: &JoinCriteria) -> Result<Relation> {
-        let (plans, left, right) = ((left, right), self.relation(left)?, self.relation(right)?);
+        let plans = (left, right);
+        let left = self.join_side(left, !matches!(kind, JoinKind::Right | JoinKind::Full))?;
+        let right = self.join_side(right, matches!(kind, JoinKind::Inner | JoinKind::Right))?;
         let condition = match on {
             JoinCriteria::None => None,
             JoinCriteria::On(condition) => {
@@ -35,7 +38,18 @@ impl Analyzer<'_> {
         self.join_on(left, right, kind, condition.map(split_conjunction_owned).unwrap_or_default())
     }
 
-    fn join_on(&self, mut left: Relation, mut right: Relation, kind: JoinKind, on: Vec<DfExpr>) -> Result<Relation> {
+    fn join_side(&mut self, side: &Plan, may_recurse: bool) -> Result<Relation> {
+        let (level_uses, relation) = (self.level_uses, self.relation(side)?);
+        if may_recurse || self.level_uses == level_uses { Ok(relation) } else { Err(misplaced_level()) }
+    }
+
+    pub(super) fn join_on(
+        &self,
+        mut left: Relation,
+        mut right: Relation,
+        kind: JoinKind,
+        on: Vec<DfExpr>,
+    ) -> Result<Relation> {
         let (mut conditions, mut later) = (Vec::new(), Vec::new());
         for mut condition in on {
             if !build::contains(&condition, needs_join) {
@@ -52,8 +66,11 @@ impl Analyzer<'_> {
                 let side = [&mut left, &mut right]
                     .into_iter()
                     .find(|side| used.iter().all(|it| side.plan.schema().has_column(it)));
-                let side =
-                    side.ok_or_else(|| SqlError::unsupported("a subquery in ON that uses both sides of the join"))?;
+                let side = side.ok_or_else(|| {
+                    let class =
+                        "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_CORRELATED_EXPRESSION_IN_JOIN_CONDITION";
+                    SqlError::new(class, "A subquery in the ON of an outer join cannot use both its sides.")
+                })?;
                 let mut result = subquery.clone();
                 side.plan = self.join_subqueries(side.plan.clone(), &mut [&mut result])?;
                 condition = build::substitute(condition, &[(subquery, result)])?;

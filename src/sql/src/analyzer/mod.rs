@@ -8,6 +8,7 @@ mod aggregate;
 mod arguments;
 mod build;
 mod chain;
+mod common_table;
 mod decorrelate;
 mod expr;
 mod frame;
@@ -15,6 +16,7 @@ mod generator;
 mod grouping_sets;
 mod join;
 mod lambda;
+mod lateral;
 mod missing_values;
 mod nested;
 mod origin;
@@ -34,7 +36,7 @@ mod window;
 use std::cell::Cell;
 
 use datafusion::common::Column;
-use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder};
+use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, LogicalPlanBuilder};
 use firesteel_conf::SparkConf;
 
 use crate::catalog::Catalog;
@@ -44,9 +46,9 @@ use crate::functions::TypedExpr;
 use crate::limits::{self, MAX_DEPTH, MAX_OPERATORS};
 use crate::plan::{Expr, Plan};
 use crate::types::{Details, SparkType, StructField};
+use common_table::CommonTable;
 use expr::Clause;
 use scope::{Attribute, Scope};
-use table::CommonTable;
 
 pub(crate) use scope::quoted;
 pub(crate) use view::{constant, view_columns};
@@ -118,6 +120,12 @@ struct Analyzer<'a> {
     outer: Vec<Attribute>,
     /// The lambdas around the expression being resolved, innermost last.
     lambdas: Vec<lambda::OpenLambda>,
+    /// The aggregates of those columns that the subquery has used, each with the column that will hold it.
+    outer_aggregates: Vec<DfExpr>,
+    /// The same of finished subqueries, for the query around them to compute.
+    owed_aggregates: Vec<DfExpr>,
+    /// Counts the places where a recursive table reads itself.
+    level_uses: usize,
     frames: origin::Frames,
     next_id: Cell<usize>,
     depth: usize,
@@ -140,6 +148,9 @@ impl<'a> Analyzer<'a> {
             views: Vec::new(),
             outer: Vec::new(),
             lambdas: Vec::new(),
+            outer_aggregates: Vec::new(),
+            owed_aggregates: Vec::new(),
+            level_uses: 0,
             frames: Default::default(),
             next_id: Cell::new(0),
             depth: 0,
@@ -174,8 +185,15 @@ impl<'a> Analyzer<'a> {
     fn relation(&mut self, plan: &Plan) -> Result<Relation> {
         self.count_operators(1, 1)?;
         self.depth += 1;
+        let (level_uses, owed) = (self.level_uses, self.owed_aggregates.len());
         let relation = self.operator(plan);
         self.depth -= 1;
+        if relation.is_ok() && self.level_uses > level_uses && common_table::needs_all_rows(plan) {
+            return Err(common_table::misplaced_level());
+        } else if relation.is_ok() && self.owed_aggregates.len() > owed {
+            let message = "Only a subquery in HAVING can aggregate the columns of the query around it.";
+            return Err(SqlError::new("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.CORRELATED_REFERENCE", message));
+        }
         relation
     }
 
@@ -187,7 +205,7 @@ impl<'a> Analyzer<'a> {
             Plan::PythonTable(call) => self.python_table(call),
             Plan::Values(rows) => self.values(rows),
             Plan::Alias { input, name, columns } => self.alias(input, name.as_deref(), columns),
-            Plan::With { tables, body } => self.with(tables, body),
+            Plan::With { tables, body } => self.with(tables, |this| this.relation(body)),
             Plan::Files(files) => self.scan_files("files", files),
             Plan::Analyzed(query) => self.analyzed(query),
             Plan::Chain(chain) => self.chain(chain),
@@ -204,8 +222,10 @@ impl<'a> Analyzer<'a> {
             Plan::LateralView(view) => self.lateral_view(view),
             Plan::Sort { input, order } => self.sort(input, order, &select::sorted),
             Plan::Distribute { input, keys, order } => self.distribute(input, keys, order),
-            Plan::LateralJoin { .. } => Err(SqlError::unsupported("LATERAL")),
-            Plan::Recursive(_) => Err(SqlError::unsupported("WITH RECURSIVE")),
+            Plan::LateralJoin { left, right, kind, condition } => {
+                self.lateral_join(left, right, *kind, condition.as_ref())
+            }
+            Plan::Recursive(table) => self.recursive(table),
             Plan::Join { left, right, kind, criteria } => self.join(left, right, *kind, criteria),
             Plan::SetOperation { operator, all, inputs } => self.set_operation(*operator, *all, inputs),
             Plan::Limit { input, limit, offset } => {

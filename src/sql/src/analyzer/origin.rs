@@ -122,7 +122,7 @@ impl Analyzer<'_> {
 
     /// Resolves `frame[name]`.
     pub(super) fn frame_column(&self, frame: FrameId, name: &[String], scope: Scope) -> Result<Attribute> {
-        for candidates in [scope.named(name), scope.dropped(name)] {
+        for candidates in [scope.named(name), scope.dropped(name), self.outer.iter().collect()] {
             let own = |column: &Attribute| {
                 let hidden = column.origins.position_in(frame)? == usize::MAX;
                 Some(Attribute { hidden, ..column.clone() })

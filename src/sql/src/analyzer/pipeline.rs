@@ -27,6 +27,14 @@ pub(super) struct Names {
 }
 
 impl Names {
+    pub fn of(columns: &[Attribute]) -> Self {
+        let mut names = Self::default();
+        for (position, column) in columns.iter().enumerate() {
+            names.positions.entry(column.name.to_lowercase()).or_default().push(position);
+        }
+        names
+    }
+
     /// The positions of the columns that are called `name`, in any letter case.
     pub fn positions(&self, name: &str) -> &[usize] {
         self.positions.get(&name.to_lowercase()).map_or(&[], Vec::as_slice)

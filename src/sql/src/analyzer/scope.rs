@@ -77,9 +77,9 @@ pub(super) struct Scope<'a> {
     /// Items of the select list.
     pub items: &'a [Attribute],
     pub precedence: Precedence<'a>,
-    /// An index of `input`, which the methods of a DataFrame keep.
+    /// An index of `input`.
     pub names: Option<&'a Names>,
-    /// Whether the columns that those methods have dropped can be named too.
+    /// Whether the columns that the methods of a DataFrame have dropped can be named too.
     pub sees_dropped: bool,
 }
 
@@ -108,7 +108,7 @@ impl<'a> Scope<'a> {
     /// The input columns that `name` may start with, and perhaps others.
     pub fn named(&self, name: &[String]) -> Vec<&'a Attribute> {
         let Some(names) = self.names else { return self.input.iter().collect() };
-        name.iter().take(2).flat_map(|part| names.positions(part)).map(|&at| &self.input[at]).collect()
+        name.iter().take(4).flat_map(|part| names.positions(part)).map(|&at| &self.input[at]).collect()
     }
 
     /// The same among the dropped columns, latest first.
@@ -250,8 +250,8 @@ impl Analyzer<'_> {
         if columns.is_empty() && !qualifier.is_empty() {
             if let Some(parent) = self.find(qualifier, input)? {
                 return self.star(&[], except, &self.fields(&parent)?);
-            } else if self.outer.iter().any(|it| self.is_in(it, &qualifier[..1])) {
-                return Err(SqlError::unsupported("* of an outer query's table"));
+            } else if !std::ptr::eq(input, &self.outer[..]) && !self.outer.is_empty() {
+                return self.star(qualifier, except, &self.outer);
             }
             let known = input.iter().map(Attribute::quoted).collect::<Vec<_>>().join(", ");
             let message = format!("Cannot resolve {}.* given input columns {known}.", quoted(qualifier));

@@ -7,9 +7,11 @@ use std::sync::Arc;
 
 use datafusion::common::Column;
 use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, Sort, SortExpr};
+use indexmap::IndexSet;
 
 use super::expr::{Clause, is_aggregate, is_window};
 use super::generator::is_generator;
+use super::pipeline::Names;
 use super::scope::{Attribute, Precedence, Scope, is_niladic, unresolved_column};
 use super::subquery::used_columns;
 use super::{Analyzer, Relation, build};
@@ -26,10 +28,9 @@ impl Analyzer<'_> {
     pub(super) fn select(&mut self, select: &Select, order: &[SortOrder], arrange: Arrange) -> Result<Relation> {
         let Relation { mut plan, columns: mut input } = self.relation(&select.input)?;
         self.expose_time_window(select, &mut input);
-        let mut items = self.select_list(&select.items, Scope::of(&input))?;
-        if items.is_empty() && select.group_by.is_none() {
-            return Err(SqlError::unsupported("a select list with no columns"));
-        }
+        let names = Names::of(&input);
+        let indexed = Scope { names: Some(&names), ..Scope::of(&input) };
+        let mut items = self.select_list(&select.items, indexed)?;
         if let Some(GroupBy::Keys(keys)) = &select.group_by
             && select.items.iter().any(|item| matches!(item.expr, Expr::Star { .. }))
             && keys.iter().any(|key| !matches!(ordinal(key, &items, "GROUP"), Ok(None)))
@@ -44,8 +45,10 @@ impl Analyzer<'_> {
             || select.having.is_some()
             || items.iter().any(|item| build::contains(&item.value.expr, is_aggregate));
         let mut keys = keys.unwrap_or_default();
-        let scope = Scope { items: &items, precedence: Precedence::Keys(&keys), ..Scope::of(&input) };
+        let scope = Scope { items: &items, precedence: Precedence::Keys(&keys), ..indexed };
+        let owed = self.owed_aggregates.len();
         let mut having = select.having.as_ref().map(|it| self.condition(it, scope, Clause::Having)).transpose()?;
+        let mut owed = self.owed_aggregates.split_off(owed);
         let mut order = self.sort_orders(order, Scope { precedence: Precedence::Items, ..scope }, is_aggregation)?;
 
         if is_aggregation {
@@ -61,7 +64,7 @@ impl Analyzer<'_> {
                 super::grouping_sets::allow_null_keys(&mut items, &keys)?;
             }
             let mut exprs = exprs_of(&mut items, &mut order);
-            exprs.extend(&mut having);
+            exprs.extend(having.iter_mut().chain(&mut owed));
             plan = self.compute_time_windows(plan, &mut keys, &mut exprs)?;
             if let Some(sets) = sets {
                 plan = self.expand_sets(plan, sets, &mut keys, &mut exprs)?;
@@ -75,13 +78,13 @@ impl Analyzer<'_> {
             }
         }
         if let Some(condition) = having {
-            plan = self.filter(plan, condition)?;
+            plan = self.filter(build::extend(plan, owed)?, condition)?;
         }
         let mut exprs = exprs_of(&mut items, &mut order);
         plan = self.compute_operators(plan, &mut exprs, is_aggregation)?;
 
         // Sort keys read the items that they repeat, so that a random item is sorted by the value that it shows.
-        let (mut outputs, mut pairs) = (Vec::new(), Vec::new());
+        let (mut outputs, mut pairs) = (IndexSet::new(), Vec::new());
         for item in &mut items {
             if select.distinct {
                 check_distinct(&item.value.data_type)?;
@@ -89,9 +92,7 @@ impl Analyzer<'_> {
             let value = if select.distinct { functions::normalize(item.value.clone()).expr } else { item.expr() };
             let column = value.try_as_col().cloned().unwrap_or_else(|| self.fresh(&item.name));
             let output = if value.try_as_col().is_some() { value } else { build::named(value, &column) };
-            if !outputs.contains(&output) {
-                outputs.push(output);
-            }
+            outputs.insert(output);
             if !order.is_empty() && !matches!(item.value.expr, DfExpr::Literal(..)) {
                 pairs.push((item.expr(), DfExpr::Column(column.clone())));
             }
@@ -108,7 +109,7 @@ impl Analyzer<'_> {
                     let name = attribute_of(&column, &input).map_or(&column.name, |column| &column.name);
                     return Err(unresolved_column(std::slice::from_ref(name), &items));
                 }
-                outputs.push(expr);
+                outputs.insert(expr);
             }
         }
         plan = build::project(plan, outputs)?;
@@ -157,9 +158,6 @@ impl Analyzer<'_> {
                     let item = Attribute::new(alias, TypedExpr::new(expr, data_type).with(details));
                     aliases.push(item.clone());
                     resolved.push(item);
-                }
-                (Expr::Star { .. }, None) if input.input.is_empty() && input.names.is_none() => {
-                    return Err(SqlError::unsupported("* in a query with no FROM"));
                 }
                 (expr, None) if let Some(name) = own_name(expr) => {
                     resolved.push(Attribute { name: name.to_owned(), ..self.expr(expr, scope)? });
@@ -283,6 +281,9 @@ pub(super) fn check_distinct(data_type: &SparkType) -> Result<()> {
     if has_map(data_type) {
         let message = format!("DISTINCT and set operations cannot compare values of the type {}.", data_type.sql());
         return Err(SqlError::new("UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE", message));
+    } else if data_type.contains(|part| *part == SparkType::Variant) {
+        let message = "DISTINCT and set operations cannot compare variants.";
+        return Err(SqlError::new("UNSUPPORTED_FEATURE.SET_OPERATION_ON_VARIANT_TYPE", message));
     }
     Ok(())
 }
@@ -297,10 +298,8 @@ pub(super) fn missing<'a, 'e>(
     plan: &LogicalPlan,
     input: &'a [Attribute],
 ) -> Option<&'a Attribute> {
-    exprs
-        .flat_map(used_columns)
-        .filter(|column| !plan.schema().has_column(column))
-        .find_map(|it| attribute_of(&it, input))
+    let kept: IndexSet<_> = plan.schema().columns().into_iter().collect();
+    exprs.flat_map(used_columns).filter(|column| !kept.contains(column)).find_map(|it| attribute_of(&it, input))
 }
 
 pub(super) fn not_grouped(column: &Attribute, has_keys: bool, by_all: bool) -> SqlError {

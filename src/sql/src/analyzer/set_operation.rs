@@ -14,6 +14,9 @@ use crate::types::SparkType;
 
 impl Analyzer<'_> {
     pub(super) fn set_operation(&mut self, operator: SetOperator, all: bool, inputs: &[Plan]) -> Result<Relation> {
+        if let [only] = inputs {
+            return Ok(self.relation(only)?.visible());
+        }
         let inputs =
             if operator == SetOperator::Union { self.apart(|it| it.inputs(inputs)) } else { self.inputs(inputs) };
         self.combine(operator, all, inputs?)
@@ -92,7 +95,7 @@ impl Analyzer<'_> {
         Ok(())
     }
 
-    fn combine(&self, operator: SetOperator, all: bool, inputs: Vec<Relation>) -> Result<Relation> {
+    pub(super) fn combine(&self, operator: SetOperator, all: bool, inputs: Vec<Relation>) -> Result<Relation> {
         let types = self.column_types(operator, &inputs)?;
         let compares = !all || operator != SetOperator::Union;
         if compares {

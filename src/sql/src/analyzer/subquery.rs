@@ -14,7 +14,7 @@ use datafusion::logical_expr::{
     BinaryExpr, Expr as DfExpr, ExprSchemable, JoinType, LogicalPlan, LogicalPlanBuilder, Operator, Subquery, lit, when,
 };
 
-use super::decorrelate::Decorrelator;
+use super::decorrelate::{Decorrelator, localize};
 use super::scope::{Attribute, Scope, as_outer};
 use super::{Analyzer, Relation, build};
 use crate::error::{Result, SqlError};
@@ -79,7 +79,7 @@ pub(super) fn compared_with_constant(condition: &mut DfExpr) -> Option<(&mut DfE
     }
 }
 
-fn subquery(plan: LogicalPlan) -> Subquery {
+pub(super) fn subquery(plan: LogicalPlan) -> Subquery {
     Subquery { outer_ref_columns: plan.all_out_ref_exprs(), subquery: Arc::new(plan), spans: Spans::new() }
 }
 
@@ -95,11 +95,24 @@ fn outer_names(subquery: &Subquery, outer: &[Attribute]) -> String {
 }
 
 impl Analyzer<'_> {
-    fn inner_query(&mut self, query: &Plan, scope: Scope) -> Result<Relation> {
+    pub(super) fn inner_query(&mut self, query: &Plan, scope: Scope) -> Result<Relation> {
+        let aggregates = std::mem::take(&mut self.outer_aggregates);
         let outer = std::mem::replace(&mut self.outer, as_outer(scope.input)?);
         let relation = self.apart(|this| this.relation(query));
         self.outer = outer;
+        self.owed_aggregates.extend(std::mem::replace(&mut self.outer_aggregates, aggregates));
         Ok(relation?.visible())
+    }
+
+    /// An `aggregate` of outer columns belongs to the outer query, and the subquery sees its result.
+    pub(super) fn outer_aggregate(&mut self, aggregate: TypedExpr) -> Result<TypedExpr> {
+        if aggregate.expr.any_column_refs() {
+            let class = "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.AGGREGATE_FUNCTION_MIXED_OUTER_LOCAL_REFERENCES";
+            return Err(SqlError::new(class, "An aggregate cannot mix its own query's columns with an outer one's."));
+        }
+        let column = self.fresh("aggregate");
+        self.outer_aggregates.push(build::named(localize(aggregate.expr.clone())?, &column));
+        Ok(as_outer(&[Attribute::new("", aggregate).at(column)])?.remove(0).value)
     }
 
     pub(super) fn scalar_subquery(&mut self, query: &Plan, scope: Scope) -> Result<Attribute> {

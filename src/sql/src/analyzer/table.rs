@@ -20,16 +20,6 @@ use crate::types::{Details, SparkType};
 /// Spark's other table-valued functions.
 const OTHER_TABLE_FUNCTIONS: [&str; 3] = ["collations", "python_worker_logs", "sql_keywords"];
 
-/// One definition of a `WITH` clause. It is resolved once, and every use shares the plan.
-pub(super) struct CommonTable {
-    name: String,
-    relation: Relation,
-    operators: usize,
-    height: usize,
-    is_volatile: bool,
-    is_used: bool,
-}
-
 /// `relation` with `name` as its columns' qualifier.
 pub(super) fn qualified(mut relation: Relation, name: Option<&str>) -> Relation {
     relation.columns.retain(|column| !column.hidden || column.is_metadata());
@@ -37,65 +27,25 @@ pub(super) fn qualified(mut relation: Relation, name: Option<&str>) -> Relation 
     relation
 }
 
+/// The same, with `names` for its columns if there are any. `class` is that of the error for too many or too few.
+pub(super) fn renamed(relation: Relation, name: Option<&str>, names: &[String], class: &str) -> Result<Relation> {
+    let mut relation = qualified(if names.is_empty() { relation } else { relation.visible() }, name);
+    if !names.is_empty() && names.len() != relation.columns.len() {
+        let (table, found) = (name.unwrap_or_default(), relation.columns.len());
+        return Err(SqlError::new(class, format!("`{table}` has {found} columns, but {} aliases.", names.len())));
+    }
+    relation.columns.iter_mut().zip(names).for_each(|(column, name)| column.name.clone_from(name));
+    Ok(relation)
+}
+
 impl Analyzer<'_> {
     pub(super) fn alias(&mut self, input: &Plan, name: Option<&str>, names: &[String]) -> Result<Relation> {
-        let relation = self.relation(input)?;
-        let mut relation = qualified(if names.is_empty() { relation } else { relation.visible() }, name);
-        if !names.is_empty() && names.len() != relation.columns.len() {
-            let class = match input {
-                Plan::Values(_) => "INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH",
-                Plan::TableFunction { .. } => "NUM_TABLE_VALUE_ALIASES_MISMATCH",
-                _ => "ASSIGNMENT_ARITY_MISMATCH",
-            };
-            let (table, found) = (name.unwrap_or_default(), relation.columns.len());
-            return Err(SqlError::new(class, format!("`{table}` has {found} columns, but {} aliases.", names.len())));
-        }
-        relation.columns.iter_mut().zip(names).for_each(|(column, name)| column.name.clone_from(name));
-        Ok(relation)
-    }
-
-    pub(super) fn with(&mut self, tables: &[(String, Plan)], body: &Plan) -> Result<Relation> {
-        let outer_tables = self.common_tables.len();
-        for (name, query) in tables {
-            if self.common_tables[outer_tables..].iter().any(|table| table.name == *name) {
-                return Err(SqlError::new("DUPLICATED_CTE_NAMES", format!("WITH defines `{name}` twice.")));
-            }
-            let (operators, volatile_calls) = (self.operators, self.volatile_calls);
-            let deepest = std::mem::replace(&mut self.deepest, self.depth);
-            let relation = self.relation(query)?.visible();
-            self.common_tables.push(CommonTable {
-                name: name.clone(),
-                relation,
-                // A definition costs nothing until it is used.
-                operators: std::mem::replace(&mut self.operators, operators) - operators,
-                height: std::mem::replace(&mut self.deepest, deepest) - self.depth,
-                is_volatile: self.volatile_calls > volatile_calls,
-                is_used: false,
-            });
-        }
-        let relation = self.relation(body);
-        self.common_tables.truncate(outer_tables);
-        relation
-    }
-
-    pub(super) fn table(&mut self, name: &[String]) -> Result<Relation> {
-        let is_named = |table: &CommonTable| matches!(name, [name] if self.conf.same_name(&table.name, name));
-        match self.common_tables.iter().rposition(is_named) {
-            Some(index) => self.common_table(index),
-            None => self.named_table(name),
-        }
-    }
-
-    fn common_table(&mut self, index: usize) -> Result<Relation> {
-        let table = &mut self.common_tables[index];
-        // Spark computes such a table once. Here each use would compute it again, to other rows.
-        if table.is_volatile && std::mem::replace(&mut table.is_used, true) {
-            return Err(SqlError::unsupported(format!("a second use of `{}`, a WITH of random values,", table.name)));
-        }
-        self.volatile_calls += usize::from(table.is_volatile);
-        let (Relation { plan, columns }, operators, height) = (table.relation.clone(), table.operators, table.height);
-        self.count_operators(operators, height)?;
-        self.reuse(&self.common_tables[index].name, Relation { plan, columns })
+        let class = match input {
+            Plan::Values(_) => "INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH",
+            Plan::TableFunction { .. } => "NUM_TABLE_VALUE_ALIASES_MISMATCH",
+            _ => "ASSIGNMENT_ARITY_MISMATCH",
+        };
+        renamed(self.relation(input)?, name, names, class)
     }
 
     pub(super) fn analyzed(&mut self, query: &Query) -> Result<Relation> {
@@ -115,16 +65,24 @@ impl Analyzer<'_> {
     }
 
     /// One more use of `relation`. A qualifier of its own keeps its columns apart from those of the others.
-    fn reuse(&self, name: &str, Relation { plan, columns }: Relation) -> Result<Relation> {
+    pub(super) fn reuse(&self, name: &str, relation: Relation) -> Result<Relation> {
         let qualifier = TableReference::bare(self.fresh(name).name);
+        let Relation { plan, columns } = self.with_fresh_columns(relation)?;
+        let plan = LogicalPlan::SubqueryAlias(SubqueryAlias::try_new(Arc::new(plan), qualifier)?);
+        let columns =
+            columns.into_iter().zip(plan.schema().columns()).map(|(column, output)| column.at(output)).collect();
+        Ok(Relation { plan, columns })
+    }
+
+    /// `relation` with a plan that has just its columns, in their order, under new names with no qualifier.
+    pub(super) fn with_fresh_columns(&self, Relation { plan, columns }: Relation) -> Result<Relation> {
         let (mut outputs, mut renamed) = (Vec::new(), Vec::new());
         for column in columns {
             let output = self.fresh(&column.name);
             outputs.push(build::named(column.expr(), &output));
-            renamed.push(column.at(output.with_relation(qualifier.clone())));
+            renamed.push(column.at(output));
         }
-        let plan = SubqueryAlias::try_new(Arc::new(build::project(plan, outputs)?), qualifier)?;
-        Ok(Relation { plan: LogicalPlan::SubqueryAlias(plan), columns: renamed })
+        Ok(Relation { plan: build::project(plan, outputs)?, columns: renamed })
     }
 
     fn scan(&self, name: &str, table: Arc<dyn TableProvider>) -> Result<Relation> {

@@ -59,6 +59,14 @@ impl Cache {
         }
         as_cached(plan).map(|cached| &cached.cache)
     }
+
+    /// How many rows and bytes it holds.
+    pub(super) fn size(&self) -> (usize, u64) {
+        self.rows
+            .lock()
+            .as_ref()
+            .map_or((0, 0), |(_, shuffle)| (shuffle.by_each_partition().rows as usize, shuffle.bytes()))
+    }
 }
 
 /// The rows of `input`, from `cache`. The columns of `input` must have no qualifier.
@@ -146,9 +154,12 @@ fn as_cached(node: &LogicalPlan) -> Option<&Cached> {
     if let LogicalPlan::Extension(extension) = node { extension.node.as_any().downcast_ref() } else { None }
 }
 
-/// `plan` as if nothing in it were cached.
-pub(super) fn ignore(plan: LogicalPlan) -> Result<LogicalPlan> {
-    let input = |node| Ok(as_cached(&node).map(|it| it.input.clone()).map_or(Transformed::no(node), Transformed::yes));
+/// `plan` without the caches that are `needless`.
+pub(crate) fn uncached(plan: LogicalPlan, needless: impl Fn(&Arc<Cache>) -> bool) -> Result<LogicalPlan> {
+    let input = |node| {
+        let input = as_cached(&node).filter(|it| needless(&it.cache)).map(|it| it.input.clone());
+        Ok(input.map_or(Transformed::no(node), Transformed::yes))
+    };
     Ok(plan.transform_up_with_subqueries(input)?.data)
 }
 

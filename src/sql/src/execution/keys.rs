@@ -37,3 +37,11 @@ pub static MAX_PARTITION_BYTES: ConfigEntry<u64> =
 pub static OPEN_COST: ConfigEntry<u64> = ConfigEntry::size("spark.sql.files.openCostInBytes", ByteUnit::Byte)
     .default("4m")
     .doc("What opening a file counts as when small files are packed into tasks.");
+
+pub static RECURSION_LEVEL_LIMIT: ConfigEntry<i64> = ConfigEntry::parsed("spark.sql.cteRecursionLevelLimit")
+    .default("100")
+    .doc("The most levels that a recursive table may have. -1 allows any number.");
+
+pub static RECURSION_ROW_LIMIT: ConfigEntry<i64> = ConfigEntry::parsed("spark.sql.cteRecursionRowLimit")
+    .default("1000000")
+    .doc("A recursive table must have fewer rows than this, unless a LIMIT reads it. -1 allows any number.");

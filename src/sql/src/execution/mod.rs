@@ -28,7 +28,9 @@ mod once;
 mod optimizer;
 mod partitioner;
 mod planner;
+mod recursion;
 mod results;
+pub(crate) mod sealed;
 mod sink;
 mod sorts;
 mod stage;
@@ -46,13 +48,14 @@ use firesteel_core::SparkContext;
 
 pub(crate) use self::batch::{array_bytes, compact_array};
 pub use self::cache::Cache;
-pub(crate) use self::cache::cached;
+pub(crate) use self::cache::{cached, uncached};
 use self::dataset::Dataset;
 pub(crate) use self::input::{InputExec, Task};
 pub use self::layout::{Layout, arrange};
 pub use self::local::local_relation;
 use self::optimizer::Optimizer;
 use self::planner::Planner;
+pub(crate) use self::recursion::recursion;
 pub(crate) use self::sink::TaskSink;
 pub(crate) use self::task_rows::TaskRows;
 use crate::error::Result;
@@ -96,7 +99,7 @@ pub struct Explanation {
 /// Plans `plan` and runs nothing.
 pub fn explain(plan: &LogicalPlan) -> Result<Explanation> {
     let optimizer = Optimizer::for_new_query();
-    let optimized = optimizer.optimize(&cache::ignore(plan.clone())?)?;
+    let optimized = optimizer.optimize(&recursion::outline(uncached(plan.clone(), |_| true)?)?)?;
     let physical = optimizer.physical_plan(&optimized)?;
     Ok(Explanation {
         optimized: optimized.display_indent().to_string(),
@@ -112,6 +115,8 @@ fn distribute<'a>(
     plan: LogicalPlan,
 ) -> Result<(Planner<'a>, Dataset)> {
     let plan = cache::scan(plan, |input| distribute(sc, conf, optimizer, input))?;
+    let plan =
+        recursion::Runner { sc, conf, distribute: |level| distribute(sc, conf, optimizer, level) }.run_all(plan)?;
     let plan = subqueries::inline_scalars(plan, |subquery, sink| {
         let (planner, result) = distribute(sc, conf, optimizer, subquery)?;
         planner.run(&result, sink)

@@ -19,10 +19,18 @@ use super::distinct::group_distinct_values;
 use super::join_keys::ExtractJoinKeys;
 use super::joins::group_tested_sides;
 use super::layout::ArrangePlanner;
+use super::sealed::{seal, unseal};
 use super::steps::{PruneSteps, StepsPlanner};
 use crate::error::{Result, SqlError};
 use crate::functions;
 use crate::python::{KeepFilters, MapPlanner, extract_iterators};
+
+/// DataFusion's rules for what the analyzer never gives it. Each would still walk every expression of every plan.
+#[rustfmt::skip]
+const NEEDLESS_RULES: [&str; 7] = [
+    "rewrite_set_comparison", "replace_distinct_aggregate", "decorrelate_predicate_subquery", "scalar_subquery_to_join",
+    "decorrelate_lateral_join", "extract_leaf_expressions", "push_down_leaf_projections",
+];
 
 /// DataFusion's settings and functions. It holds no tables, so all queries and tasks of a process share it.
 pub(super) static SESSION: LazyLock<SessionState> = LazyLock::new(|| {
@@ -36,6 +44,7 @@ pub(super) static SESSION: LazyLock<SessionState> = LazyLock::new(|| {
     // The default of 10 MiB for each sort is too much of a small executor.
     options.execution.sort_spill_reservation_bytes = 2 << 20;
     let mut rules = datafusion::optimizer::Optimizer::new().rules;
+    rules.retain(|rule| !NEEDLESS_RULES.contains(&rule.name()));
     let join_keys: Arc<dyn OptimizerRule + Send + Sync> = Arc::new(ExtractJoinKeys::default());
     rules.iter_mut().filter(|rule| rule.name() == join_keys.name()).for_each(|rule| *rule = Arc::clone(&join_keys));
     for rule in rules.iter_mut().filter(|rule| rule.name() == "push_down_filter") {
@@ -63,7 +72,8 @@ impl Optimizer {
 
     pub(super) fn optimize(&self, plan: &LogicalPlan) -> Result<LogicalPlan> {
         let plan = functions::close_lambdas(crate::datasource::input_file_name::bind(plan.clone())?)?;
-        let plan = group_tested_sides(group_distinct_values(self.session.optimize(&plan)?)?)?;
+        let plan = unseal(self.session.optimize(&seal(plan)?)?)?;
+        let plan = group_tested_sides(group_distinct_values(plan)?)?;
         Ok(functions::guard_failures(extract_iterators(plan)?)?)
     }
 

@@ -89,7 +89,9 @@ impl Reader<'_> {
             "timestampdiff" | "datediff" | "date_diff" | "timediff" if has_unit() => {
                 |this, _| this.call_with_unit("timestampdiff", ",")
             }
-            "timestampadd" | "timestampdiff" | "timediff" if matches!(self.peek(2), Token::SingleQuotedString(_)) => {
+            "timestampadd" | "dateadd" | "date_add" | "timestampdiff" | "datediff" | "date_diff" | "timediff"
+                if matches!(self.peek(2), Token::SingleQuotedString(_)) && self.count_arguments() == 3 =>
+            {
                 let message = format!("The unit of `{name}` is a word such as DAY, and takes no quotes.");
                 return Err(SqlError::new("INVALID_PARAMETER_VALUE.DATETIME_UNIT", message));
             }

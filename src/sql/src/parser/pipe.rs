@@ -18,7 +18,7 @@ impl Reader<'_> {
 
     fn pipe(&mut self, input: Plan) -> Result<Plan> {
         let start = self.at;
-        let plan = if self.sees("SELECT") {
+        Ok(if self.sees("SELECT") {
             let plan = self.select(Some(input), true)?;
             if let Plan::Select(select) = &plan {
                 check_no_aggregate("SELECT", &select.items)?;
@@ -52,8 +52,7 @@ impl Reader<'_> {
             // An empty chain keeps a sort from seeing what a SELECT before it has dropped.
             let plan = self.extension(if matches!(input, Plan::Select(_)) { input.then([]) } else { input })?;
             if self.at == start { self.organization(plan)? } else { plan }
-        };
-        if self.at == start { self.expected("an operator") } else { Ok(plan) }
+        })
     }
 
     /// What follows `AGGREGATE`. The keys come first in the result, and a number is a position in the input.

@@ -73,7 +73,7 @@ impl Reader<'_> {
         self.expect(")")?;
         self.row_end = self.at;
         let named = |(index, field): (usize, Expr)| match field {
-            Expr::Alias { expr, name, .. } => [Expr::string(name), *expr],
+            Expr::Alias { ref name, .. } => [Expr::string(name), field],
             Expr::Column(name) => [Expr::string(&name[name.len() - 1]), Expr::Column(name)],
             field => [Expr::string(format!("col{}", index + 1)), field],
         };

@@ -124,14 +124,12 @@ SELECT CASE WHEN id > 0 THEN 'a' END end, id offset, id window, id limit FROM ra
 SELECT 1 first, 2 last, 3 month, 4 row, 5 current, 6 range, 7 unknown, 8 desc, 9 all;
 SELECT count(*) filter FROM range(2);
 SELECT first(x IGNORE NULLS) AS a, last(x) IGNORE NULLS AS b FROM VALUES (NULL), (1), (NULL) AS t(x);
---refused
 SELECT -8 >>> 1;
 SELECT interval '1' day day, INTERVAL '1 day' AS b, interval 1 day + interval 1 day AS c;
 SELECT date('2024-01-01'), timestamp('2024-01-01'), string(1), date_add(DATE '2024-01-01', 1) AS a;
 SELECT id FROM range(2) GROUP BY (id);
 SELECT id, id + 1 AS b FROM range(2) GROUP BY (id, id + 1);
 SELECT count(*) FROM range(2) GROUP BY ();
---refused
 SELECT *;
 SELECT 1, FROM range(1);
 SELECT id, FROM range(1) t;
