@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import connect, files, functions, operator_load, queries, recovery, rust_applications, scheduling, submission
+from bench import connect, files, functions, operator_load, planning, queries, recovery, rust_applications, scheduling, submission
 from bench.report import Checklist, Report
 from e2e.harness.cluster import CLUSTER
 
@@ -27,6 +27,7 @@ def main() -> int:
         "files": lambda: files.measure(args.profile, args.files_scale),
         "connect": lambda: connect.measure(args.profile, args.connect_scale),
         "functions": lambda: functions.measure(args.profile, args.function_rows, args.family or [*functions.FAMILIES]),
+        "planning": lambda: planning.measure(args.profile),
         "rust": lambda: rust_applications.measure(args.profile, args.rust_scale),
         "scheduling": lambda: scheduling.measure(args.profile, args.executors),
         "submission": lambda: on_new_cluster(args.profile, submission.measure),

@@ -64,6 +64,9 @@ show("cast", lambda: F.udtf(Words, returnType="word string, size double", useArr
 show("wrong width", lambda: F.udtf(Words, returnType="word string")(F.lit("a")))
 spark.udtf.register("words", words)
 show("in SQL", lambda: spark.sql("SELECT upper(w.word) FROM words('a bc', times => 3) w WHERE size > 1"))
+texts = many.select("id", F.repeat(F.lit("ab "), F.col("id").cast("int") % 4).alias("text"))
+lateral = texts.lateralJoin(words(F.col("text").outer()))
+show("lateral", lambda: lateral.groupBy("word", F.col("id") % 4).agg(F.count("*"), F.sum("id")))
 
 
 @F.udtf(returnType="names string")

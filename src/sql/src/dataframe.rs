@@ -57,17 +57,7 @@ impl DataFrame {
     /// The text of `explain`: the operators, and if `is_extended`, the plans that they come from.
     pub fn explain(&self, is_extended: bool) -> Result<String> {
         let Some(Query { plan, .. }) = &self.query else { return Ok(String::new()) };
-        limits::with_deep_stack(0, || {
-            let execution::Explanation { optimized, physical } = execution::explain(plan)?;
-            let physical = format!("== Physical Plan ==\n{physical}");
-            if !is_extended {
-                return Ok(physical);
-            }
-            let analyzed = plan.display_indent();
-            Ok(format!(
-                "== Analyzed Logical Plan ==\n{analyzed}\n\n== Optimized Logical Plan ==\n{optimized}\n\n{physical}"
-            ))
-        })
+        limits::with_deep_stack(0, || execution::explain(plan, is_extended))
     }
 
     /// The URLs of the files that the query may read.

@@ -12,6 +12,9 @@ pub const MAX_DEPTH: usize = 500;
 /// How deep `ARRAY`, `MAP` and `STRUCT` may nest in the name of a type.
 pub const MAX_TYPE_DEPTH: usize = 50;
 
+/// How deep SQL functions may call each other.
+pub const MAX_CALL_DEPTH: usize = 16;
+
 /// How many operators a query may have once each use of a view or a common table expression is written out.
 pub const MAX_OPERATORS: usize = 20_000;
 

@@ -208,6 +208,7 @@ impl SessionState {
                 command.create_database(&name, if_not_exists, comment, location)?
             }
             Statement::DropDatabase { name, if_exists, cascade } => command.drop_database(&name, if_exists, cascade)?,
+            Statement::Define(definition) => command.define(definition)?,
             Statement::Use(name) => command.use_database(&name)?,
             Statement::CreateTable(create) => command.create_table(*create)?,
             Statement::DropTable { name, if_exists } => command.drop_table(&name, if_exists)?,

@@ -246,6 +246,8 @@ impl Analyzer<'_> {
     fn function(&mut self, call: &Function, scope: Scope) -> Result<Attribute> {
         if let Some(function) = call.python.clone().or_else(|| self.catalog.function(&call.name, false)) {
             return self.python_call(&function, call, scope);
+        } else if let Some(function) = self.catalog.sql_function(&call.name) {
+            return self.sql_call(&function, call, scope);
         } else if call.args.iter().any(|arg| matches!(arg, Expr::Named { .. })) {
             return self.call_with_names(call, scope);
         }

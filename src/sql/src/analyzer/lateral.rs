@@ -62,7 +62,9 @@ fn is_call(plan: &Plan) -> bool {
 fn graft(inner: &LogicalPlan, outer: &LogicalPlan) -> Result<Option<LogicalPlan>> {
     let input = match inner {
         LogicalPlan::EmptyRelation(empty) if empty.produce_one_row => return Ok(Some(outer.clone())),
-        LogicalPlan::Projection(_) | LogicalPlan::Filter(_) | LogicalPlan::Unnest(_) => inner.inputs()[0],
+        LogicalPlan::Projection(_) | LogicalPlan::Filter(_) | LogicalPlan::Unnest(_) | LogicalPlan::Extension(_) => {
+            inner.inputs()[0]
+        }
         _ => return Ok(None),
     };
     let Some(input) = graft(input, outer)? else { return Ok(None) };
@@ -71,6 +73,7 @@ fn graft(inner: &LogicalPlan, outer: &LogicalPlan) -> Result<Option<LogicalPlan>
         LogicalPlan::Unnest(unnest) => {
             build::unnest(input, unnest.exec_columns[0].clone(), unnest.options.null_handling)?
         }
+        LogicalPlan::Extension(_) => return Ok(crate::python::lateral(inner, input)?),
         LogicalPlan::Filter(_) => build::filter(input, exprs()?)?,
         _ => build::project(input, [build::columns(outer), exprs()?].concat())?,
     }))

@@ -24,6 +24,7 @@ mod padding;
 mod pipeline;
 mod pivot;
 mod python;
+mod routine;
 mod scope;
 mod select;
 mod set_operation;
@@ -44,7 +45,7 @@ use crate::conf::SqlConf;
 use crate::error::{Result, SqlError};
 use crate::functions::TypedExpr;
 use crate::limits::{self, MAX_DEPTH, MAX_OPERATORS};
-use crate::plan::{Expr, Plan};
+use crate::plan::{Expr, Plan, SqlFunction};
 use crate::types::{Details, SparkType, StructField};
 use common_table::CommonTable;
 use expr::Clause;
@@ -92,6 +93,11 @@ pub fn analyze(plan: &Plan, catalog: &Catalog, conf: &SparkConf) -> Result<Query
     })
 }
 
+/// Fails unless `function`, which is about to be created, can be called.
+pub(crate) fn check_function(function: &SqlFunction, catalog: &Catalog, conf: &SparkConf) -> Result<()> {
+    Analyzer::new(catalog, conf)?.check_function(function)
+}
+
 /// A resolved plan, and the columns that SQL can see in it. The plan may have more.
 #[derive(Clone)]
 struct Relation {
@@ -126,6 +132,8 @@ struct Analyzer<'a> {
     owed_aggregates: Vec<DfExpr>,
     /// Counts the places where a recursive table reads itself.
     level_uses: usize,
+    /// How many SQL functions are being written out.
+    call_depth: usize,
     frames: origin::Frames,
     next_id: Cell<usize>,
     depth: usize,
@@ -151,6 +159,7 @@ impl<'a> Analyzer<'a> {
             outer_aggregates: Vec::new(),
             owed_aggregates: Vec::new(),
             level_uses: 0,
+            call_depth: 0,
             frames: Default::default(),
             next_id: Cell::new(0),
             depth: 0,

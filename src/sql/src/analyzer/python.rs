@@ -57,7 +57,17 @@ impl Analyzer<'_> {
         let settings = settings.map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
         self.resolved.push(BuildHasherDefault::<DefaultHasher>::new().hash_one(function));
         let (function, zone) = (Arc::clone(function), self.conf.time_zone);
-        Definition { function, inputs, keys: 0, mark: None, outputs, analysis: Bytes::new(), zone, settings }
+        Definition {
+            function,
+            inputs,
+            keys: 0,
+            is_lateral: false,
+            mark: None,
+            outputs,
+            analysis: Bytes::new(),
+            zone,
+            settings,
+        }
     }
 
     /// The keywords of `args`, which are empty for positional ones, and their values.
@@ -318,7 +328,7 @@ impl Analyzer<'_> {
             is_aggregate(expr)
                 || is_window(expr)
                 || needs_join(expr)
-                || matches!(expr, DfExpr::OuterReferenceColumn(..))
+                || (keys.is_some() && matches!(expr, DfExpr::OuterReferenceColumn(..)))
         };
         if exprs.iter().chain(order.iter().map(|key| &key.expr)).any(|expr| build::contains(expr, is_misplaced)) {
             let what = "an aggregate, a window or a correlated value among the keys or arguments of a Python function";

@@ -164,7 +164,7 @@ impl Analyzer<'_> {
         }
         match self.find(name, &self.outer)? {
             Some(column) => Ok(column),
-            None => Err(unresolved_column(name, scope.input)),
+            None => self.variable(name)?.ok_or_else(|| unresolved_column(name, scope.input)),
         }
     }
 

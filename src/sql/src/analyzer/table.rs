@@ -112,7 +112,9 @@ impl Analyzer<'_> {
         if let Some(function) = self.catalog.function(name, true) {
             return self.python_table(&crate::plan::PythonTable { function, args: args.to_vec() });
         }
-        if self.generates(name) {
+        if let Some(function) = self.catalog.sql_function(name) {
+            return self.sql_table(&function, args);
+        } else if self.generates(name) {
             return self.generator_table(name, args);
         } else if OTHER_TABLE_FUNCTIONS.contains(&name) {
             return Err(SqlError::unsupported(format!("the table function `{name}`")));

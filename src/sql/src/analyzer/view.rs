@@ -19,7 +19,7 @@ use crate::types::SparkType;
 
 /// A view whose query is being resolved.
 pub(super) struct OpenView {
-    id: Identifier,
+    pub id: Identifier,
     /// The one that was current when it was created.
     database: String,
     is_being_created: bool,

@@ -17,6 +17,8 @@ use crate::analyzer::quoted;
 use crate::conf::SqlConf;
 use crate::datasource::store::Location;
 use crate::error::{Result, SqlError};
+use crate::functions::TypedExpr;
+use crate::plan::{Expr, SqlFunction};
 use crate::python::{Kind, PythonFunction};
 
 /// The name of the only catalog.
@@ -32,7 +34,17 @@ pub struct Catalog {
     temporary: Mutex<BTreeMap<String, Arc<Entry>>>,
     /// By their names in lower case, and whether they give tables.
     functions: Mutex<BTreeMap<(String, bool), Arc<PythonFunction>>>,
+    sql_functions: Mutex<BTreeMap<String, Arc<SqlFunction>>>,
+    variables: Mutex<BTreeMap<String, Variable>>,
     shared: Arc<Mutex<Shared>>,
+}
+
+/// What `DECLARE` makes.
+#[derive(Clone)]
+pub(crate) struct Variable {
+    /// A literal.
+    pub value: TypedExpr,
+    pub default: Expr,
 }
 
 /// What all sessions of an application see.
@@ -71,6 +83,13 @@ impl fmt::Display for Identifier {
     }
 }
 
+fn replace<T>(map: &mut BTreeMap<String, T>, key: String, value: Option<T>) -> bool {
+    match value {
+        Some(value) => map.insert(key, value).is_some(),
+        None => map.remove(&key).is_some(),
+    }
+}
+
 impl Default for Catalog {
     fn default() -> Self {
         Self::new(None)
@@ -97,11 +116,14 @@ impl Catalog {
             current_database: Mutex::new(DEFAULT_DATABASE.to_owned()),
             temporary: Mutex::default(),
             functions: Mutex::default(),
+            sql_functions: Mutex::default(),
+            variables: Mutex::default(),
             shared,
         }
     }
 
     pub(crate) fn register_function(&self, function: Arc<PythonFunction>) {
+        self.sql_functions.lock().remove(&function.name.to_lowercase());
         self.functions.lock().insert((function.name.to_lowercase(), function.kind == Kind::Table), function);
     }
 
@@ -111,7 +133,27 @@ impl Catalog {
     }
 
     pub(crate) fn function_names(&self) -> Vec<String> {
-        self.functions.lock().keys().map(|(name, _)| name.clone()).collect()
+        let in_python: Vec<_> = self.functions.lock().keys().map(|(name, _)| name.clone()).collect();
+        self.sql_functions.lock().keys().cloned().chain(in_python).collect()
+    }
+
+    pub(crate) fn sql_function(&self, name: &str) -> Option<Arc<SqlFunction>> {
+        self.sql_functions.lock().get(name).cloned()
+    }
+
+    /// Defines or drops a function, and tells whether the session had one of that name, in any language.
+    pub(crate) fn set_sql_function(&self, name: String, function: Option<Arc<SqlFunction>>) -> bool {
+        let in_python = [false, true].map(|gives_table| self.functions.lock().remove(&(name.clone(), gives_table)));
+        replace(&mut self.sql_functions.lock(), name, function) || in_python.iter().any(Option::is_some)
+    }
+
+    pub(crate) fn variable(&self, key: &str) -> Option<Variable> {
+        self.variables.lock().get(key).cloned()
+    }
+
+    /// Defines or drops a variable, and tells whether there was one.
+    pub(crate) fn set_variable(&self, key: String, variable: Option<Variable>) -> bool {
+        replace(&mut self.variables.lock(), key, variable)
     }
 
     /// Where jobs run, such as those that infer a schema.

@@ -4,6 +4,7 @@ mod assignment;
 mod databases;
 mod insert;
 pub mod keys;
+mod routines;
 mod save;
 mod show;
 mod tables;

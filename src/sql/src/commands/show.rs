@@ -127,6 +127,12 @@ impl Command<'_> {
                 let names = self.functions(&database, system, user)?;
                 strings(["function"], names.iter().filter(|name| matches(name, &pattern)).map(|name| [&**name]))
             }
+            Show::Explain { query, is_extended } => {
+                strings(["plan"], [[&*crate::execution::explain(&self.analyze(&query)?.plan, is_extended)?]])
+            }
+            Show::Settings => {
+                strings(["key", "value"], self.conf.iter().map(|(key, value)| [key, redacted(key, value)]))
+            }
             Show::Columns { table } => strings(["col_name"], self.columns(&table)?.iter().map(|it| [&*it.name])),
             Show::Partitions { table, partition } => {
                 let (id, entry) = self.find(&table)?;

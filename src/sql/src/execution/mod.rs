@@ -90,21 +90,18 @@ pub(crate) fn fill_caches(sc: &SparkContext, conf: &SparkConf, plan: LogicalPlan
     cache::scan(plan, |input| distribute(sc, conf, &optimizer, input))
 }
 
-/// How a query would run, as text. Where rows move between tasks is decided later, from their true sizes.
-pub struct Explanation {
-    pub optimized: String,
-    pub physical: String,
-}
-
-/// Plans `plan` and runs nothing.
-pub fn explain(plan: &LogicalPlan) -> Result<Explanation> {
+/// How `plan` would run, and if `is_extended` its logical plans too. Where rows move between tasks is decided later,
+/// from their true sizes.
+pub fn explain(plan: &LogicalPlan, is_extended: bool) -> Result<String> {
     let optimizer = Optimizer::for_new_query();
     let optimized = optimizer.optimize(&recursion::outline(uncached(plan.clone(), |_| true)?)?)?;
     let physical = optimizer.physical_plan(&optimized)?;
-    Ok(Explanation {
-        optimized: optimized.display_indent().to_string(),
-        physical: displayable(physical.as_ref()).indent(false).to_string(),
-    })
+    let physical = format!("== Physical Plan ==\n{}", displayable(physical.as_ref()).indent(false));
+    if !is_extended {
+        return Ok(physical);
+    }
+    let (analyzed, optimized) = (plan.display_indent(), optimized.display_indent());
+    Ok(format!("== Analyzed Logical Plan ==\n{analyzed}\n\n== Optimized Logical Plan ==\n{optimized}\n\n{physical}"))
 }
 
 /// Runs all stages but the last.

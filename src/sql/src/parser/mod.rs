@@ -21,6 +21,7 @@ mod primary;
 mod query;
 mod reader;
 mod relation;
+mod routine;
 mod statement;
 mod substitution;
 mod tokens;

@@ -7,6 +7,7 @@ mod expr;
 mod grouping;
 mod hint;
 mod pivot;
+mod routine;
 mod statement;
 
 use std::collections::HashMap;
@@ -17,6 +18,7 @@ pub use grouping::GroupingSets;
 pub(crate) use grouping::too_many_keys;
 pub use hint::partitions;
 pub use pivot::{Pivot, Unpivot};
+pub use routine::{Definition, FunctionBody, SqlFunction};
 pub use statement::{
     Column, CreateTable, CreateView, Insert, Length, Name, PartitionSpec, Properties, Save, SaveMode, SaveTarget, Show,
     Statement, ViewBody, ViewKind,

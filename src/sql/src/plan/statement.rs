@@ -1,6 +1,6 @@
 //! Statements: queries, and the commands that SQL text and `DataFrameWriter` both come down to.
 
-use super::{Expr, Plan};
+use super::{Definition, Expr, Plan};
 use crate::types::StructField;
 
 /// The parts of a name, such as `sales.orders`.
@@ -66,6 +66,7 @@ pub enum Statement {
         if_exists: bool,
     },
     ClearCache,
+    Define(Definition),
     Show(Show),
 }
 
@@ -247,14 +248,45 @@ pub enum SaveMode {
 pub enum Show {
     Catalogs,
     CurrentDatabase,
-    Databases { pattern: Option<String> },
-    Tables { database: Name, pattern: Option<String>, only_views: bool },
-    Functions { database: Name, pattern: Option<String>, system: bool, user: bool },
-    Columns { table: Name },
-    Partitions { table: Name, partition: PartitionSpec },
-    Properties { table: Name, key: Option<String> },
+    Databases {
+        pattern: Option<String>,
+    },
+    Tables {
+        database: Name,
+        pattern: Option<String>,
+        only_views: bool,
+    },
+    Functions {
+        database: Name,
+        pattern: Option<String>,
+        system: bool,
+        user: bool,
+    },
+    Columns {
+        table: Name,
+    },
+    Partitions {
+        table: Name,
+        partition: PartitionSpec,
+    },
+    Properties {
+        table: Name,
+        key: Option<String>,
+    },
     DescribeDatabase(Name),
-    DescribeTable { table: Name, extended: bool },
-    DescribeColumn { table: Name, column: String },
+    DescribeTable {
+        table: Name,
+        extended: bool,
+    },
+    DescribeColumn {
+        table: Name,
+        column: String,
+    },
     DescribeQuery(Box<Plan>),
+    Explain {
+        query: Box<Plan>,
+        is_extended: bool,
+    },
+    /// `SET` by itself.
+    Settings,
 }

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use datafusion::arrow::array::{Array, ArrayRef, BooleanArray, RecordBatch, RecordBatchOptions};
-use datafusion::arrow::compute::{concat, partition};
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, BooleanArray, RecordBatch, RecordBatchOptions, UInt64Array};
+use datafusion::arrow::compute::{concat, partition, take};
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
 use datafusion::catalog::Session;
 use datafusion::common::tree_node::TreeNodeRecursion;
@@ -17,7 +17,9 @@ use datafusion::common::{DFSchema, DFSchemaRef};
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext;
-use datafusion::logical_expr::{Expr, Extension, LogicalPlan, UserDefinedLogicalNode, UserDefinedLogicalNodeCore};
+use datafusion::logical_expr::{
+    Expr, Extension, LogicalPlan, Projection, UserDefinedLogicalNode, UserDefinedLogicalNodeCore,
+};
 use datafusion::physical_expr::{EquivalenceProperties, Partitioning, PhysicalExprRef};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
@@ -27,9 +29,9 @@ use futures::stream::{BoxStream, Peekable};
 use futures::{StreamExt, TryStreamExt, future};
 use serde::{Deserialize, Serialize};
 
-use super::Definition;
 use super::pool::{Instance, Worker};
 use super::process::{Reply, out_of_turn};
+use super::{Definition, Kind};
 use crate::error::SqlError;
 use crate::execution::Task;
 use crate::types::{StructField, arrow_fields, convert};
@@ -42,7 +44,7 @@ struct Mapping(Definition, Vec<StructField>);
 
 /// Passes the rows of `input`, whose columns are the inputs of `definition`, through it. A group's must be adjacent.
 ///
-/// Only the input of an iterator or a window function has more columns. They are kept, ahead of its one output.
+/// Only the input of an iterator, a window or a lateral function has more columns. They are kept, ahead of its one output.
 pub(crate) fn map(input: LogicalPlan, definition: Definition, outputs: Vec<StructField>) -> Result<LogicalPlan> {
     let kept = input.schema().iter().skip(definition.inputs.len()).map(|(table, it)| (table.cloned(), Arc::clone(it)));
     let fields = kept.chain(arrow_fields(&outputs).iter().map(|field| (None, Arc::clone(field)))).collect();
@@ -50,6 +52,22 @@ pub(crate) fn map(input: LogicalPlan, definition: Definition, outputs: Vec<Struc
     Ok(LogicalPlan::Extension(Extension {
         node: Arc::new(Map { input, mapping: Mapping(definition, outputs), schema }),
     }))
+}
+
+/// If `plan` is a table function that takes a row at a time, the same on `input`. That ends in the arguments, and its
+/// other columns are repeated before each row that they lead to.
+pub(crate) fn lateral(plan: &LogicalPlan, input: LogicalPlan) -> Result<Option<LogicalPlan>> {
+    let LogicalPlan::Extension(extension) = plan else { return Ok(None) };
+    let found = extension.node.as_any().downcast_ref::<Map>().map(|it| it.mapping.clone());
+    let Some(Mapping(definition, outputs)) =
+        found.filter(|it| it.0.function.kind == Kind::Table && it.0.mark.is_none() && !it.0.is_lateral)
+    else {
+        return Ok(None);
+    };
+    let mut columns: Vec<_> = input.schema().columns().into_iter().map(Expr::Column).collect();
+    columns.rotate_right(definition.inputs.len());
+    let input = LogicalPlan::Projection(Projection::try_new(columns, Arc::new(input))?);
+    map(input, Definition { is_lateral: true, ..definition }, outputs).map(Some)
 }
 
 pub(super) fn is_map(plan: &LogicalPlan) -> bool {
@@ -199,6 +217,7 @@ impl ExecutionPlan for MapExec {
             schema: self.schema(),
             paused: None,
             kept: VecDeque::new(),
+            dropped_rows: 0,
             last_key: Vec::new(),
         };
         Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), futures::stream::try_unfold(run, Run::next))))
@@ -221,6 +240,8 @@ struct Run {
     paused: Option<(Worker, bool)>,
     /// For each batch that an iterator function has yet to answer, the columns that go past it.
     kept: VecDeque<Vec<ArrayRef>>,
+    /// In a lateral join, how many input rows came before those.
+    dropped_rows: u64,
     /// The keys of the last row so far.
     last_key: Vec<ArrayRef>,
 }
@@ -261,13 +282,35 @@ impl Run {
                 }
             }
         };
-        let kept = self.kept.pop_front().unwrap_or_default();
+        let kept = match batch.columns().last().filter(|_| self.instance.definition.is_lateral) {
+            Some(positions) => self.kept_at(positions.as_primitive())?,
+            None => self.kept.pop_front().unwrap_or_default(),
+        };
         let columns = kept.iter().chain(batch.columns()).zip(self.schema.fields());
         let columns = columns.map(|(column, field)| convert(column, field.data_type())).collect::<Result<_, _>>()?;
         let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
         let batch = RecordBatch::try_new_with_options(Arc::clone(&self.schema), columns, &rows)?;
         self.paused = Some((worker, takes_input));
         Ok(Some((batch, self)))
+    }
+
+    /// The kept columns of the input rows at `positions`, which are all in one batch.
+    fn kept_at(&mut self, positions: &UInt64Array) -> Result<Vec<ArrayRef>> {
+        if self.kept.front().is_some_and(|kept| positions.value(0) >= self.dropped_rows + kept[0].len() as u64) {
+            self.drop_kept();
+        }
+        let indices: UInt64Array = positions.unary(|position| position - self.dropped_rows);
+        Ok(self
+            .kept
+            .front()
+            .into_iter()
+            .flatten()
+            .map(|column| take(column, &indices, None))
+            .collect::<Result<_, _>>()?)
+    }
+
+    fn drop_kept(&mut self) {
+        self.dropped_rows += self.kept.pop_front().map_or(0, |kept| kept[0].len() as u64);
     }
 
     /// Sends the next batch, or says that there is none.
@@ -282,6 +325,10 @@ impl Run {
     /// The columns of `batch`, and if there are keys one more, which marks the first row of each group.
     fn columns(&mut self, batch: &RecordBatch) -> Result<Vec<ArrayRef>> {
         let (mut columns, keys) = (batch.columns().to_vec(), self.instance.definition.keys);
+        // The worker is at most one batch behind.
+        if self.instance.definition.is_lateral && self.kept.len() == 2 {
+            self.drop_kept();
+        }
         if columns.len() > self.instance.definition.inputs.len() {
             self.kept.push_back(columns.split_off(self.instance.definition.inputs.len()));
         }

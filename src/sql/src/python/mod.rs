@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::filters::KeepFilters;
 pub(crate) use self::iterators::extract_iterators;
-pub(crate) use self::map::{MapExec, MapPlanner, analyze, map};
+pub(crate) use self::map::{MapExec, MapPlanner, analyze, lateral, map};
 pub(crate) use self::scalar::{PREFIX, PythonUdf, is_called_in};
 use crate::types::{Details, SparkType, StructField, TimeZone};
 
@@ -103,6 +103,8 @@ pub(crate) struct Definition {
     pub(crate) inputs: Vec<String>,
     /// How many of the first `inputs` are the keys of groups.
     pub(crate) keys: usize,
+    /// Whether a table function says which input row each of its rows is for, so that the two can be joined.
+    pub(crate) is_lateral: bool,
     /// Which of the other `inputs` is the rows of a table function's table, or lies between the sides of a `cogroup`.
     pub(crate) mark: Option<usize>,
     /// Its columns, or the one that is its value.

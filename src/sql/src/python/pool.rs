@@ -104,7 +104,7 @@ impl Worker {
     }
 
     fn load(&mut self, Instance { definition, id }: &Instance, task: Option<&TaskContext>) -> Result<()> {
-        let Definition { function, inputs, keys, mark, outputs, analysis, zone, settings } = definition;
+        let Definition { function, inputs, keys, mark, is_lateral, outputs, analysis, zone, settings } = definition;
         for (name, content) in &function.files {
             if !self.files.contains(name) {
                 std::fs::write(self.process.folder().join(name), content)
@@ -122,6 +122,7 @@ impl Worker {
             "inputs": inputs,
             "keys": keys,
             "mark": mark,
+            "lateral": is_lateral,
             "outputs": json::write_schema(outputs),
             "zone": zone,
             "settings": settings,

@@ -277,12 +277,15 @@ class Table(Mapping):
     def compute(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         results = itertools.chain.from_iterable(itertools.chain.from_iterable(map(self.results, self.groups(batches))))
         while rows := list(itertools.islice(results, BATCH_ROWS)):
-            if set(map(type, rows)) != {tuple}:
-                rows = list(map(self.row, rows))
-            if (widths := set(map(len, rows))) != {len(self.outputs)}:
-                raise ValueError(f"`{self.header['name']}` has {len(self.outputs)} columns, and gave rows of {widths}.")
-            columns = [make(list(map(operator.itemgetter(at), rows))) for at, make in enumerate(self.makers)]
-            yield pa.record_batch(columns, self.outputs.names)
+            yield self.batch_of(rows)
+
+    def batch_of(self, rows: list[Any]) -> pa.RecordBatch:
+        if set(map(type, rows)) != {tuple}:
+            rows = list(map(self.row, rows))
+        if (widths := set(map(len, rows))) != {len(self.outputs)}:
+            raise ValueError(f"`{self.header['name']}` has {len(self.outputs)} columns, and gave rows of {widths}.")
+        columns = [make(list(map(operator.itemgetter(at), rows))) for at, make in enumerate(self.makers)]
+        return pa.record_batch(columns, self.outputs.names)
 
     def row(self, value: Any) -> Any:
         if isinstance(value, list | tuple):
@@ -316,6 +319,26 @@ class Table(Mapping):
             return
 
 
+class LateralTable(Table):
+    """The same, with a last column that says which input row each result is for."""
+
+    def compute(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        self.position = -1
+        results = ((row, self.position) for run in self.results(batches) for row in run)
+        for is_end, run in itertools.groupby(results, lambda result: result[0] is self):
+            while not is_end and (pairs := list(itertools.islice(run, BATCH_ROWS))):
+                positions = pa.array([position for _, position in pairs], pa.uint64())
+                yield self.batch_of([row for row, _ in pairs]).append_column("", positions)
+
+    def evaluate(self, call: Callable[..., Any], batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
+        """It yields itself after each batch, whose results must be sent before the next is asked for."""
+        for batch in batches:
+            for args in self.calls(batch):
+                self.position += 1
+                yield from call(*args) or ()
+            yield self
+
+
 class ArrowTable(Table):
     """The same, with an `eval` that takes whole columns and yields tables."""
 
@@ -341,4 +364,8 @@ KINDS = {"Iterator": Generator} | {
 
 def load(header: dict[str, Any], command: bytes, analysis: bytes) -> Function:
     kind = ArrowTable if (header["kind"], header["form"]) == ("Table", "Arrow") else KINDS[header["kind"]]
+    if header["lateral"]:
+        if kind is ArrowTable:
+            raise NotImplementedError("The native engine does not support an `arrow_udtf` in a lateral join yet.")
+        kind = LateralTable
     return kind(header, command, analysis)

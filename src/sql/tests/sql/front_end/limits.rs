@@ -37,13 +37,49 @@ fn deep_nesting_runs_and_is_accepted_up_to_the_limit() {
             nest(depth, "SELECT id + 1 AS id FROM (", "SELECT * FROM range(1)", ")"),
         ]
     };
-    // DataFusion's planning takes cubic time in an expression's depth, which is too slow here at the limit.
-    for query in queries(100) {
-        assert_eq!(rows(&session, &query), ["100"], "{query:.80}");
+    let depth = MAX_DEPTH - 5;
+    for query in queries(depth) {
+        assert_eq!(rows(&session, &query), [depth.to_string()], "{query:.80}");
     }
-    for query in queries(MAX_DEPTH - 5) {
-        assert!(session.sql(&query).is_ok(), "{query:.80}");
+}
+
+/// The optimizer is not shown an expression past a certain size, so each of these is on both sides of that.
+#[test]
+fn large_expressions_mean_what_small_ones_do() {
+    let session = session(PROCESSES, &[]);
+    for depth in [5, 70] {
+        let sum = nest(depth, "", "x", " + y");
+        let pairs = "(SELECT id AS x, nullif(id % 2, 3) AS y FROM range(4))";
+        let guarded = nest(depth, "CASE WHEN x = 0 THEN 0 ELSE ", "6 DIV x", " END");
+        for (query, answer) in [
+            (format!("SELECT sum({sum}) FROM {pairs}"), 6 + 2 * depth),
+            (format!("SELECT sum(x) FROM {pairs} JOIN range(3) ON id = x WHERE {sum} + id > {depth} AND x > 0"), 1),
+            (format!("SELECT sum({guarded}) FROM {pairs}"), 11),
+            (format!("SELECT max(transform(array(x), x -> {sum})[0]) FROM {pairs}"), 3 + depth),
+            (format!("SELECT {}", nest(depth, "", "size(array(now()))", " + 1")), 1 + depth),
+            (
+                format!(
+                    "SELECT sum(x) FROM {} WHERE y = 1",
+                    nest(depth, "(SELECT x + y AS x, y, 1 DIV 0 FROM ", pairs, ")")
+                ),
+                4 + 2 * depth,
+            ),
+        ] {
+            assert_eq!(rows(&session, &query), [answer.to_string()], "{query:.80}");
+        }
     }
+}
+
+#[test]
+fn a_table_of_two_thousand_columns_is_written_read_joined_and_aggregated() {
+    let (folder, session) = (tempfile::tempdir().unwrap(), session(PROCESSES, &[]));
+    let (path, columns) = (folder.path().display(), list(2000, ", ", |i| format!("id + {i} AS c{i}")));
+    session
+        .sql(&format!("INSERT OVERWRITE DIRECTORY '{path}' USING parquet SELECT {columns} FROM range(0, 4, 1, 1)"))
+        .unwrap();
+    let sums = list(2000, ", ", |i| format!("sum(c{i})"));
+    let query = format!("SELECT {sums} FROM parquet.`{path}` JOIN range(3) ON c0 = id WHERE c1999 > 1999");
+    assert_eq!(rows(&session, &query), [list(2000, ",", |i| (3 + 2 * i).to_string())]);
 }
 
 #[test]
@@ -62,10 +98,29 @@ fn what_is_past_a_limit_is_refused_and_does_not_overflow_the_stack() {
         format!("SELECT 1 FROM {}", nest(deep, "(", "range(1)", ")")),
         format!("SELECT 1 FROM {}", list(deep, ", ", |_| "range(1)".into())),
         list(deep, " EXCEPT ", |_| "SELECT 1".into()),
+        format!("SELECT {}", nest(deep, "- ", "a", "")),
+        format!("SELECT {}", nest(deep, "", "a", "[0].b:c")),
+        format!("SELECT {}", nest(deep, "a[", "0", "]")),
+        format!("SELECT {}", nest(deep, "x -> ", "x", "")),
+        format!("SELECT {}", nest(deep, "f(a => ", "1", ")")),
+        format!("SELECT {}", nest(deep, "f() OVER (ORDER BY ", "1", ")")),
+        format!("SELECT {}", nest(30, "(", "1", &format!("{})", " + 1".repeat(30)))),
+        format!("SELECT 1 GROUP BY {}", nest(deep, "GROUPING SETS (", "1", ")")),
+        format!("SELECT * FROM {}", nest(deep, "f(TABLE(FROM ", "t", "))")),
+        nest(deep, "", "FROM t", " LATERAL VIEW explode(a) e"),
+        nest(deep, "", "FROM t", " PIVOT (max(a) FOR b IN (1))"),
+        nest(deep, "", "FROM t", " |> WHERE true"),
+        nest(deep, "FROM t, LATERAL (", "SELECT 1", ")"),
+        nest(deep, "WITH RECURSIVE t AS (", "SELECT 1", ") TABLE t"),
+        nest(600, "SELECT /*+ h((", "SELECT 1", ")) */ 1"),
+        "SET spark.sql.variable.substitute=false; SET b=${b}; RESET spark.sql.variable.substitute; SELECT ${b}"
+            .to_owned(),
+        "CREATE TEMP FUNCTION f() RETURN 1; CREATE OR REPLACE TEMP FUNCTION f() RETURN f(); SELECT f()".to_owned(),
         // Each of these doubles at every level.
         format!("SELECT {} FROM range(1)", nest(60, "CASE ", "id", " WHEN 1 THEN 1 WHEN 2 THEN 2 END")),
         format!("SELECT {}", nest(60, "CAST(", "CAST(id AS STRING)", " LIKE ANY ('a%b', 'b%a') AS STRING)"))
             + " FROM range(1)",
+        nest(60, "SELECT f() OVER w, f() OVER w WINDOW w AS (ORDER BY (", "SELECT 1", "))"),
         format!("SELECT id AS a0, {} FROM range(1)", list(60, ", ", |i| format!("a{i} + a{i} AS a{}", i + 1))),
         format!(
             "WITH t0 AS (SELECT 1), {} TABLE t60",

@@ -63,10 +63,20 @@ fn a_misspelt_column_gets_the_nearest_suggestion_first() {
 }
 
 #[test]
+fn explain_shows_a_plan_and_runs_nothing() {
+    let session = session(THREADS, &[]);
+    let query = "WITH RECURSIVE r(n) AS (SELECT id FROM range(2) UNION ALL SELECT 1 DIV (n - n) FROM r) TABLE r";
+    let [plain, extended] = ["", "EXTENDED"].map(|mode| rows(&session, &format!("EXPLAIN {mode} {query}")).concat());
+    assert!(plain.starts_with("== Physical Plan ==") && plain.contains("Union"), "{plain}");
+    assert!(extended.contains("Recursion") && extended.ends_with(&plain), "{extended}");
+}
+
+#[test]
 fn set_does_not_show_credentials() {
     let session = session(THREADS, &[]);
     for key in ["spark.hadoop.fs.s3a.secret.key", "fs.s3a.access.key", "my.PASSWORD"] {
         assert_eq!(rows(&session, &format!("SET {key}=hunter2")), [format!("{key},*********(redacted)")]);
+        assert!(rows(&session, "SET").contains(&format!("{key},*********(redacted)")));
     }
 }
 
@@ -90,6 +100,9 @@ fn damaged_statements_give_errors_and_never_panics() {
          VALUES 1 , 2 r ( id ) USING ( id ) WHERE ( id , 1 ) NOT IN ( SELECT 1 , 2 ) OR EXISTS ( SELECT r . id )",
         "SELECT CASE id WHEN 1 THEN trim ( BOTH 'x' FROM 'y' ) END , - 1.5D :: DECIMAL ( 3 , 1 ) , INTERVAL - '1-2' \
          YEAR TO MONTH , sum ( id ) OVER ( ORDER BY id ROWS 1 PRECEDING ) FROM range ( 2 ) EXCEPT ALL TABLE v",
+        "WITH RECURSIVE r ( n ) AS ( SELECT 1 UNION ALL SELECT n + 1 FROM r ) FROM r , LATERAL explode ( array ( n ) ) e \
+         LATERAL VIEW OUTER stack ( 1 , n ) s AS z |> EXTEND rank ( ) OVER ( ORDER BY n ) |> SET z = 2 |> DROP col \
+         |> TABLESAMPLE ( 5 PERCENT ) |> AGGREGATE max ( z ) GROUP BY 1 |> SELECT /*+ COALESCE(1) */ * |> CLUSTER BY n",
         "SET a = é ; RESET a ; CREATE OR REPLACE TEMP VIEW v ( a COMMENT 'b' ) AS SELECT X'1F' ; DROP VIEW IF EXISTS v",
     ]
     .map(|statement| statement.split(' ').collect::<Vec<_>>());
