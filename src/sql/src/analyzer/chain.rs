@@ -8,7 +8,7 @@ use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, LogicalPlanBuilder, 
 use indexmap::IndexMap;
 
 use super::expr::{Clause, is_aggregate, is_window};
-use super::generator::is_generator;
+use super::generator::{is_generator, is_shared};
 use super::pipeline::Pipeline;
 use super::scope::{Attribute, Scope, quoted, unresolved_column};
 use super::select::{check_distinct, check_groupable, missing, not_grouped, sorted};
@@ -182,7 +182,11 @@ impl Analyzer<'_> {
     /// Computes `items`, which hold no aggregate, and makes each a plain column.
     pub(super) fn compute(&self, pipeline: &mut Pipeline, items: &mut [Attribute]) -> Result<()> {
         let needs_operator = |expr: &DfExpr| {
-            needs_join(expr) || is_window(expr) || is_generator(expr) || functions::TimeWindow::is(expr)
+            needs_join(expr)
+                || is_window(expr)
+                || is_generator(expr)
+                || is_shared(expr)
+                || functions::TimeWindow::is(expr)
         };
         if items.iter().any(|item| build::contains(&item.value.expr, needs_operator)) {
             pipeline.wrap(|plan| self.compute_operators(plan, &mut exprs_of(items), false))?;

@@ -17,6 +17,11 @@ pub(super) fn is_generator(expr: &DfExpr) -> bool {
     matches!(expr, DfExpr::Unnest(_))
 }
 
+/// Whether `expr` is a random value that later items of its select list use.
+pub(super) fn is_shared(expr: &DfExpr) -> bool {
+    matches!(expr, DfExpr::Alias(_))
+}
+
 /// The error for a call of the generator `name` that is not a whole item of a select list.
 pub(super) fn misplaced(name: &str, scope: Scope) -> SqlError {
     let (class, place) = match scope.precedence {
@@ -93,7 +98,7 @@ impl Analyzer<'_> {
         Ok(plan)
     }
 
-    /// Computes the subqueries, generators and window functions in `exprs`, which hold no aggregate.
+    /// Computes the subqueries, generators, window functions and shared values in `exprs`, which hold no aggregate.
     pub(super) fn compute_operators(
         &self,
         plan: LogicalPlan,
@@ -113,7 +118,17 @@ impl Analyzer<'_> {
             plan = self.compute_generators(plan, exprs)?;
         }
         let plan = self.compute_windows(plan, exprs)?;
-        self.compute_generators(plan, exprs)
+        let mut plan = self.compute_generators(plan, exprs)?;
+        let is_ready = |expr: &DfExpr| matches!(expr, DfExpr::Alias(mark) if !build::contains(&mark.expr, is_shared));
+        while let shared @ [_, ..] = &build::find(exprs.iter().map(|expr| &**expr), is_ready)?[..] {
+            plan = build::extend(plan, shared.to_vec())?;
+            let columns = build::columns(&plan).into_iter().rev();
+            let pairs: Vec<_> = shared.iter().rev().cloned().zip(columns).collect();
+            for expr in exprs.iter_mut() {
+                **expr = build::substitute(std::mem::take(*expr), &pairs)?;
+            }
+        }
+        Ok(plan)
     }
 
     pub(super) fn lateral_view(&mut self, view: &LateralView) -> Result<Relation> {

@@ -39,7 +39,7 @@ impl Analyzer<'_> {
 
     pub(super) fn sql_call(&mut self, function: &SqlFunction, call: &Function, scope: Scope) -> Result<Attribute> {
         let FunctionBody::Scalar(body, returns) = &function.body else {
-            return Err(SqlError::new("NOT_A_SCALAR_FUNCTION", format!("`{}` gives a table.", function.name)));
+            return Err(SqlError::new("UNRESOLVED_ROUTINE", format!("`{}` gives a table.", function.name)));
         };
         check_no_clauses(call)?;
         let (names, parameters) = self.parameters(function, &call.args, scope)?;
@@ -64,7 +64,10 @@ impl Analyzer<'_> {
 
     pub(super) fn sql_table(&mut self, function: &SqlFunction, args: &[Expr]) -> Result<Relation> {
         let FunctionBody::Table(query, declared) = &function.body else {
-            return Err(SqlError::new("NOT_A_TABLE_FUNCTION", format!("`{}` gives no table.", function.name)));
+            return Err(SqlError::new(
+                "UNRESOLVABLE_TABLE_VALUED_FUNCTION",
+                format!("`{}` gives no table.", function.name),
+            ));
         };
         let (_, parameters) = self.parameters(function, args, Scope::of(&[]))?;
         let mut relation = self.inside(function, parameters, |this| this.relation(query))?.visible();
@@ -83,7 +86,7 @@ impl Analyzer<'_> {
     fn parameters(&mut self, function: &SqlFunction, args: &[Expr], scope: Scope) -> Result<(String, Vec<Attribute>)> {
         let declared: Vec<_> =
             function.parameters.iter().map(|(field, default)| (&*field.name, default.clone())).collect();
-        let (mut names, mut parameters) = (Vec::new(), Vec::new());
+        let (mut names, mut parameters, given) = (Vec::new(), Vec::new(), args.len());
         let args = self.arrange_arguments(&function.name, args, &declared).map_err(|error| match error {
             SqlError::Spark { class, message }
                 if class == "REQUIRED_PARAMETER_NOT_FOUND"
@@ -104,7 +107,7 @@ impl Analyzer<'_> {
             parameters.push(Attribute { qualifier, ..Attribute::new(&field.name, TypedExpr::new(expr, data_type)) });
             names.push(name);
         }
-        Ok((names.join(", "), parameters))
+        Ok((names[..given].join(", "), parameters))
     }
 
     /// Resolves a part of `function`, which sees no name of its caller's, and has `outer` around it.

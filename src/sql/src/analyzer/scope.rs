@@ -182,10 +182,6 @@ impl Analyzer<'_> {
             }
             _ => error,
         })?;
-        // The alias is written out, which would give each use a value of its own.
-        if item.as_ref().is_some_and(|item| item.value.expr.is_volatile()) {
-            return Err(SqlError::unsupported("a lateral column alias of a random value"));
-        }
         // A generator's columns are in the list's input.
         Ok(item.map(|item| match build::contains(&item.value.expr, super::generator::is_generator) {
             true => item,

@@ -3,6 +3,7 @@
 //! All are first resolved to expressions over the input, with aliases written out. Aggregates, subqueries and window
 //! functions are then taken out of them, one kind after another, into the operators that compute them.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use datafusion::common::Column;
@@ -155,6 +156,8 @@ impl Analyzer<'_> {
                 (expr, Some(alias)) => {
                     // Through its alias, a literal is like any other value of its type.
                     let TypedExpr { expr, data_type, details, .. } = self.expr(expr, scope)?.value;
+                    // Written out, a random value would differ at each use. So it is marked, to be computed once.
+                    let expr = if expr.is_volatile() { build::named(expr, &self.fresh(alias)) } else { expr };
                     let item = Attribute::new(alias, TypedExpr::new(expr, data_type).with(details));
                     aliases.push(item.clone());
                     resolved.push(item);
@@ -167,6 +170,20 @@ impl Analyzer<'_> {
                     resolved.push(Attribute::new(name, self.expr(expr, scope)?.value));
                 }
                 (expr, None) => resolved.extend(self.exprs(std::slice::from_ref(expr), scope)?),
+            }
+        }
+        let mut uses = HashMap::<String, usize>::new();
+        for item in &resolved {
+            build::contains(&item.value.expr, |expr| {
+                if let DfExpr::Alias(mark) = expr {
+                    *uses.entry(mark.name.clone()).or_default() += 1;
+                }
+                false
+            });
+        }
+        for Attribute { value, .. } in &mut resolved {
+            if matches!(&value.expr, DfExpr::Alias(mark) if uses[&mark.name] == 1) {
+                value.expr = std::mem::take(&mut value.expr).unalias();
             }
         }
         Ok(resolved)

@@ -47,13 +47,13 @@ pub(super) fn seal(plan: LogicalPlan) -> Result<LogicalPlan> {
 
 /// The inverse of [`seal`], but for its cuts.
 pub(super) fn unseal(plan: LogicalPlan) -> Result<LogicalPlan> {
-    let is_sealed = |expr: &Expr| matches!(expr, Expr::ScalarFunction(call) if call.func.inner().is::<Sealed>());
-    let open = |expr: Expr| match expr {
-        Expr::ScalarFunction(call) if let Some(sealed) = call.func.inner().downcast_ref::<Sealed>() => {
+    let is_sealed = |expr: &Expr| Sealed::of(expr).is_some();
+    let open = |expr: Expr| match (Sealed::of(&expr).map(|sealed| sealed.body.clone()), expr) {
+        (Some(body), Expr::ScalarFunction(call)) => {
             let mut args = call.args.into_iter();
-            map_operands(sealed.body.clone(), |operand| Ok(args.next().unwrap_or(operand))).map(Transformed::yes)
+            map_operands(body, |operand| Ok(args.next().unwrap_or(operand))).map(Transformed::yes)
         }
-        expr => Ok(Transformed::no(expr)),
+        (_, expr) => Ok(Transformed::no(expr)),
     };
     let opened = plan.transform_up(|node| {
         let found = node.apply_expressions(|expr| {
@@ -175,6 +175,12 @@ struct Sealed {
     body: Expr,
     data_type: DataType,
     signature: Signature,
+}
+
+impl Sealed {
+    fn of(expr: &Expr) -> Option<&Self> {
+        if let Expr::ScalarFunction(call) = expr { call.func.inner().downcast_ref() } else { None }
+    }
 }
 
 impl ScalarUDFImpl for Sealed {

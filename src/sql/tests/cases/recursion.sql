@@ -23,9 +23,10 @@ WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT max(n) FROM r) TABLE r;
 WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT id FROM staff LEFT JOIN r ON n = boss) TABLE r;
 WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT row_number() OVER (ORDER BY n) FROM r) TABLE r;
 
--- Every use of a table sees the same random values.
+-- Every use of a table, or of an alias, sees the same random values.
 WITH w AS (SELECT id, rand() AS x FROM range(20)) SELECT count(*) FROM w a JOIN (SELECT * FROM w WHERE id >= 5) b USING (id, x);
 WITH w AS (SELECT id, rand() AS x FROM range(20)), v AS (SELECT * FROM w) SELECT count(*) FROM v WHERE x IN (SELECT x FROM v WHERE id > 9);
+SELECT count(*) FROM (SELECT rand() AS a, CASE WHEN id % 2 = 0 THEN a END AS b, a + rand() AS c, c AS d FROM range(20)) WHERE a = b AND c = d;
 SELECT id, (WITH w AS (SELECT * FROM staff WHERE boss = s.id) SELECT count(*) FROM w) AS reports FROM staff s;
 
 --set spark.sql.cteRecursionLevelLimit=2
