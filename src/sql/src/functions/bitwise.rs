@@ -8,11 +8,14 @@ use super::args::{Args, Integral, with_integral};
 use super::arithmetic::operand_type;
 use super::call::Call;
 use super::function::{Function, fill, join_names};
-use super::signature::{ANY, INT, INTEGRAL, Param, Takes};
+use super::signature::{ANY, BIGINT, INT, INTEGRAL, Param, Takes, unexpected_type};
 use crate::error::{Result, SqlError};
 use crate::types::SparkType;
 
 const INT_OR_BIGINT: Param = &[Takes::Int, Takes::Bigint];
+
+/// How many numbers share a bitmap.
+const BITMAP_BITS: i64 = 32_768;
 
 pub(super) fn functions() -> Vec<Function> {
     let shifter = |names, kernel| {
@@ -54,6 +57,26 @@ pub(super) fn functions() -> Vec<Function> {
             ))
         })
         .can_fail(),
+        Function::simple(&["bitmap_bucket_number"], &[BIGINT], SparkType::Long, |args| {
+            args.total(|value: i64| if value > 0 { (value - 1) / BITMAP_BITS + 1 } else { value / BITMAP_BITS })
+        }),
+        Function::simple(&["bitmap_bit_position"], &[BIGINT], SparkType::Long, |args| {
+            args.total(|value: i64| if value > 0 { value - 1 } else { value.wrapping_neg() } % BITMAP_BITS)
+        }),
+        Function::scalar(&["bitmap_count"], &[ANY], |call| match call.arg_type(0) {
+            SparkType::Binary => call.returning(SparkType::Long),
+            other => Err(unexpected_type(call.name(), 0, "binary", other)),
+        })
+        .kernel(|args| {
+            args.map(|bitmap: &[u8]| {
+                let (words, rest) = bitmap.as_chunks();
+                let words = words.iter().map(|word| u64::from_ne_bytes(*word));
+                words
+                    .chain(rest.iter().map(|byte| (*byte).into()))
+                    .map(|word| i64::from(word.count_ones()))
+                    .sum::<i64>()
+            })
+        }),
     ]
 }
 

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use datafusion::arrow::datatypes::{Field, FieldRef};
-use datafusion::common::internal_err;
 use datafusion::error::Result as DataFusionResult;
 use datafusion::logical_expr::expr::WindowFunction;
 use datafusion::logical_expr::function::{PartitionEvaluatorArgs, WindowUDFFieldArgs};
@@ -91,9 +90,15 @@ impl WindowUDFImpl for WindowCall {
     }
 
     fn partition_evaluator(&self, _: PartitionEvaluatorArgs) -> DataFusionResult<Box<dyn PartitionEvaluator>> {
-        internal_err!("{} runs only in our own operator", self.name)
+        Ok(Box::new(Unused))
     }
 }
+
+/// DataFusion asks for an evaluator while it plans. Only our own operator runs the call.
+#[derive(Debug)]
+struct Unused;
+
+impl PartitionEvaluator for Unused {}
 
 /// Appends what [`decode_udwf`] needs to make `udwf` again.
 pub fn encode_udwf(udwf: &WindowUDF, out: &mut Vec<u8>) -> DataFusionResult<()> {
