@@ -43,15 +43,16 @@ def readable(kind: Any) -> Any:
     """`kind` with integers for its intervals of months, which PyArrow has no arrays for."""
     if kind.id == pa.lib.Type_INTERVAL_MONTHS:
         return pa.int32()
-    fields = [kind.field(index).with_type(readable(kind.field(index).type)) for index in range(kind.num_fields)]
+    fields = [pa.field(it.name, readable(it.type)) for it in map(kind.field, range(kind.num_fields))]
     if pa.types.is_map(kind):
-        return pa.map_(*fields[0].type)
+        return pa.map_(*(it.type for it in fields[0].type))
     return pa.struct(fields) if pa.types.is_struct(kind) else pa.list_(*fields) if fields else kind
 
 
 def rows(stream: bytes) -> list[list[Any]]:
     batches = [batch.to_struct_array() for batch in pa.ipc.open_stream(stream)]
-    return [plain(row) for batch in batches for row in batch.view(readable(batch.type))]
+    batches = [it.view(readable(it.type)) if "month_interval" in str(it.type) else it for it in batches]
+    return [plain(row) for batch in batches for row in batch]
 
 
 class Firesteel(ExitStack):
