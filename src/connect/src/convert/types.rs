@@ -87,7 +87,7 @@ fn nested(data_type: &DataType, depth: usize) -> Result<Described> {
         }
         Kind::Udt(_) => return Err(SqlError::unsupported("user-defined types")),
         Kind::Variant(_) => SparkType::Variant,
-        Kind::Time(_) => return Err(SqlError::unsupported("the type TIME")),
+        Kind::Time(_) => return Err(firesteel_sql::types::no_time_type()),
         Kind::Geometry(_) | Kind::Geography(_) => return Err(SqlError::unsupported("spatial types")),
         Kind::TimestampNtzNanos(_) | Kind::TimestampLtzNanos(_) => {
             return Err(SqlError::unsupported("timestamps in nanoseconds"));

@@ -28,7 +28,7 @@ type Arrange<'a> = &'a dyn Fn(LogicalPlan, Vec<SortExpr>) -> LogicalPlan;
 impl Analyzer<'_> {
     pub(super) fn select(&mut self, select: &Select, order: &[SortOrder], arrange: Arrange) -> Result<Relation> {
         let Relation { mut plan, columns: mut input } = self.relation(&select.input)?;
-        self.expose_time_window(select, &mut input);
+        self.expose_time_window(select, &mut input)?;
         let names = Names::of(&input);
         let indexed = Scope { names: Some(&names), ..Scope::of(&input) };
         let mut items = self.select_list(&select.items, indexed)?;

@@ -45,7 +45,7 @@ impl Analyzer<'_> {
     }
 
     /// Lets the rest of `select` name the column that a time window among its keys or its items adds to `input`.
-    pub(super) fn expose_time_window(&mut self, select: &Select, input: &mut Vec<Attribute>) {
+    pub(super) fn expose_time_window(&mut self, select: &Select, input: &mut Vec<Attribute>) -> Result<()> {
         let keys = match &select.group_by {
             Some(GroupBy::Keys(keys) | GroupBy::Sets(keys, _)) => &keys[..],
             _ => &[],
@@ -53,12 +53,17 @@ impl Analyzer<'_> {
         let window = keys.iter().chain(select.items.iter().map(|item| &item.expr)).find(
             |expr| matches!(expr, Expr::Function(call) if matches!(call.name.as_str(), "window" | "session_window")),
         );
-        // An error comes up again in its own clause.
-        if let Some(Ok(window)) = window.map(|window| self.expr(window, Scope::of(input)))
-            && !input.iter().any(|column| self.conf.same_name(&column.name, &window.name))
-        {
-            input.push(Attribute { hidden: true, ..window });
+        match window.map(|window| self.expr(window, Scope::of(input))) {
+            // It may use an alias from the select list, which is not resolved yet.
+            Some(Err(error)) if !error.class().is_some_and(|class| class.starts_with("UNRESOLVED_COLUMN")) => {
+                return Err(error);
+            }
+            Some(Ok(window)) if !input.iter().any(|column| self.conf.same_name(&column.name, &window.name)) => {
+                input.push(Attribute { hidden: true, ..window });
+            }
+            _ => {}
         }
+        Ok(())
     }
 
     /// Gives each row of `plan` its time window, or repeats it for each, if `keys` or `exprs` call for one.

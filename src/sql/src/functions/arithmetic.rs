@@ -9,7 +9,7 @@ use super::call::Call;
 use super::datetime::operators as datetime;
 use super::function::Function;
 use super::signature::{ANY, NUMERIC_OR_INTERVAL, mismatch};
-use super::udf::{Binding, Mode};
+use super::udf::{self, Binding, Mode};
 use super::{TypedExpr, decimal_arithmetic as decimals};
 use crate::error::{Result, SqlError};
 use crate::types::Details;
@@ -30,11 +30,11 @@ pub(super) fn functions() -> Vec<Function> {
         binary(&["%"], rest, |args| remainder(args, false)).written("({} % {})").nullable(),
         binary(&["pmod"], rest, |args| remainder(args, true)).nullable(),
         attempt(&["mod"], |call| call.forward("%")),
-        attempt(&["try_add"], |call| call.trying().forward("+")),
-        attempt(&["try_subtract"], |call| call.trying().forward("-")),
-        attempt(&["try_multiply"], |call| call.trying().forward("*")),
-        attempt(&["try_divide"], |call| call.trying().forward("/")),
-        attempt(&["try_mod"], |call| call.trying().forward("%")),
+        attempt(&["try_add"], |call| tried(call, "+")),
+        attempt(&["try_subtract"], |call| tried(call, "-")),
+        attempt(&["try_multiply"], |call| tried(call, "*")),
+        attempt(&["try_divide"], |call| tried(call, "/")),
+        attempt(&["try_mod"], |call| tried(call, "%")),
         Function::scalar(&["unary-"], &[ANY], |call| signed(call)?.returning_same())
             .kernel(|args| change_sign(args, false))
             .can_fail()
@@ -45,6 +45,16 @@ pub(super) fn functions() -> Vec<Function> {
             .kernel(|args| change_sign(args, true))
             .can_fail(),
     ]
+}
+
+/// Unless both operands are numbers, Spark catches their errors too.
+fn tried(mut call: Call, operator: &str) -> Result<TypedExpr> {
+    if !call.args.iter().all(|operand| operand.data_type.is_numeric()) {
+        for operand in &mut call.args {
+            operand.expr = udf::without_errors(std::mem::take(&mut operand.expr))?;
+        }
+    }
+    call.trying().forward(operator)
 }
 
 /// A number may be divided by zero, and without ANSI mode a decimal may overflow.
@@ -234,11 +244,11 @@ fn integral_divide(args: &Args) -> Result<ArrayRef> {
         return decimals::integral_divide(args);
     }
     with_integral!(args.types[0], T => args.binary(
-        |a: T, b: T| a.widen().checked_div(b.widen()),
+        |a: T, b: T| a.checked_div(b).map(T::widen),
         |a, b| match args.mode {
             _ if b == 0 => args.fail(divide_by_zero),
-            Mode::Legacy => Ok(Some(a.widen())),
-            _ => args.fail(|| overflow(args)),
+            Mode::Ansi | Mode::Try if args.types[0] == Long => args.fail(|| overflow(args)),
+            _ => Ok(Some(a.widen())),
         },
     ))
 }

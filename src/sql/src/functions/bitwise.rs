@@ -49,7 +49,7 @@ pub(super) fn functions() -> Vec<Function> {
         }),
         Function::simple(&["bit_get", "getbit"], &[INTEGRAL, INT], SparkType::Byte, |args| {
             with_integral!(args.types[0], T => args.binary(
-                |value: T, at: i32| (0..T::BITS as i32).contains(&at).then(|| (value >> at) as i8 & 1),
+                |value: T, at: i32| (0..T::BITS as i32).contains(&at).then(|| (value.widen() >> at) as i8 & 1),
                 |_, at| {
                     let message = format!("A {} has no bit at the position {at}.", args.types[0].sql());
                     Err(SqlError::new("INVALID_PARAMETER_VALUE.BIT_POSITION_RANGE", message))

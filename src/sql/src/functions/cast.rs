@@ -63,13 +63,16 @@ pub fn coerce(value: TypedExpr, target: &SparkType, conf: &SqlConf) -> Result<Ty
 
 fn details_after(details: &Details, source: &SparkType, target: &SparkType) -> Details {
     let whole = Details::new(details.not_null && !may_give_null(source, target));
-    let parts = parts(source, target).into_iter().enumerate();
-    match target.is_nested() {
-        true if *source != Null => {
-            whole.with_parts(parts.map(|(at, (from, to))| details_after(&details.part(at), from, to)))
+    // A NULL has no parts, and so none that is NULL.
+    let part = |at, from, to| {
+        if *source == Null {
+            details_after(&Details::new(true), &Null, to)
+        } else {
+            details_after(&details.part(at), from, to)
         }
-        _ => whole,
-    }
+    };
+    let parts = parts(if *source == Null { target } else { source }, target).into_iter().enumerate();
+    if target.is_nested() { whole.with_parts(parts.map(|(at, (from, to))| part(at, from, to))) } else { whole }
 }
 
 /// The types of the matching parts of two arrays, maps or structs.

@@ -9,7 +9,7 @@ use datafusion::arrow::compute::kernels::cmp;
 use datafusion::arrow::compute::kernels::zip::zip;
 use datafusion::arrow::compute::{SortOptions, interleave};
 use datafusion::arrow::datatypes::DataType;
-use datafusion::logical_expr::{Case, Expr};
+use datafusion::logical_expr::{Case, Expr, lit};
 
 use super::args::{Args, Native, natives, primitive_array};
 use super::call::{Call, different_types, unify};
@@ -32,7 +32,10 @@ pub(super) fn functions() -> Vec<Function> {
                 call.coerce(0, &SparkType::Boolean)?;
             }
             let [condition, yes, no] = call.take()?;
-            case(vec![(condition, yes)], Some(no), call.conf)
+            let may_be_null = !yes.details.not_null || !no.details.not_null;
+            let mut chosen = case(vec![(condition, yes)], Some(no), call.conf)?;
+            chosen.details.not_null &= !may_be_null;
+            Ok(chosen)
         })
         .written("(IF({}, {}, {}))"),
         Function::scalar(&["coalesce"], &[ANY], coalesce)
@@ -80,7 +83,10 @@ pub fn case(branches: Vec<(TypedExpr, TypedExpr)>, otherwise: Option<TypedExpr>,
     let conditions: Vec<_> = conditions.into_iter().enumerate().map(condition).collect::<Result<_>>()?;
     let details =
         values.iter().map(|value| value.details.clone()).reduce(|all, next| all.or(&next)).unwrap_or_default();
-    let details = details.derived(details.not_null && values.len() > conditions.len());
+    // Nothing after a literal TRUE is reached.
+    let last = conditions.iter().position(|condition| *condition == lit(true)).unwrap_or(conditions.len());
+    let details =
+        details.derived(values.get(..=last).is_some_and(|reached| reached.iter().all(|value| value.details.not_null)));
     let mut values = values.into_iter().map(|value| value.expr);
     let branches = conditions.into_iter().zip(values.by_ref()).collect();
     Ok(TypedExpr::new(case_expr(branches, values.next()), result).with(details))

@@ -153,9 +153,7 @@ pub fn change_sign(args: &Args, absolute: bool) -> Result<ArrayRef> {
             return Some(changed(a));
         }
         let unit = pow10(decimal::digits(a) - KEPT);
-        let nearest = decimal::divide_half_up(a, unit);
-        let odd_tie = i128::from((a % unit).abs() * 2 == unit) * (nearest % 2);
-        fit((odd_tie - nearest).wrapping_mul(unit), precision)
+        fit(-decimal::divide_half_even(a, unit) * unit, precision)
     };
     let overflow = |a| {
         let what = format!("{} in {KEPT} digits does not fit in {}.", decimal::display(a, scale), args.result.sql());

@@ -56,6 +56,13 @@ pub fn lookup(name: &str) -> Result<&'static Function> {
     let lower = name.to_ascii_lowercase();
     match BY_NAME.get(lower.as_str()) {
         Some(function) if !function.is_internal => Ok(function),
+        _ if matches!(
+            lower.as_str(),
+            "time" | "make_time" | "to_time" | "try_to_time" | "time_diff" | "time_trunc"
+        ) =>
+        {
+            Err(crate::types::no_time_type())
+        }
         _ if SPARK_NAMES.split_whitespace().any(|known| known == lower) => {
             Err(SqlError::unsupported(format!("the function `{lower}`")))
         }

@@ -6,8 +6,11 @@ use std::sync::Arc;
 
 use datafusion::arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
+use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::error::Result as DataFusionResult;
-use datafusion::logical_expr::{ColumnarValue, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility};
+use datafusion::logical_expr::{
+    ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
+};
 
 use super::args::Args;
 use super::function::Function;
@@ -170,6 +173,20 @@ pub(crate) fn name_of(udf: &ScalarUDF) -> Option<&'static str> {
 /// What `udf` was made from, if it is one of ours.
 pub(super) fn binding_of(udf: &ScalarUDF) -> Option<&Binding> {
     udf.inner().downcast_ref::<Udf>().map(|udf| &*udf.binding)
+}
+
+/// `expr`, in which our functions give NULL in place of the errors of ANSI mode.
+pub(super) fn without_errors(expr: Expr) -> Result<Expr> {
+    let tried = expr.transform_up(|expr| match &expr {
+        Expr::ScalarFunction(call)
+            if let Some(binding) =
+                binding_of(&call.func).filter(|it| it.function.can_fail && it.mode == Mode::Ansi) =>
+        {
+            Ok(Transformed::yes(Binding { mode: Mode::Try, ..binding.clone() }.into_udf().call(call.args.clone())))
+        }
+        _ => Ok(Transformed::no(expr)),
+    })?;
+    Ok(tried.data)
 }
 
 /// Whether `udf` is one of ours that may raise an error.

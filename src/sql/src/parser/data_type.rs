@@ -155,7 +155,8 @@ pub(super) fn data_type(data_type: DataType) -> Result<SparkType> {
             return Err(SqlError::new(format!("INCOMPLETE_TYPE_DEFINITION.{name}"), message));
         }
         ("VARIANT", []) => SparkType::Variant,
-        ("TIME" | "GEOMETRY" | "GEOGRAPHY", _) => {
+        ("TIME", _) => return Err(crate::types::no_time_type()),
+        ("GEOMETRY" | "GEOGRAPHY", _) => {
             return Err(SqlError::unsupported(format!("the type {name}")));
         }
         _ => return Err(unknown),

@@ -101,8 +101,8 @@ fn generate(magnitude: f64, is_float: bool) -> (u64, i32) {
     // Java computes in the narrowest type that it thinks will do, and its sums may wrap around there.
     match (odd.ilog2() + 1 + value + bits_of(below)).max(place + 1 + bits_of(above + 1)) {
         ..32 => fraction.digits::<i128>(Some(|sum| (sum as i32).into())),
-        ..64 => fraction.digits::<i128>(Some(|sum| (sum as i64).into())),
-        ..112 => fraction.digits::<i128>(None),
+        32..64 => fraction.digits::<i128>(Some(|sum| (sum as i64).into())),
+        64..112 => fraction.digits::<i128>(None),
         _ => fraction.digits::<BigInt>(None),
     }
 }

@@ -269,6 +269,11 @@ impl SparkType {
     }
 }
 
+/// Spark 4.1 has the type `TIME`, but keeps it switched off.
+pub fn no_time_type() -> SqlError {
+    SqlError::new("UNSUPPORTED_TIME_TYPE", "The type TIME is switched off.")
+}
+
 /// The Arrow fields of a struct.
 pub(crate) fn arrow_fields(fields: &[StructField]) -> Fields {
     fields.iter().map(|field| Field::new(&field.name, field.data_type.to_arrow(), true)).collect()

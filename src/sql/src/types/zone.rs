@@ -1,12 +1,13 @@
 //! Time zones, named as Java names them.
 
+use std::collections::HashMap;
 use std::fmt::{self, Write};
 use std::str::FromStr;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::{LazyLock, OnceLock};
 
 use chrono::{DateTime, Offset, TimeZone as _};
-use chrono_tz::{OffsetComponents, OffsetName, TZ_VARIANTS, Tz, TzOffset};
+use chrono_tz::{OffsetComponents, TZ_VARIANTS, Tz, TzOffset};
 use serde::{Deserialize, Serialize};
 
 use super::calendar::{self, Civil, MICROS_PER_DAY, MICROS_PER_SECOND};
@@ -28,6 +29,15 @@ const SHORT_IDS: &str = "ACT=Australia/Darwin AET=Australia/Sydney AGT=America/A
     IST=Asia/Kolkata JST=Asia/Tokyo MIT=Pacific/Apia NET=Asia/Yerevan NST=Pacific/Auckland PLT=Asia/Karachi \
     PNT=America/Phoenix PRT=America/Puerto_Rico PST=America/Los_Angeles SST=Pacific/Guadalcanal \
     VST=Asia/Ho_Chi_Minh EST=-05:00 MST=-07:00 HST=-10:00";
+
+/// The short and the full name that Java 17 gives each region in US English, and then those of any summer time.
+static NAMES: LazyLock<HashMap<Tz, Vec<&str>>> = LazyLock::new(|| {
+    let lines = include_str!("zone_names.txt").lines().filter_map(|line| line.split_once('|'));
+    let named = |(regions, names): (&'static str, &'static str)| {
+        regions.split(' ').filter_map(move |region| Some((region.parse().ok()?, names.split('|').collect())))
+    };
+    lines.flat_map(named).collect()
+});
 
 /// chrono-tz lists transitions up to this year. Java applies the last rule for ever.
 const LAST_LISTED_YEAR: i64 = 2099;
@@ -68,20 +78,23 @@ impl TimeZone {
         i64::from(seconds) * MICROS_PER_SECOND
     }
 
-    /// Appends the short name, such as `CEST`, unless Java has one that the time zone database lacks. Java uses a
-    /// region's present names for all its past.
-    pub(crate) fn write_name(self, out: &mut String, instant: i64) -> Option<()> {
-        const JANUARY_AND_JULY: [i64; 2] = [1_736_000_000_000_000, 1_752_000_000_000_000];
-        let Self::Region(region) = self else { return write!(out, "{self}").ok() };
-        let (then, present) = (region_rule(region, instant), JANUARY_AND_JULY.map(|now| region_rule(region, now)));
-        let is_summer = |rule: &TzOffset| !rule.dst_offset().is_zero();
-        let has_other_names = present.iter().any(|rule| rule.dst_offset().num_seconds() < 0)
-            || matches!(
-                region,
-                Tz::Africa__Windhoek | Tz::America__Adak | Tz::America__Atka | Tz::US__Aleutian | Tz::Pacific__Johnston
-            );
-        let name = present.iter().find(|rule| is_summer(rule) == is_summer(&then)).unwrap_or(&then).abbreviation();
-        name.filter(|_| !has_other_names).map(|name| out.push_str(name))
+    /// Appends the name at `instant`, such as `CEST` or in `full` `Central European Summer Time`, if we have it.
+    pub(crate) fn write_name(self, out: &mut String, instant: i64, full: bool) -> Option<()> {
+        let region = match self {
+            Self::UTC => Tz::UTC,
+            Self::Fixed(_) => return write!(out, "{self}").ok(),
+            Self::Region(region) => region,
+        };
+        let rule = region_rule(region, instant);
+        let is_summer = match region {
+            // The database counts their summer time as the standard, and Java does not.
+            Tz::Europe__Dublin | Tz::Eire | Tz::Africa__Casablanca | Tz::Africa__El_Aaiun => {
+                rule.fix().local_minus_utc() > 0
+            }
+            _ => rule.dst_offset().num_seconds() > 0,
+        };
+        let pairs = NAMES.get(&region)?.chunks(2);
+        pairs.take(1 + usize::from(is_summer)).next_back().map(|pair| out.push_str(pair[usize::from(full)]))
     }
 
     /// The wall-clock time at `instant`, unless it overflows.

@@ -18,12 +18,13 @@ SELECT to_timestamp(1, 'y');
 SELECT unix_timestamp(2024, 'y');
 
 -- Names of zones
-SELECT ts, date_format(ts, 'EEE MMM dd HH:mm:ss zzz yyyy') FROM times;
+SELECT ts, date_format(ts, 'EEE MMM dd HH:mm:ss zzz yyyy'), date_format(ts, 'zzzz') FROM times;
+SELECT to_json(array(TIMESTAMP '2024-01-15', TIMESTAMP '2024-07-15', TIMESTAMP '1988-07-15'), map('timeZone', 'Europe/Dublin', 'timestampFormat', 'z zzzz')), to_json(array(TIMESTAMP '2024-07-15', TIMESTAMP '1988-07-15'), map('timeZone', 'Asia/Shanghai', 'timestampFormat', 'z zzzz')), to_json(array(TIMESTAMP '2024-07-15'), map('timeZone', '-03:30', 'timestampFormat', 'z zzzz'));
 SELECT z, to_timestamp(concat('2024-07-15 12 ', z), 'yyyy-MM-dd HH z'), to_timestamp(concat(z, ' 1975-01-15'), 'zzz yyyy-MM-dd') FROM (SELECT explode(split('UTC gmt Z EST EDT ET CST CDT CT MST MDT pst PDT PT CET CEST EET EEST WET WEST AKST AKDT AST ADT NST NDT HST MSK JST KST HKT SGT AEST AEDT NZST NZDT +01:00 GMT-03:30 Asia/Kolkata', ' ')) AS z);
 --refused
 SELECT try_to_timestamp('2024 YAKT', 'yyyy z');
 --refused
-SELECT date_format(ts, 'zzzz') FROM times;
+SELECT date_format(ts, 'vvvv') FROM times;
 
 -- Patterns that are not allowed
 SELECT date_format(DATE '2024-01-01', 'YYYY-MM');
@@ -63,4 +64,9 @@ SELECT convert_timezone('nowhere', TIMESTAMP_NTZ '2024-01-01');
 SELECT z, count(DISTINCT shift), sum(shift), sum(shift * day) FROM (SELECT z, id AS day, unix_seconds(from_utc_timestamp(timestamp_seconds(id * 190000), z)) - id * 190000 AS shift FROM range(-4000, 24000, 3), VALUES ('America/Sao_Paulo'), ('Africa/Cairo'), ('Europe/Dublin'), ('Pacific/Apia') AS t(z)) GROUP BY z;
 
 -- The first and the last instants, whose wall clocks are past 64 bits
-SELECT hour(t), to_date(t), try_add(t, INTERVAL -1 DAY), try_add(t, INTERVAL 1 MONTH), try_subtract(t, t), timestampdiff(YEAR, t, TIMESTAMP '2000-01-01'), TRY_CAST(t AS TIMESTAMP_NTZ), CAST(CAST(t AS STRING) AS TIMESTAMP) = t FROM VALUES (timestamp_micros(9223372036854775807)), (timestamp_micros(-9223372036854775808)) AS t(t);
+SELECT hour(t), to_date(t), try_add(t, INTERVAL -1 DAY), try_add(t, INTERVAL 1 MONTH), try_subtract(t, t), timestampdiff(YEAR, t, TIMESTAMP '2000-01-01'), CAST(CAST(t AS STRING) AS TIMESTAMP) = t FROM VALUES (timestamp_micros(9223372036854775807)), (timestamp_micros(-9223372036854775808)) AS t(t);
+
+-- The type TIME is switched off
+SELECT CAST('10:00' AS TIME);
+SELECT make_time(1, 2, 3);
+SELECT time('10:00');

@@ -51,3 +51,7 @@ SELECT v FROM events WHERE window(t, '1 hour').start < t;
 -- Operands of other types
 SELECT try_add('soon', INTERVAL 1 DAY), try_subtract('2024-01-01', make_interval(1));
 SELECT NULL + make_interval(1);
+SELECT try_multiply(INTERVAL 1 DAY, CAST(s AS INT)), try_add(CAST(s AS DATE), 1) FROM VALUES ('x'), ('2024') AS t(s);
+SELECT INTERVAL '-178956970-8' YEAR TO MONTH div INTERVAL -1 MONTH, INTERVAL '-106751991 04:00:54.775808' DAY TO SECOND div INTERVAL -1 MICROSECOND;
+SELECT timestampdiff(DAYOFYEAR, '2020', '2021');
+SELECT window FROM events GROUP BY window(t, 'soon');

@@ -171,14 +171,13 @@ enum Unit {
 }
 
 fn unit(name: &str) -> Result<Unit> {
-    const UNITS: [(&str, Unit); 11] = [
+    const UNITS: [(&str, Unit); 10] = [
         ("MICROSECOND", Unit::Micros(1)),
         ("MILLISECOND", Unit::Micros(1000)),
         ("SECOND", Unit::Micros(MICROS_PER_SECOND)),
         ("MINUTE", Unit::Micros(MICROS_PER_MINUTE)),
         ("HOUR", Unit::Micros(MICROS_PER_HOUR)),
         ("DAY", Unit::Days(1)),
-        ("DAYOFYEAR", Unit::Days(1)),
         ("WEEK", Unit::Days(7)),
         ("MONTH", Unit::Months(1)),
         ("QUARTER", Unit::Months(3)),
@@ -193,11 +192,12 @@ fn timestamp_add(args: &Args) -> Result<ArrayRef> {
     let (zone, mut last) = (zone_of(args, 2), Last::default());
     args.try_map(|(name, count, start): (&str, i64, i64)| {
         let times = |size| count.checked_mul(size);
-        let end = match *last.get(name, unit)? {
-            Unit::Micros(size) => times(size).and_then(|micros| start.checked_add(micros)),
-            Unit::Days(size) => times(size).and_then(|days| moved(zone, start, 0, i32::narrow(days)?.into(), 0)),
-            Unit::Months(size) => times(size).and_then(|months| moved(zone, start, i32::narrow(months)?, 0, 0)),
-        };
+        let end =
+            match *last.get(name, |name| unit(if name.eq_ignore_ascii_case("DAYOFYEAR") { "DAY" } else { name }))? {
+                Unit::Micros(size) => times(size).and_then(|micros| start.checked_add(micros)),
+                Unit::Days(size) => times(size).and_then(|days| moved(zone, start, 0, i32::narrow(days)?.into(), 0)),
+                Unit::Months(size) => times(size).and_then(|months| moved(zone, start, i32::narrow(months)?, 0, 0)),
+            };
         args.or_fail_always(end, || {
             SqlError::new("DATETIME_OVERFLOW", format!("Adding {count} {name} overflows the timestamp."))
         })

@@ -32,7 +32,7 @@ pub(super) fn functions() -> Vec<Function> {
         Function::scalar(&["date_format"], &[TIMESTAMP, STRING], formatted)
             .kernel(|args| format(args, 1))
             .can_fail()
-            .note("No pattern may have `zzzz`, `v` or `g`. `z` takes the common short names of zones."),
+            .note("No pattern may have `v` or `g`. In parsing, `z` takes ids and the common short names of zones."),
         Function::scalar(&["from_unixtime"], &[BIGINT, STRING], formatted)
             .defaults([TypedExpr::string(DEFAULT_PATTERN)])
             .kernel(|args| format(args, MICROS_PER_SECOND))

@@ -49,7 +49,7 @@ impl Pattern {
         let time = time.map(|time| ((time / MICROS_PER_SECOND) as u32, (time % MICROS_PER_SECOND) as u32));
         Moment { days, date: Civil::of(days), time, zone, instant }.write(out, &self.items).ok_or_else(|| {
             if let Some((zone, _)) = zone {
-                return SqlError::unsupported(format!("the short name of the time zone {zone}"));
+                return SqlError::unsupported(format!("the name of the time zone {zone}"));
             }
             let lacking = if time.is_some() { "time zone" } else { "time or time zone" };
             SqlError::other(format!("The pattern '{}' cannot write a value that has no {lacking}.", self.text))
@@ -81,7 +81,7 @@ impl Moment {
                 Item::Offset { style, zulu } => write_offset(out, self.zone?.1, style, zulu),
                 Item::GmtOffset { full } => write_gmt_offset(out, self.zone?.1, full),
                 Item::ZoneId => write!(out, "{}", self.zone?.0).ok()?,
-                Item::ZoneName => self.zone?.0.write_name(out, self.instant)?,
+                Item::ZoneName { full } => self.zone?.0.write_name(out, self.instant, full)?,
                 Item::Optional(ref section) => {
                     let start = out.len();
                     if self.write(out, section).is_none() {

@@ -74,8 +74,10 @@ enum Item {
         full: bool,
     },
     ZoneId,
-    /// `CEST`. An id is read too.
-    ZoneName,
+    /// `CEST`, or in full `Central European Summer Time`. An id is read too.
+    ZoneName {
+        full: bool,
+    },
     Optional(Vec<Item>),
 }
 
@@ -289,8 +291,8 @@ impl Compiler<'_> {
             ('Z', 5) => Item::Offset { style: 5, zulu: true },
             ('Z', 4) | ('O', 1 | 4) => Item::GmtOffset { full: count == 4 },
             ('V', 2) => Item::ZoneId,
-            ('z', ..=3) => Item::ZoneName,
-            ('z', 4) | ('v', 1 | 4) | ('g', ..=19) => {
+            ('z', ..=4) => Item::ZoneName { full: count == 4 },
+            ('v', 1 | 4) | ('g', ..=19) => {
                 return Err(SqlError::unsupported(format!("'{}' in the pattern '{}'", run(), self.text)));
             }
             _ => return Err(self.invalid(&format!("'{}' means nothing", run()))),

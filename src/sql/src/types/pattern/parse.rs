@@ -99,7 +99,7 @@ impl Parser<'_> {
                 Item::Offset { style, zulu } => self.offset = Some(self.offset(style, zulu)?),
                 Item::GmtOffset { full } => self.offset = Some(self.gmt_offset(full)?),
                 Item::ZoneId => self.zone = Some(self.zone()?),
-                Item::ZoneName => self.zone = Some(self.zone_name()?),
+                Item::ZoneName { full } => self.zone = Some(self.zone_name(full)?),
                 Item::Optional(ref section) => {
                     self.attempt(|parser| parser.items(section));
                 }
@@ -181,9 +181,9 @@ impl Parser<'_> {
         self.attempt(|parser| parser.eat(separator).and_then(|()| parser.digits(2)).filter(|part| *part < 60))
     }
 
-    fn zone_name(&mut self) -> Option<TimeZone> {
+    fn zone_name(&mut self, full: bool) -> Option<TimeZone> {
         let (word, rest) = self.rest.split_at(self.rest.iter().take_while(|byte| byte.is_ascii_alphabetic()).count());
-        let is_named = |names: &str| names.split(' ').any(|name| name.as_bytes().eq_ignore_ascii_case(word));
+        let is_named = |names: &str| !full && names.split(' ').any(|name| name.as_bytes().eq_ignore_ascii_case(word));
         match (ZONE_NAMES.iter().find(|(names, _)| is_named(names)), rest.first()) {
             (Some((_, Tz::UTC)), Some(b'+' | b'-')) => self.zone(),
             (Some((_, region)), _) => {

@@ -8,7 +8,6 @@ use super::{analyze, error_of};
 fn what_spark_can_do_and_we_cannot_is_refused_by_name() {
     for (statement, name) in [
         ("SELECT * FROM t VERSION AS OF 1", "AS OF"),
-        ("SELECT CAST(NULL AS TIME)", "TIME"),
         ("SELECT 'a' COLLATE UTF8_LCASE", "COLLATE"),
         ("SELECT * FROM orc.`/data`", "orc"),
         ("CREATE TEMP VIEW v USING delta OPTIONS (path '/data')", "delta"),
