@@ -63,7 +63,7 @@ for columns in ["(id BIGINT, p INT) USING parquet PARTITIONED BY (p)", "USING pa
     spark.sql("INSERT INTO parts VALUES (9, 1)")
     show("written to", lambda: spark.table("parts"))
     show("its partitions", lambda: spark.sql("SHOW PARTITIONS parts"))
-    catalog.recoverPartitions("parts")
+    catalog.recoverPartitions("parts") if "(" in columns else spark.sql("ALTER TABLE parts RECOVER PARTITIONS")
     show("repaired", lambda: spark.table("parts"))
     spark.sql("DROP TABLE parts")
 

@@ -55,3 +55,10 @@ show("equal aliases", lambda: wide.select(wide.k.alias("x"), wide.k.alias("x")).
 show("an alias beside its column", lambda: wide.select("k", wide.k.alias("k")).select("k"))
 show("a column twice", lambda: wide.select("k", "k").select("k"))
 show("renamed alike", lambda: wide.select("k", "k").toDF("x", "x").select("x"))
+
+least = wide.groupBy("k").agg(F.min("b").alias("least"))
+show("all of one side", lambda: wide.join(least, wide.k == least.k).select(wide["*"], least.least))
+show("all of both", lambda: wide.join(wide.filter("a > 1"), "k").select(wide["*"]))
+spread = spark.range(0, 5000, 1, 1).select((F.col("id") * 37 % 1009).alias("n"))
+attempt("rough quantiles", lambda: [spread.approxQuantile("n", [0.1, 0.5, 0.9], error) for error in (0, 0.03, 0.3)])
+show("statistics", lambda: spread.summary("approx_count_distinct", "33%"))

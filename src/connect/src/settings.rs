@@ -26,6 +26,10 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("spark.sql.execution.pyspark.binaryAsBytes", "true"),
     ("spark.sql.execution.pythonUDF.arrow.enabled", "false"),
     ("spark.sql.execution.pythonUDTF.arrow.enabled", "false"),
+    ("spark.sql.files.maxPartitionBytes", "134217728b"),
+    ("spark.sql.files.maxRecordsPerFile", "0"),
+    ("spark.sql.parquet.compression.codec", "snappy"),
+    ("spark.sql.parquet.mergeSchema", "false"),
     ("spark.sql.pyspark.inferNestedDictAsStruct.enabled", "false"),
     ("spark.sql.pyspark.jvmStacktrace.enabled", "false"),
     ("spark.sql.pyspark.legacy.inferArrayTypeFromFirstElement.enabled", "false"),
@@ -41,6 +45,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("spark.sql.shuffle.partitions", "200"),
     ("spark.sql.sources.default", "parquet"),
     ("spark.sql.sources.partitionOverwriteMode", "STATIC"),
+    ("spark.sql.storeAssignmentPolicy", "ANSI"),
 ];
 
 /// What lets a process join the application as an executor. No client needs it.

@@ -21,21 +21,15 @@ fn over(input: Plan, width: usize, query: &str) -> Result<Plan> {
     Ok(Plan::With { tables: vec![("t".to_owned(), input)], body: Box::new(body) })
 }
 
-/// A subquery for the array of the exact quantiles of `value`, which is within any bound of error. It is NULL for no rows.
-fn quantiles(value: &str, fractions: &[f64]) -> Result<String> {
-    if let Some(bad) = fractions.iter().find(|fraction| !(0.0..=1.0).contains(*fraction)) {
-        return Err(SqlError::new(
-            "INVALID_PARAMETER_VALUE.PERCENTILE",
-            format!("A quantile must be from 0 to 1, not {bad}."),
-        ));
+/// An aggregate for the array of the quantiles of `value`. It is NULL for no rows.
+fn quantiles(value: &str, fractions: &[f64], relative_error: f64) -> Result<String> {
+    if relative_error < 0.0 || fractions.iter().any(|fraction| !(0.0..=1.0).contains(fraction)) {
+        let message = "A quantile must be from 0 to 1, and its relative error must not be negative.";
+        return Err(SqlError::new("INVALID_ARGUMENT", message));
     }
-    let picks: Vec<_> = fractions.iter().map(|it| format!("min(v) FILTER (WHERE r >= {it:e} * n)")).collect();
-    Ok(format!(
-        "(SELECT if(count(*) > 0, array({}), NULL) FROM (SELECT v, row_number() OVER (ORDER BY v) r, \
-         count(*) OVER (ORDER BY v ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) n \
-         FROM (SELECT {value} v FROM t) WHERE v IS NOT NULL))",
-        picks.join(", ")
-    ))
+    let fractions: Vec<_> = fractions.iter().map(|fraction| format!("{fraction:e}")).collect();
+    let accuracy = ((1.0 / relative_error).ceil() as i32).max(1);
+    Ok(format!("percentile_approx({value}, CAST(array({}) AS ARRAY<DOUBLE>), {accuracy})", fractions.join(", ")))
 }
 
 pub(super) fn columns(names: &[String]) -> Result<Vec<Expr>> {
@@ -81,7 +75,7 @@ impl<'a> Converter<'a> {
             };
             names.push(field.name.clone());
             if !fractions.is_empty() {
-                cells.push(format!("{} q{at}", quantiles(&number, &fractions)?));
+                cells.push(format!("{} q{at}", quantiles(&number, &fractions, 1e-4)?));
             }
             let mut picked = 0..;
             for (name, row) in statistics.iter().zip(&mut rows) {
@@ -90,7 +84,7 @@ impl<'a> Converter<'a> {
                         row.push(parse_expression(&format!("string(q{at}[{}])", picked.next().unwrap_or(0)))?);
                         continue;
                     }
-                    plain @ ("count" | "min" | "max") => format!("{plain}(c{at})"),
+                    plain @ ("count" | "approx_count_distinct" | "min" | "max") => format!("{plain}(c{at})"),
                     plain @ ("mean" | "stddev") => format!("{plain}({number})"),
                     "count_distinct" => format!("count(DISTINCT c{at})"),
                     _ => return Err(SqlError::unsupported(format!("the statistic {name}"))),
@@ -106,11 +100,11 @@ impl<'a> Converter<'a> {
     pub(super) fn approx_quantile(&mut self, request: &'a proto::StatApproxQuantile) -> Result<Plan> {
         let input = self.numbers(&request.input, &request.cols)?;
         let list = |at| {
-            quantiles(&format!("nanvl(double(c{at}), NULL)"), &request.probabilities)
+            quantiles(&format!("nanvl(double(c{at}), NULL)"), &request.probabilities, request.relative_error)
                 .map(|it| format!("coalesce({it}, array())"))
         };
         let lists = (0..request.cols.len()).map(list).collect::<Result<Vec<_>>>()?;
-        over(input, request.cols.len(), &format!("SELECT array({}) approx_quantile", lists.join(", ")))
+        over(input, request.cols.len(), &format!("SELECT array({}) approx_quantile FROM t", lists.join(", ")))
     }
 
     /// The `1 / support` commonest values of each column, among which are all that are so frequent.
@@ -135,30 +129,21 @@ impl<'a> Converter<'a> {
         Ok(over(input, width, &format!("SELECT {}", lists.join(", ")))?.then([Transform::RenameAll(names)]))
     }
 
-    /// `formula` of the deviations `x` and `y` of two columns from their means. As in Spark, NULL counts as 0.
-    fn deviations(&mut self, input: &'a Input, names: [&String; 2], formula: &str) -> Result<Plan> {
-        let [x, y] = ["c0", "c1"].map(|it| format!("nvl(double({it}), 0) - (SELECT avg(nvl(double({it}), 0)) FROM t)"));
-        over(
-            self.numbers(input, &names.map(String::clone))?,
-            2,
-            &format!("SELECT {formula} FROM (SELECT {x} x, {y} y FROM t)"),
-        )
+    /// The `aggregate` of two columns, or `otherwise` if that is NULL. As in Spark, a NULL in a column counts as 0.
+    fn of_pair(&mut self, input: &'a Input, names: [&String; 2], aggregate: &str, otherwise: &str) -> Result<Plan> {
+        let query = format!("SELECT nvl({aggregate}(nvl(double(c0), 0), nvl(double(c1), 0)), {otherwise}) FROM t");
+        over(self.numbers(input, &names.map(String::clone))?, 2, &query)
     }
 
     pub(super) fn covariance(&mut self, request: &'a proto::StatCov) -> Result<Plan> {
-        self.deviations(
-            &request.input,
-            [&request.col1, &request.col2],
-            "nvl(try_divide(sum(x * y), count(*) - 1), 0) cov",
-        )
+        self.of_pair(&request.input, [&request.col1, &request.col2], "covar_samp", "0")
     }
 
     pub(super) fn correlation(&mut self, request: &'a proto::StatCorr) -> Result<Plan> {
         if request.method.as_deref().is_some_and(|method| method != "pearson") {
             return Err(SqlError::unsupported("correlations other than Pearson's"));
         }
-        let formula = "nvl(if(count(*) > 1, sum(x * y) / sqrt(sum(x * x) * sum(y * y)), NULL), double('NaN')) corr";
-        self.deviations(&request.input, [&request.col1, &request.col2], formula)
+        self.of_pair(&request.input, [&request.col1, &request.col2], "corr", "double('NaN')")
     }
 
     pub(super) fn crosstab(&mut self, request: &'a proto::StatCrosstab) -> Result<Plan> {

@@ -12,21 +12,34 @@ use super::{Analyzer, Relation};
 use crate::error::{Result, SqlError};
 use crate::plan::{FrameId, Plan, References, Transform};
 
-/// The DataFrames that a column has been a column of, latest first, each with its position there.
+/// That a column was one of a DataFrame's.
+#[derive(Clone, Copy)]
+struct Mark {
+    frame: FrameId,
+    /// Tells apart the places where the plan passes the DataFrame.
+    pass: usize,
+    position: usize,
+}
+
+/// The DataFrames that a column has been a column of, latest first.
 #[derive(Clone, Default)]
-pub(super) struct Origins(Option<Arc<(FrameId, usize, Origins)>>);
+pub(super) struct Origins(Option<Arc<(Mark, Origins)>>);
 
 impl Origins {
-    fn iter(&self) -> impl Iterator<Item = (FrameId, usize)> {
-        std::iter::successors(self.0.as_deref(), |(.., earlier)| earlier.0.as_deref()).map(|mark| (mark.0, mark.1))
+    fn iter(&self) -> impl Iterator<Item = Mark> {
+        std::iter::successors(self.0.as_deref(), |(_, earlier)| earlier.0.as_deref()).map(|(mark, _)| *mark)
+    }
+
+    fn mark_of(&self, frame: FrameId) -> Option<Mark> {
+        self.iter().find(|mark| mark.frame == frame)
     }
 
     fn position_in(&self, frame: FrameId) -> Option<usize> {
-        self.iter().find(|(known, _)| *known == frame).map(|(_, position)| position)
+        self.mark_of(frame).map(|mark| mark.position)
     }
 
-    fn with(self, (frame, position): (FrameId, usize)) -> Self {
-        Self(Some(Arc::new((frame, position, self))))
+    fn with(self, mark: Mark) -> Self {
+        Self(Some(Arc::new((mark, self))))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -59,7 +72,7 @@ pub(super) fn join_columns(sides: [(&Plan, &Relation); 2]) -> Vec<Attribute> {
         let other = frames[1 - side].filter(|_| frames[0] != frames[1]);
         for mut column in relation.columns.iter().cloned() {
             if other.is_some_and(|other| column.origins.position_in(other).is_some()) {
-                let kept = column.origins.iter().filter(|(frame, _)| Some(*frame) != other);
+                let kept = column.origins.iter().filter(|mark| Some(mark.frame) != other);
                 column.origins = kept.fold(Origins::default(), Origins::with);
             }
             columns.push(column);
@@ -110,12 +123,12 @@ impl Analyzer<'_> {
         };
         positions.sort_unstable();
         positions.dedup();
-        let mut visible = 0;
+        let (mut visible, pass) = (0, self.next_id.replace(self.next_id.get() + 1));
         for position in positions {
             let column = &mut pipeline.columns[position];
             let place = if column.hidden { usize::MAX } else { visible };
             visible += usize::from(!column.hidden);
-            column.origins = std::mem::take(&mut column.origins).with((frame, place));
+            column.origins = std::mem::take(&mut column.origins).with(Mark { frame, pass, position: place });
         }
         self.frames.passed.insert(frame, visible);
     }
@@ -142,17 +155,21 @@ impl Analyzer<'_> {
         })
     }
 
-    /// The columns that `frame["*"]` stands for.
+    /// The columns that `frame["*"]` stands for. As in Spark, only a use of it that still has all of them counts.
     pub(super) fn frame_star(&self, frame: FrameId, input: &[Attribute]) -> Result<Vec<Attribute>> {
-        let mut columns: Vec<Option<Attribute>> =
-            vec![None; *self.frames.passed.get(&frame).ok_or_else(|| stranger("*"))?];
+        let width = *self.frames.passed.get(&frame).ok_or_else(|| stranger("*"))?;
+        let mut passes = HashMap::<usize, Vec<Option<Attribute>>>::new();
         for column in input {
-            let Some(place) = column.origins.position_in(frame).and_then(|at| columns.get_mut(at)) else { continue };
-            if place.replace(Attribute { hidden: false, ..column.clone() }).is_some_and(|it| it.value != column.value) {
-                return Err(ambiguous("*"));
+            if let Some(mark) = column.origins.mark_of(frame).filter(|mark| mark.position < width) {
+                let columns = passes.entry(mark.pass).or_insert_with(|| vec![None; width]);
+                columns[mark.position] = Some(Attribute { hidden: false, ..column.clone() });
             }
         }
-        columns.into_iter().collect::<Option<_>>().ok_or_else(|| stranger("*"))
+        let mut whole = passes.into_values().filter_map(|columns| columns.into_iter().collect());
+        match (whole.next(), whole.next()) {
+            (_, Some(_)) => Err(ambiguous("*")),
+            (found, None) => found.or_else(|| (width == 0).then(Vec::new)).ok_or_else(|| stranger("*")),
+        }
     }
 }
 

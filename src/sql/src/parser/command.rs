@@ -42,6 +42,11 @@ pub(super) fn parse(parser: &mut Parser, tokens: &[TokenWithSpan]) -> Result<Opt
         let table = name(parser)?;
         let _ = ["ADD PARTITIONS", "DROP PARTITIONS", "SYNC PARTITIONS"].iter().any(|mode| eat(parser, mode));
         Statement::RepairTable(table)
+    } else if starts_with(&tokens[tokens.len().saturating_sub(2)..], "RECOVER PARTITIONS") && eat(parser, "ALTER TABLE")
+    {
+        let table = name(parser)?;
+        eat(parser, "RECOVER PARTITIONS");
+        Statement::RepairTable(table)
     } else if starts_with(tokens, "CACHE") {
         cache_table(parser, tokens)?
     } else if eat(parser, "UNCACHE TABLE") {
