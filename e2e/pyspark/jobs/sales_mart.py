@@ -55,7 +55,7 @@ spark.sql(
     {"first": date(2024, 1, 1), "city": "Lyon"},
     facts=facts,
 ).show()
-facts.select("net", "item").summary().show()
+facts.select("net", "item").summary("count", "mean", "min", "25%", "50%", "max").show()
 print(
     facts.approxQuantile("net", [0.1, 0.5, 0.99], 0),
     facts.stat.crosstab("region", "item").sort("region_item").collect(),
