@@ -8,6 +8,7 @@ mod writer;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::reader::{boolean, java_floating};
 use self::tokenizer::Tokenizer;
 pub(crate) use self::writer::CsvWriter;
 use super::files::FileSlice;

@@ -7,7 +7,7 @@ use datafusion::arrow::datatypes::{ArrowNativeType, ToByteSlice};
 
 use super::Csv;
 use super::tokenizer::{Line, Record, STRING_END, Tokenizer};
-use crate::datasource::textual::{Chunk, Column, Decoder, Plain, Rows, Slice, TimeParser, parse_decimal};
+use crate::datasource::textual::{Chunk, Column, Decoder, Mode, Plain, Rows, Slice, TimeParser, parse_decimal};
 use crate::error::{Result, SqlError};
 use crate::types::{SparkType, StructField, interval, parse};
 
@@ -201,7 +201,8 @@ impl Csv {
                     _ => Record { text: &text, start, line_end: start..start, count: 0 },
                 };
                 reader.tokenizer.fit(&record, reader.width());
-                if is_null {
+                // Spark has no text to keep of an empty string.
+                if is_null || (record.count == 0 && self.damage.mode == Mode::Permissive) {
                     record.count = reader.width();
                 }
                 records.push((record, None));
@@ -237,7 +238,7 @@ pub(super) fn integer<T: TryFrom<i64>>(value: Slice) -> Option<T> {
     Plain::parse(value).and_then(Plain::to_i64).or_else(|| value.as_str().parse().ok())?.try_into().ok()
 }
 
-pub(super) fn boolean(text: &str) -> Option<bool> {
+pub(crate) fn boolean(text: &str) -> Option<bool> {
     if text.eq_ignore_ascii_case("true") { Some(true) } else { text.eq_ignore_ascii_case("false").then_some(false) }
 }
 
@@ -259,7 +260,7 @@ impl Csv {
 }
 
 /// A cast knows more words for NaN and infinity than Java does.
-fn java_floating<T: FromStr>(text: &str) -> Option<T> {
+pub(crate) fn java_floating<T: FromStr>(text: &str) -> Option<T> {
     let unsigned = parse::sign(parse::java_trim(text)).1;
     (!unsigned.starts_with(char::is_alphabetic) || matches!(unsigned, "NaN" | "Infinity"))
         .then(|| parse::floating(text))?

@@ -61,7 +61,7 @@ pub(crate) fn merge_types(left: &SparkType, right: &SparkType, otherwise: &Spark
     }
 }
 
-fn sorted_struct(mut fields: Vec<StructField>) -> SparkType {
+pub(crate) fn sorted_struct(mut fields: Vec<StructField>) -> SparkType {
     fields.sort_by(|a, b| a.name.encode_utf16().cmp(b.name.encode_utf16()));
     SparkType::Struct(fields.into())
 }
@@ -91,7 +91,7 @@ impl Json {
 }
 
 /// Sorts fields by name, drops empty structs and nameless fields, and decides on what was always NULL.
-fn settle(data_type: &SparkType, drop_nulls: bool) -> Option<SparkType> {
+pub(crate) fn settle(data_type: &SparkType, drop_nulls: bool) -> Option<SparkType> {
     match data_type {
         SparkType::Null => (!drop_nulls).then_some(SparkType::String),
         SparkType::Array(element) => Some(SparkType::Array(Arc::new(settle(element, drop_nulls)?))),

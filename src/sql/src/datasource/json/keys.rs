@@ -49,7 +49,10 @@ impl Keys {
         let (head, mask) =
             (u128::from_le_bytes(load(&written, 0)), u128::MAX >> (8 * 16usize.saturating_sub(written.len())));
         let is_plain = !name.contains(|c| c < ' ' || c == '"' || c == '\\');
-        self.numbers.insert(name.into(), self.keys.len());
+        // Of two fields with one name, the later gets the value.
+        if let Some(earlier) = self.numbers.insert(name.into(), self.keys.len()) {
+            self.keys[earlier].written = None;
+        }
         self.keys.push(Key { name: name.into(), written: is_plain.then(|| written.into()), head, mask });
         self.guesses.push(self.keys.len());
     }

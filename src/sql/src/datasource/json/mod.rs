@@ -12,12 +12,12 @@ mod writer;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::infer::merge_types;
+pub(crate) use self::infer::{merge_types, settle, sorted_struct};
 use self::lexer::Syntax;
 pub(crate) use self::path::Picker;
 pub(crate) use self::reader::has_other_keys;
 pub(crate) use self::strings::{Splitter, array_length};
-pub(crate) use self::writer::{has_nested_keys, write_floating, write_string};
+pub(crate) use self::writer::{has_nested_keys, held, write_floating, write_string};
 use super::files::FileSlice;
 use super::format::{Access, Batches, FileFormat, FileWriter, Scan, unsupported_type};
 use super::jobs::Jobs;

@@ -13,8 +13,8 @@ use super::Json;
 use super::scalars::is_special;
 use crate::datasource::textual::{Encoder, find, nullable};
 use crate::error::{Result, SqlError};
-use crate::types::text::{self, Writer};
-use crate::types::{SparkType, StructField, variant};
+use crate::types::text::{self, Style, Writer};
+use crate::types::{SparkType, StructField, TimeZone, variant};
 
 pub(super) struct JsonWriter {
     json: Json,
@@ -124,40 +124,40 @@ impl Json {
     fn key<'a>(&self, array: &'a dyn Array, data_type: &SparkType) -> Result<Writer<'a>> {
         match data_type {
             SparkType::String => self.value(array, data_type),
-            _ if data_type.is_nested() => Ok(self.escaped(self.held(array, data_type)?)),
-            _ => self.held(array, data_type).map(quoted),
+            _ if data_type.is_nested() => Ok(self.escaped(held(array, data_type)?)),
+            _ => held(array, data_type).map(quoted),
         }
-    }
-
-    /// Spark writes a key as it holds it, so a date is a count of days and a timestamp one of microseconds.
-    fn held<'a>(&self, array: &'a dyn Array, data_type: &SparkType) -> Result<Writer<'a>> {
-        fn count<'a>(values: &'a [impl itoa::Integer]) -> Writer<'a> {
-            each(values, |out, value| out.push_str(itoa::Buffer::new().format(value)))
-        }
-        Ok(match data_type {
-            SparkType::Date => count(array.as_primitive::<Date32Type>().values()),
-            SparkType::YearMonthInterval(..) => count(array.as_primitive::<IntervalYearMonthType>().values()),
-            SparkType::DayTimeInterval(..) => count(array.as_primitive::<DurationMicrosecondType>().values()),
-            _ if data_type.is_timestamp() => count(array.as_primitive::<TimestampMicrosecondType>().values()),
-            SparkType::Array(element) => {
-                let list = array.as_list::<i32>();
-                listed(['[', ']'], list.value_offsets(), or_null(list.values(), self.held(list.values(), element)?))
-            }
-            SparkType::Struct(fields) => {
-                let columns = array.as_struct().columns().iter().zip(fields.iter());
-                let write = columns.map(|(column, field)| Ok(or_null(column, self.held(column, &field.data_type)?)));
-                let fields = write.collect::<Result<Vec<_>>>()?;
-                Box::new(move |out, row| text::write_list(out, ["[", ",", "]"], &fields, |out, field| field(out, row)))
-            }
-            SparkType::Binary => return Err(SqlError::unsupported("writing JSON of a map whose keys are BINARY")),
-            _ => self.times.writer(array, data_type)?,
-        })
     }
 
     fn escaped<'a>(&self, write: Writer<'a>) -> Writer<'a> {
         let last_plain = self.last_plain;
         rewritten(write, move |out, text| write_string(out, text, last_plain))
     }
+}
+
+/// Spark writes a key as it holds it, so a date is a count of days and a timestamp one of microseconds.
+pub(crate) fn held<'a>(array: &'a dyn Array, data_type: &SparkType) -> Result<Writer<'a>> {
+    fn count<'a>(values: &'a [impl itoa::Integer]) -> Writer<'a> {
+        each(values, |out, value| out.push_str(itoa::Buffer::new().format(value)))
+    }
+    Ok(match data_type {
+        SparkType::Date => count(array.as_primitive::<Date32Type>().values()),
+        SparkType::YearMonthInterval(..) => count(array.as_primitive::<IntervalYearMonthType>().values()),
+        SparkType::DayTimeInterval(..) => count(array.as_primitive::<DurationMicrosecondType>().values()),
+        _ if data_type.is_timestamp() => count(array.as_primitive::<TimestampMicrosecondType>().values()),
+        SparkType::Array(element) => {
+            let list = array.as_list::<i32>();
+            listed(['[', ']'], list.value_offsets(), or_null(list.values(), held(list.values(), element)?))
+        }
+        SparkType::Struct(fields) => {
+            let columns = array.as_struct().columns().iter().zip(fields.iter());
+            let write = columns.map(|(column, field)| Ok(or_null(column, held(column, &field.data_type)?)));
+            let fields = write.collect::<Result<Vec<_>>>()?;
+            Box::new(move |out, row| text::write_list(out, ["[", ",", "]"], &fields, |out, field| field(out, row)))
+        }
+        SparkType::Binary => return Err(SqlError::unsupported("writing JSON of a map whose keys are BINARY")),
+        _ => text::writer(array, data_type, Style::LegacyCast, TimeZone::UTC),
+    })
 }
 
 /// Whether Spark's text for the keys of the map `part` depends on how it happens to hold them, unless they are constant.

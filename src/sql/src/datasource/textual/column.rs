@@ -163,6 +163,15 @@ impl Column {
         self.push(self.children[0].len as i32);
     }
 
+    /// Whether this is a column of arrays, with elements whose array has not been ended.
+    pub(crate) fn has_open_list(&self) -> bool {
+        matches!(self.data_type, SparkType::Array(_)) && self.children[0].len > self.ended_elements()
+    }
+
+    fn ended_elements(&self) -> usize {
+        self.values.typed_data::<i32>().last().map_or(0, |end| *end as usize)
+    }
+
     /// Ends so many structs. A field that has got no value in them is NULL.
     #[inline]
     pub(crate) fn end_structs(&mut self, count: usize) {
@@ -199,9 +208,7 @@ impl Column {
         self.values.truncate(self.len * self.width);
         self.nulls.truncate(self.nulls.partition_point(|row| (*row as usize) < len));
         let elements = match self.data_type {
-            SparkType::Array(_) | SparkType::Map(..) => {
-                self.values.typed_data::<i32>().last().map_or(0, |end| *end as usize)
-            }
+            SparkType::Array(_) | SparkType::Map(..) => self.ended_elements(),
             _ => self.len,
         };
         self.children.iter_mut().for_each(|child| child.truncate(elements));

@@ -1,8 +1,8 @@
 //! The CSV functions.
 
-use datafusion::arrow::array::{ArrayRef, AsArray, new_empty_array};
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, new_empty_array};
 
-use super::{schema_text, write_rows};
+use super::schema_text;
 use crate::datasource::csv::{Csv, CsvWriter};
 use crate::error::{Result, SqlError};
 use crate::functions::TypedExpr;
@@ -10,6 +10,7 @@ use crate::functions::args::Args;
 use crate::functions::call::Call;
 use crate::functions::function::Function;
 use crate::functions::signature::{ANY, mismatch};
+use crate::functions::string::build::Buffer;
 use crate::types::{SparkType, StructField};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -64,6 +65,7 @@ fn from_csv(mut call: Call) -> Result<TypedExpr> {
 }
 
 fn to_csv(mut call: Call) -> Result<TypedExpr> {
+    call.type_null()?;
     let (csv, source) = (options(&mut call)?, call.arg_type(0));
     if !matches!(source, SparkType::Struct(_)) || source.contains(|part| *part == SparkType::Variant) {
         let problem = format!("it needs a struct with no variant in it, and not {}", source.sql());
@@ -75,5 +77,10 @@ fn to_csv(mut call: Call) -> Result<TypedExpr> {
 }
 
 fn write(csv: &Csv, structs: &ArrayRef, data_type: &SparkType) -> Result<ArrayRef> {
-    write_rows(structs, CsvWriter::new(csv, fields(data_type)).records(structs.as_struct().columns())?)
+    let writer = CsvWriter::new(csv, fields(data_type));
+    let record = writer.records(structs.as_struct().columns())?;
+    // As in Spark, a record that is one NULL is NULL.
+    String::build(structs.len(), |row, out| {
+        Ok(structs.is_valid(row).then(|| record(out, row)).transpose()?.filter(|()| !out.is_empty()))
+    })
 }

@@ -76,6 +76,7 @@ fn from_json(mut call: Call) -> Result<TypedExpr> {
 }
 
 fn to_json(mut call: Call) -> Result<TypedExpr> {
+    call.type_null()?;
     let (json, source) = (options(&mut call)?, call.arg_type(0));
     check_root(&call, source)?;
     if source.contains(has_nested_keys) && call.args[0].value().is_none() {

@@ -6,6 +6,7 @@ mod csv;
 mod json;
 mod variant;
 pub(super) mod variant_cast;
+mod xml;
 
 use std::sync::LazyLock;
 
@@ -27,7 +28,7 @@ use crate::parser;
 use crate::types::{self, Details, SparkType};
 
 pub(super) fn functions() -> Vec<Function> {
-    [json::functions(), csv::functions(), variant::functions()].into_iter().flatten().collect()
+    [json::functions(), csv::functions(), variant::functions(), xml::functions()].into_iter().flatten().collect()
 }
 
 /// The type that `text` describes, in DDL or in JSON.
@@ -117,6 +118,11 @@ impl Call<'_> {
     fn returning_with(mut self, format: &impl Serialize, result: SparkType) -> Result<TypedExpr> {
         self.args.push(TypedExpr::binary(postcard::to_allocvec(format).map_err(SqlError::other)?));
         self.returning(result)
+    }
+
+    /// Gives a bare `NULL` that is to be written a type that can be.
+    fn type_null(&mut self) -> Result<()> {
+        if *self.arg_type(0) == SparkType::Null { self.coerce(0, &SparkType::Struct([].into())) } else { Ok(()) }
     }
 
     /// As [`Self::returning_with`], where the first argument is text, and the result is of a schema.

@@ -1,6 +1,7 @@
 //! Properties of the functions that hold for any input. What Spark answers to particular input is in `tests/cases`.
 
 mod every_function;
+mod formats;
 mod numbers;
 mod queries;
 mod text;
