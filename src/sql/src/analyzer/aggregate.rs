@@ -183,6 +183,8 @@ pub(super) fn grouping_key(Attribute { name, value, .. }: Attribute) -> Result<T
         invalid("GROUP_BY_AGGREGATE", "an aggregate function")
     } else if build::contains(&value.expr, is_window) {
         invalid("UNSUPPORTED_EXPR_FOR_OPERATOR", "a window function")
+    } else if value.data_type.contains(|part| *part == crate::types::SparkType::Variant) {
+        invalid("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE", "a VARIANT")
     } else {
         super::select::check_groupable(&value.data_type)?;
         Ok(value)

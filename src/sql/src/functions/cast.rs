@@ -101,7 +101,11 @@ pub(super) fn to(mut call: Call, target: &SparkType) -> Result<TypedExpr> {
     {
         return Ok(special);
     }
-    let is_safe = if call.mode == Mode::Try { loses_nothing(source, target) } else { !may_give_null(source, target) };
+    let is_safe = if call.mode == Mode::Try {
+        *source != Variant && loses_nothing(source, target)
+    } else {
+        !may_give_null(source, target)
+    };
     let details = Details::new(value.details.not_null && is_safe);
     // DataFusion sees through its own casts when it prunes and pushes down filters.
     if widens(source, target) && value.value().is_none() {
@@ -119,7 +123,7 @@ fn loses_nothing(source: &SparkType, target: &SparkType) -> bool {
     match (source, target) {
         _ if source == target => true,
         (Null, _) | (String, Binary) | (Timestamp, Long) | (Long, Timestamp) | (Float, Double) => true,
-        (_, String) => !source.is_nested(),
+        (_, String) => !source.is_nested() && *source != Variant,
         (_, Decimal(..)) => holds(target, source.as_decimal()),
         (_, Float | Double) => source.is_integral(),
         (_, Timestamp | TimestampNtz) => source.is_datetime(),

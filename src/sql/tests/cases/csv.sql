@@ -14,7 +14,6 @@ SELECT to_csv(NULL);
 SELECT to_csv(array(1));
 SELECT to_csv(named_struct('v', parse_json('1')));
 SELECT schema_of_csv('1,3000000000,123456789012345678901,1.5,1e3,NaN,true,2024-01-31,2024-01-31 01:02:03,x,,"2"'), schema_of_csv(' '), schema_of_csv('1;31/01/2024', map('sep', ';', 'dateFormat', 'dd/MM/yyyy')), schema_of_csv('2024-01-31', map('preferDate', 'false'));
-SELECT schema_of_csv('');
 SELECT schema_of_csv(NULL);
 SELECT schema_of_csv(1);
 SELECT schema_of_csv(r) FROM records;

@@ -38,6 +38,7 @@ SELECT v = v FROM variants;
 SELECT v FROM variants ORDER BY v;
 SELECT max(v) FROM variants;
 SELECT count(*) FROM variants GROUP BY v;
+SELECT count(*) FROM variants GROUP BY array(v);
 SELECT DISTINCT array(v) FROM variants;
 SELECT v FROM variants UNION SELECT v FROM variants;
 SELECT v FROM variants DISTRIBUTE BY v;

@@ -64,7 +64,7 @@ impl Csv {
     pub(crate) fn infer_string(&self, text: &str) -> Result<SparkType> {
         let (mut tokenizer, guesser) = (Tokenizer::of_strings(self), Guesser::new(self)?);
         let Line::Record(record) = tokenizer.line(Chunk::whole(text), 0, usize::MAX, false)? else {
-            return Err(SqlError::new("INTERNAL_ERROR", "The text has no CSV record."));
+            return Err(SqlError::other("The text has no CSV record."));
         };
         let mut types = vec![SparkType::Null; record.count];
         types

@@ -52,7 +52,7 @@ fn from_csv(mut call: Call) -> Result<TypedExpr> {
         return Err(SqlError::new("INVALID_SCHEMA.NON_STRUCT_TYPE", message));
     }
     let csv = options(&mut call)?;
-    csv.damage.check_function(call.name(), &schema.0)?;
+    call.check_parsing(&csv.damage, &schema.0)?;
     for StructField { name, data_type } in fields(&schema.0) {
         if *data_type == SparkType::Variant {
             return Err(SqlError::unsupported("`from_csv` to a VARIANT"));

@@ -71,7 +71,7 @@ fn from_json(mut call: Call) -> Result<TypedExpr> {
     if schema.0.contains(has_other_keys) {
         return Err(mismatch(call.name(), "INVALID_JSON_MAP_KEY_TYPE", "the keys of a map must be strings"));
     }
-    json.damage.check_function(call.name(), &schema.0)?;
+    call.check_parsing(&json.damage, &schema.0)?;
     call.parsing(&json, schema)
 }
 

@@ -23,6 +23,7 @@ use super::function::Function;
 use super::signature::{mismatch, unexpected_type};
 use super::string::build::Buffer;
 use crate::datasource::Options;
+use crate::datasource::textual::Damage;
 use crate::error::{Result, SqlError};
 use crate::parser;
 use crate::types::{self, Details, SparkType};
@@ -125,13 +126,17 @@ impl Call<'_> {
         if *self.arg_type(0) == SparkType::Null { self.coerce(0, &SparkType::Struct([].into())) } else { Ok(()) }
     }
 
-    /// As [`Self::returning_with`], where the first argument is text, and the result is of a schema.
-    fn parsing(mut self, format: &impl Serialize, (result, parts): (SparkType, Details)) -> Result<TypedExpr> {
-        if *self.arg_type(0) == SparkType::Null {
-            self.coerce(0, &SparkType::String)?;
-        } else if *self.arg_type(0) != SparkType::String {
-            return Err(unexpected_type(self.name(), 0, "string", self.arg_type(0)));
+    /// Fails unless the first argument is text, and can be parsed to `schema` with these options.
+    fn check_parsing(&mut self, damage: &Damage, schema: &SparkType) -> Result<()> {
+        match self.arg_type(0) {
+            SparkType::Null | SparkType::String => self.coerce(0, &SparkType::String)?,
+            other => return Err(unexpected_type(self.name(), 0, "string", other)),
         }
+        damage.check_function(self.name(), schema)
+    }
+
+    /// As [`Self::returning_with`], for a result that is of a schema.
+    fn parsing(self, format: &impl Serialize, (result, parts): (SparkType, Details)) -> Result<TypedExpr> {
         let details = parts.derived(self.has_no_null());
         Ok(self.returning_with(format, result)?.with(details))
     }

@@ -126,7 +126,7 @@ fn from_xml(mut call: Call) -> Result<TypedExpr> {
         return Err(mismatch(call.name(), "INVALID_XML_MAP_KEY_TYPE", "the keys of a map must be strings"));
     }
     xml.check_readable(&schema.0)?;
-    xml.damage.check_function(call.name(), &schema.0)?;
+    call.check_parsing(&xml.damage, &schema.0)?;
     call.parsing(&xml, schema)
 }
 

@@ -211,7 +211,7 @@ impl<'a> Evaluator<'a> {
             "true" | "false" => Value::Boolean(name == "true"),
             "boolean" | "not" => Value::Boolean(args[0].is_true() != (name == "not")),
             "string" => Value::String(string(0)),
-            "concat" => Value::String((0..args.len()).map(string).collect()),
+            "concat" => Value::String((0..args.len()).map(string).collect::<String>().into()),
             "starts-with" => Value::Boolean(string(0).starts_with(&*string(1))),
             "contains" => Value::Boolean(string(0).contains(&*string(1))),
             "substring-before" => owned(string(0).split_once(&*string(1)).unwrap_or_default().0),
