@@ -101,11 +101,7 @@ pub(super) fn to(mut call: Call, target: &SparkType) -> Result<TypedExpr> {
     {
         return Ok(special);
     }
-    let is_safe = if call.mode == Mode::Try {
-        *source != Variant && loses_nothing(source, target)
-    } else {
-        !may_give_null(source, target)
-    };
+    let is_safe = if call.mode == Mode::Try { loses_nothing(source, target) } else { !may_give_null(source, target) };
     let details = Details::new(value.details.not_null && is_safe);
     // DataFusion sees through its own casts when it prunes and pushes down filters.
     if widens(source, target) && value.value().is_none() {

@@ -215,8 +215,8 @@ impl Reader<'_> {
                 (separator @ (Token::Colon | Token::Period), Token::Word(key), _)
                     if (*separator == Token::Colon) == (path.len() == 1) =>
                 {
-                    path += &format!(".{key}");
-                    (last_key, self.at) = (Some(key.to_string()), self.at + 2);
+                    path += &format!(".{}", key.value);
+                    (last_key, self.at) = (key.value.rsplit('.').next().map(str::to_owned), self.at + 2);
                 }
                 (Token::LBracket, Token::Number(index, _), Token::RBracket) => {
                     path += &format!("[{index}]");

@@ -6,6 +6,7 @@ SELECT j, try_cast(v AS BOOLEAN), try_cast(v AS TINYINT), try_cast(v AS INT), tr
 SELECT j, try_cast(v AS ARRAY<SMALLINT>) a, try_cast(v AS ARRAY<ARRAY<INT>>) b, try_cast(v AS ARRAY<STRUCT<a: DOUBLE, b: VARIANT>>) c, try_cast(v AS MAP<STRING, STRING>) d, try_cast(v AS STRUCT<b: INT, A: INT>) e, try_cast(array(v) AS ARRAY<INT>) f FROM variants;
 SELECT j, variant_get(v, '$'), variant_get(v, '$.a'), variant_get(v, '$.b[1]', 'double'), variant_get(v, '$.b[2].c'), variant_get(v, '$["a b"]', 'string'), variant_get(v, "$['😀']", 'int'), variant_get(v, '$.\uFFFF', 'int'), variant_get(v, '$[1]'), try_variant_get(v, '$.a', 'int'), try_variant_get(v, concat('$[', length(j) % 3, ']'), 'a INT'), variant_get(v, NULL) FROM variants;
 SELECT j, v:a, v:b[1]::string, v:b[2].c, v:['a b'], v:[0] FROM variants;
+SELECT v:`a b`, v:`c.d`, v:c.`d` FROM (SELECT parse_json('{"a b":1,"c.d":2,"c":{"d":3}}') v);
 SELECT j:a FROM variants;
 SELECT variant_get(parse_json('"x"'), '$', 'int');
 SELECT CAST(parse_json('[1000]') AS ARRAY<TINYINT>);
