@@ -48,5 +48,4 @@ SELECT abs(x) OVER () FROM w;
 SELECT count(DISTINCT x) OVER () FROM w;
 SELECT ntile(0) OVER (ORDER BY id) FROM w;
 SELECT lag(x, id) OVER (ORDER BY id) FROM w;
---refused
 SELECT lag(x, 1, id) OVER (ORDER BY id) FROM w;

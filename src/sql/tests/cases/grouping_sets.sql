@@ -27,3 +27,5 @@ SELECT grouping_id(j, k) FROM t GROUP BY CUBE(k, j);
 SELECT v FROM t GROUP BY ROLLUP(k);
 SELECT 1 + j, v * (j * 2), j < v, greatest(v, j) FROM t GROUP BY j + 1, 2 * v * j, v > j, greatest(j, v);
 SELECT cube, rollup, grouping, sets FROM VALUES (1, 2, 3, 4) AS x(cube, rollup, grouping, sets) GROUP BY cube, rollup, grouping, sets;
+SELECT m, count(*) FROM VALUES (map(1, 'a', 2, 'b')), (map(2, 'b', 1, 'a')), (map(1, 'a')), (NULL) AS x(m) GROUP BY m;
+SELECT count(*) FROM t GROUP BY parse_json(string(v));

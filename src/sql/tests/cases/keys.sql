@@ -114,5 +114,4 @@ SELECT k FROM t EXCEPT ALL (SELECT k FROM t INTERSECT SELECT k FROM t WHERE id <
 SELECT id, (SELECT count(*) FROM t u WHERE u.k = t.k) AS n, (SELECT k FROM t u WHERE u.id = t.id + 1) AS next FROM t;
 SELECT id FROM t WHERE k NOT IN (SELECT k FROM t WHERE id = 0);
 SELECT id, count(*) OVER (PARTITION BY k) AS n, rank() OVER (ORDER BY k) AS r FROM t;
---refused
 SELECT count(*) OVER (ORDER BY k) FROM t;

@@ -11,12 +11,12 @@ use serde::{Deserialize, Serialize};
 
 use super::gather::{Gather, Grouped, gathering};
 use super::udaf::Aggregation;
-use super::{boolean_option, integer_option, one_ordering, within_group_error};
+use super::{one_ordering, within_group_error};
 use crate::error::{Result, SqlError};
 use crate::functions::args::{Value, natives};
 use crate::functions::call::{Call, different_types};
 use crate::functions::function::{Function, fill};
-use crate::functions::nested::{GAP, Keys, Picks, Shape, gather};
+use crate::functions::nested::{GAP, Keys, Shape, gather};
 use crate::functions::signature::{ANY, STRING_OR_BINARY, mismatch};
 use crate::functions::{TypedExpr, normalize};
 use crate::types::{Details, SparkType};
@@ -24,15 +24,12 @@ use crate::types::{Details, SparkType};
 pub(super) fn functions() -> Vec<Function> {
     let without_nulls = |call: &Call| Details::new(true).with_parts([call.args[0].details.derived(true)]);
     vec![
-        Function::aggregate(&["collect_list", "array_agg"], &[ANY], |call| collect(call, &()))
+        Function::aggregate(&["collect_list", "array_agg"], &[ANY], collect)
             .aggregator(|it| gathering(it, Collect { is_set: false }))
             .named("collect_list")
             .nulls_by(without_nulls),
         Function::aggregate(&["collect_set"], &[ANY], collect_set)
             .aggregator(|it| gathering(it, Collect { is_set: true }))
-            .nulls_by(without_nulls),
-        Function::aggregate(&["dataframe:collect_top_k"], &[ANY, ANY, ANY], collect_top)
-            .aggregator(|it| gathering(it, it.options::<Top>()?))
             .nulls_by(without_nulls),
         Function::aggregate(&["listagg", "string_agg"], &[STRING_OR_BINARY, ANY], listagg)
             .defaults([TypedExpr::null()])
@@ -45,27 +42,19 @@ pub(super) fn functions() -> Vec<Function> {
                 [_, (flag, _)] if flag == "true" => fill("mode() WITHIN GROUP (ORDER BY {} DESC)", args),
                 _ => fill("mode({})", args),
             }),
-        Function::aggregate(&["dataframe:pandas_mode"], &[ANY, ANY], |mut call| {
-            let with_null = call.args.len() == 2 && !boolean_option(&call, 1)?;
-            call.args = vec![call.args[0].clone(), TypedExpr::long(1)];
-            collect(call, &Mode::All { with_null })
-        })
-        .optional(1)
-        .aggregator(|it| gathering(it, it.options::<Mode>()?))
-        .never_null(),
     ]
 }
 
-fn collect(call: Call, options: &impl Serialize) -> Result<TypedExpr> {
+fn collect(call: Call) -> Result<TypedExpr> {
     let result = SparkType::Array(call.arg_type(0).clone().into());
-    call.aggregated(result, options)
+    call.returning(result)
 }
 
 fn collect_set(call: Call) -> Result<TypedExpr> {
     if call.arg_type(0).contains(|part| matches!(part, SparkType::Map(..))) {
         return Err(mismatch(call.name(), "UNSUPPORTED_INPUT_TYPE", "a set cannot hold maps"));
     }
-    collect(call, &())
+    collect(call)
 }
 
 /// Keys that tell values apart as Spark's hash tables do: by their bytes, if they are nested.
@@ -96,43 +85,6 @@ impl Gather for Collect {
             doubles.as_ref().is_some_and(|it| it[row].is_nan()) || floats.as_ref().is_some_and(|it| it[row].is_nan())
         };
         rows.retain(|row| is_nan(row) || seen.insert((rows.groups[row], keys.get(row))))
-    }
-
-    fn finish(&self, shape: Shape, mut columns: Vec<ArrayRef>, _: &Arc<Aggregation>) -> Result<ArrayRef> {
-        shape.arrays(columns.swap_remove(0))
-    }
-}
-
-fn collect_top(mut call: Call) -> Result<TypedExpr> {
-    call.require_order(call.arg_type(0))?;
-    let count = usize::try_from(integer_option(&call, 1)?).ok().filter(|count| *count > 0);
-    let count = count.ok_or_else(|| mismatch(call.name(), "VALUE_OUT_OF_RANGE", "the count must be positive"))?;
-    let top = Top { count, is_smallest: boolean_option(&call, 2)? };
-    call.args.truncate(1);
-    collect(call, &top)
-}
-
-/// The largest or the smallest few values, in that order.
-#[derive(Serialize, Deserialize)]
-struct Top {
-    count: usize,
-    is_smallest: bool,
-}
-
-impl Gather for Top {
-    fn reduces(&self) -> bool {
-        true
-    }
-
-    fn reduce(&self, rows: Grouped, call: &Aggregation) -> Result<Grouped> {
-        let (keys, groups) = (Keys::new(&rows.columns[0], &call.types[0])?, &rows.groups);
-        let mut order: Vec<_> = (0..groups.len()).collect();
-        order.sort_by(|&a, &b| {
-            let by_value = keys.get(a).cmp(&keys.get(b));
-            groups[a].cmp(&groups[b]).then(if self.is_smallest { by_value } else { by_value.reverse() })
-        });
-        let top = order.chunk_by(|&a, &b| groups[a] == groups[b]).flat_map(|group| group.iter().take(self.count));
-        rows.select(top.map(|&row| row as u32).collect())
     }
 
     fn finish(&self, shape: Shape, mut columns: Vec<ArrayRef>, _: &Arc<Aggregation>) -> Result<ArrayRef> {
@@ -240,14 +192,9 @@ fn mode(mut call: Call) -> Result<TypedExpr> {
 enum Mode {
     Any,
     Extreme { is_max: bool },
-    All { with_null: bool },
 }
 
 impl Gather for Mode {
-    fn required(&self) -> Option<usize> {
-        if let Self::All { with_null: true } = self { None } else { Some(0) }
-    }
-
     fn reduces(&self) -> bool {
         true
     }
@@ -268,21 +215,13 @@ impl Gather for Mode {
 
     fn finish(&self, shape: Shape, columns: Vec<ArrayRef>, call: &Arc<Aggregation>) -> Result<ArrayRef> {
         let counts = &natives::<i64>(&columns[1])[..];
-        let modes = |group| {
-            let most = counts[shape.range(group)].iter().max().copied();
-            shape.range(group).filter(move |&row| Some(counts[row]) == most)
+        let keys = if let Self::Any = self { None } else { Some(Keys::new(&columns[0], &call.types[0])?) };
+        let key = |row: &usize| keys.as_ref().map(|keys| keys.get(*row));
+        let mode = |group| {
+            let most = counts[shape.range(group)].iter().max()?;
+            let modes = shape.range(group).filter(|&row| counts[row] == *most);
+            if let Self::Extreme { is_max: true } = self { modes.max_by_key(key) } else { modes.min_by_key(key) }
         };
-        let one = |pick: &dyn Fn(usize) -> Option<usize>| {
-            gather(&columns[0], &(0..shape.rows()).map(|it| pick(it).map_or(GAP, |row| row as u32)).collect::<Vec<_>>())
-        };
-        match *self {
-            Self::Any => one(&|group| modes(group).next()),
-            Self::Extreme { is_max } => {
-                let keys = Keys::new(&columns[0], &call.types[0])?;
-                let key = |row: &usize| keys.get(*row);
-                one(&|group| if is_max { modes(group).max_by_key(key) } else { modes(group).min_by_key(key) })
-            }
-            Self::All { .. } => Picks::of(shape.rows(), None, |it, picks| picks.extend(modes(it)))?.arrays(&columns[0]),
-        }
+        gather(&columns[0], &(0..shape.rows()).map(|it| mode(it).map_or(GAP, |row| row as u32)).collect::<Vec<_>>())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use datafusion::arrow::array::ArrayRef;
 use datafusion::common::ScalarValue;
 use serde::{Deserialize, Serialize};
 
@@ -78,7 +79,7 @@ struct CountMin<const BYTES: bool> {
 struct Item<const BYTES: bool>(i64, i32);
 
 impl<'a, const BYTES: bool> Row<'a> for Item<BYTES> {
-    fn reader(arrays: &'a [datafusion::arrow::array::ArrayRef]) -> impl Fn(usize) -> Self {
+    fn reader(arrays: &'a [ArrayRef]) -> impl Fn(usize) -> Self {
         let (bytes, integers) =
             (BYTES.then(|| <&[u8]>::reader(arrays)), (!BYTES).then(|| <i64 as Row>::reader(arrays)));
         move |row| match &bytes {

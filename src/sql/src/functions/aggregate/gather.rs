@@ -17,6 +17,7 @@ use crate::error::Result;
 use crate::execution::{array_bytes, compact_array};
 use crate::functions::nested::{Lists, Shape, check_count};
 use crate::functions::window::{Evaluator, Frames, once_for_each_frame};
+use crate::types::SparkType;
 
 /// An aggregate over the rows of a group, in the order in which they came.
 pub trait Gather: Send + Sync + 'static {
@@ -164,7 +165,7 @@ impl Groups {
 
     fn take(&mut self, emit_to: EmitTo) -> Result<Grouped> {
         let chunks = std::mem::take(&mut self.chunks);
-        let column = |(at, data_type): (usize, &crate::types::SparkType)| match &chunks[..] {
+        let column = |(at, data_type): (usize, &SparkType)| match &chunks[..] {
             [] => Ok(new_empty_array(&data_type.to_arrow())),
             chunks => concat(&chunks.iter().map(|chunk| chunk[at].as_ref()).collect::<Vec<_>>()),
         };

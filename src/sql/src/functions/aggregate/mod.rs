@@ -6,6 +6,7 @@
 mod bitmap;
 mod collect;
 mod count_min;
+mod data_sketches;
 mod fold;
 mod gather;
 mod grouping;
@@ -47,6 +48,7 @@ pub(super) fn functions() -> Vec<Function> {
         hyperloglog::functions,
         count_min::functions,
         bitmap::functions,
+        data_sketches::functions,
         grouping::functions,
     ]
     .into_iter()

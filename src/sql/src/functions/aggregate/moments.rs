@@ -4,73 +4,64 @@ use std::sync::Arc;
 
 use super::fold::{Fold, folding};
 use super::udaf::{Aggregation, Aggregator, Builder};
-use super::{integer_option, where_all_present};
+use super::where_all_present;
 use crate::error::Result;
-use crate::functions::TypedExpr;
 use crate::functions::arithmetic::divide_by_zero;
 use crate::functions::call::Call;
 use crate::functions::function::{Function, Resolver};
-use crate::functions::signature::{ANY, DOUBLE, NUMERIC};
+use crate::functions::signature::{DOUBLE, NUMERIC};
 use crate::functions::udf::Binding;
 use crate::types::SparkType::Double;
 
 pub(super) fn functions() -> Vec<Function> {
-    let plain: Resolver = |call| call.aggregated(Double, &0);
+    let plain: Resolver = |call| call.returning(Double);
     let single = |names, it: Builder| Function::aggregate(names, &[DOUBLE], plain).aggregator(it);
     let pair = |names, it: Builder| Function::aggregate(names, &[DOUBLE, DOUBLE], plain).aggregator(it);
     let squares = |names, resolver| {
         Function::aggregate(names, &[DOUBLE, DOUBLE], resolver)
-            .aggregator(|it| of::<3>(it, |[n, _, m2], _| (n != 0.0).then_some((m2, 1.0, same))))
+            .aggregator(|it| of::<3>(it, |[n, _, m2]| (n != 0.0).then_some((m2, 1.0, same))))
     };
     // The independent variable comes second.
     let line = |names, it: Builder| {
         let swapped: Resolver = |mut call| {
             call.args.swap(0, 1);
-            call.aggregated(Double, &0)
+            call.returning(Double)
         };
         Function::aggregate(names, &[DOUBLE, DOUBLE], swapped).aggregator(it)
     };
     vec![
-        single(&["stddev", "stddev_samp", "std"], |it| of::<3>(it, |[n, _, m2], _| mean(m2, n, 1.0, f64::sqrt))),
-        single(&["stddev_pop"], |it| of::<3>(it, |[n, _, m2], _| mean(m2, n, 0.0, f64::sqrt))),
-        single(&["variance", "var_samp"], |it| of::<3>(it, |[n, _, m2], _| mean(m2, n, 1.0, same))),
-        single(&["var_pop"], |it| of::<3>(it, |[n, _, m2], _| mean(m2, n, 0.0, same))),
+        single(&["stddev", "stddev_samp", "std"], |it| of::<3>(it, |[n, _, m2]| mean(m2, n, 1.0, f64::sqrt))),
+        single(&["stddev_pop"], |it| of::<3>(it, |[n, _, m2]| mean(m2, n, 0.0, f64::sqrt))),
+        single(&["variance", "var_samp"], |it| of::<3>(it, |[n, _, m2]| mean(m2, n, 1.0, same))),
+        single(&["var_pop"], |it| of::<3>(it, |[n, _, m2]| mean(m2, n, 0.0, same))),
         single(&["skewness"], |it| {
-            of::<4>(it, |[n, _, m2, m3], _| (m2 != 0.0).then(|| (n.sqrt() * m3, (m2 * m2 * m2).sqrt(), same as _)))
+            of::<4>(it, |[n, _, m2, m3]| (m2 != 0.0).then(|| (n.sqrt() * m3, (m2 * m2 * m2).sqrt(), same as _)))
         }),
         single(&["kurtosis"], |it| {
-            of::<5>(it, |[n, _, m2, _, m4], _| (m2 != 0.0).then_some((n * m4, m2 * m2, |ratio| ratio - 3.0)))
+            of::<5>(it, |[n, _, m2, _, m4]| (m2 != 0.0).then_some((n * m4, m2 * m2, |ratio| ratio - 3.0)))
         }),
-        pair(&["covar_pop"], |it| of_pairs::<false>(it, |[n, _, _, xy, ..], _| mean(xy, n, 0.0, same))),
-        pair(&["covar_samp"], |it| of_pairs::<false>(it, |[n, _, _, xy, ..], _| mean(xy, n, 1.0, same))),
+        pair(&["covar_pop"], |it| of_pairs::<false>(it, |[n, _, _, xy, ..]| mean(xy, n, 0.0, same))),
+        pair(&["covar_samp"], |it| of_pairs::<false>(it, |[n, _, _, xy, ..]| mean(xy, n, 1.0, same))),
         pair(&["corr"], |it| {
-            of_pairs::<false>(it, |[n, _, _, xy, xx, yy], _| (n > 1.0).then_some((xy, (xx * yy).sqrt(), same)))
+            of_pairs::<false>(it, |[n, _, _, xy, xx, yy]| (n > 1.0).then_some((xy, (xx * yy).sqrt(), same)))
         }),
         Function::aggregate(&["regr_count"], &[NUMERIC, NUMERIC], |call| call.forward("count")).never_null(),
         Function::aggregate(&["regr_avgx"], &[NUMERIC, NUMERIC], |call| only(call, 1)?.forward("avg")),
         Function::aggregate(&["regr_avgy"], &[NUMERIC, NUMERIC], |call| only(call, 0)?.forward("avg")),
-        squares(&["regr_sxx"], |call| only(call, 1)?.aggregated(Double, &0)),
-        squares(&["regr_syy"], |call| only(call, 0)?.aggregated(Double, &0)),
-        pair(&["regr_sxy"], |it| of_pairs::<false>(it, |[n, _, _, xy, ..], _| (n != 0.0).then_some((xy, 1.0, same)))),
+        squares(&["regr_sxx"], |call| only(call, 1)?.returning(Double)),
+        squares(&["regr_syy"], |call| only(call, 0)?.returning(Double)),
+        pair(&["regr_sxy"], |it| of_pairs::<false>(it, |[n, _, _, xy, ..]| (n != 0.0).then_some((xy, 1.0, same)))),
         pair(&["regr_r2"], |it| {
-            of_pairs::<false>(it, |[_, _, _, xy, first, second], _| match (first, second) {
+            of_pairs::<false>(it, |[_, _, _, xy, first, second]| match (first, second) {
                 (_, 0.0) => None,
                 (0.0, _) => Some((1.0, 1.0, same)),
                 _ => Some((xy, (first * second).sqrt(), |corr| corr * corr)),
             })
         }),
-        line(&["regr_slope"], |it| of_pairs::<true>(it, |[.., xy, xx, _], _| (xx != 0.0).then_some((xy, xx, same)))),
+        line(&["regr_slope"], |it| of_pairs::<true>(it, |[.., xy, xx, _]| (xx != 0.0).then_some((xy, xx, same)))),
         line(&["regr_intercept"], |it| {
-            of_pairs::<true>(it, |[_, x, y, xy, xx, _], _| (xx != 0.0).then_some((y - xy / xx * x, 1.0, same)))
+            of_pairs::<true>(it, |[_, x, y, xy, xx, _]| (xx != 0.0).then_some((y - xy / xx * x, 1.0, same)))
         }),
-        Function::aggregate(&["dataframe:pandas_stddev"], &[DOUBLE, ANY], with_degrees)
-            .aggregator(|it| of::<3>(it, |[n, _, m2], lost| mean(m2, n, lost, f64::sqrt))),
-        Function::aggregate(&["dataframe:pandas_var"], &[DOUBLE, ANY], with_degrees)
-            .aggregator(|it| of::<3>(it, |[n, _, m2], lost| mean(m2, n, lost, same))),
-        Function::aggregate(&["dataframe:pandas_covar"], &[DOUBLE, DOUBLE, ANY], with_degrees)
-            .aggregator(|it| of_pairs::<false>(it, |[n, _, _, xy, ..], lost| mean(xy, n, lost, same))),
-        single(&["dataframe:pandas_skew"], |it| of::<4>(it, unbiased_skewness)),
-        single(&["dataframe:pandas_kurt"], |it| of::<5>(it, unbiased_kurtosis)),
     ]
 }
 
@@ -80,18 +71,11 @@ fn only(mut call: Call, index: usize) -> Result<Call> {
     Ok(call)
 }
 
-/// The last argument says how many degrees of freedom are lost.
-fn with_degrees(mut call: Call) -> Result<TypedExpr> {
-    let lost = integer_option(&call, call.args.len() - 1)? as i32;
-    call.args.pop();
-    call.aggregated(Double, &lost)
-}
-
 /// A dividend, a divisor, and what to do with their quotient. The division fails as `/` does.
 type Quotient = (f64, f64, fn(f64) -> f64);
 
-/// A statistic, from the state and the degrees of freedom that the call gives up.
-type Statistic<const N: usize> = fn([f64; N], f64) -> Option<Quotient>;
+/// A statistic, from the state.
+type Statistic<const N: usize> = fn([f64; N]) -> Option<Quotient>;
 
 fn same(value: f64) -> f64 {
     value
@@ -99,23 +83,6 @@ fn same(value: f64) -> f64 {
 
 fn mean(sum: f64, n: f64, lost: f64, then: fn(f64) -> f64) -> Option<Quotient> {
     (n != 0.0 && n != lost).then_some((sum, n - lost, then))
-}
-
-/// As in pandas, so little is taken for a rounding error.
-fn denoised(value: f64) -> f64 {
-    if value.abs() < 1e-14 { 0.0 } else { value }
-}
-
-fn unbiased_skewness([n, _, m2, m3]: [f64; 4], _: f64) -> Option<Quotient> {
-    let (m2, m3) = (denoised(m2), denoised(m3));
-    let value = if m2 == 0.0 { 0.0 } else { (n - 1.0).sqrt() * (n / (n - 2.0)) * m3 / (m2 * m2 * m2).sqrt() };
-    (n >= 3.0).then_some((value, 1.0, same))
-}
-
-fn unbiased_kurtosis([n, _, m2, _, m4]: [f64; 5], _: f64) -> Option<Quotient> {
-    let (above, below) = (denoised(n * (n + 1.0) * (n - 1.0) * m4), denoised((n - 2.0) * (n - 3.0) * m2 * m2));
-    let normal = ((n - 1.0) / (n - 2.0)) * ((n - 1.0) / (n - 3.0)) * 3.0;
-    (n >= 4.0).then_some((if below == 0.0 { 0.0 } else { above / below - normal }, 1.0, same))
 }
 
 fn divided(quotient: Option<Quotient>, binding: &Binding) -> Result<Option<f64>> {
@@ -126,16 +93,16 @@ fn divided(quotient: Option<Quotient>, binding: &Binding) -> Result<Option<f64>>
 }
 
 fn of<const N: usize>(call: &Arc<Aggregation>, statistic: Statistic<N>) -> Result<Box<dyn Aggregator>> {
-    folding(call, Moments(statistic, call.options::<i32>()?.into()))
+    folding(call, Moments(statistic))
 }
 
 fn of_pairs<const LINE: bool>(call: &Arc<Aggregation>, statistic: Statistic<6>) -> Result<Box<dyn Aggregator>> {
-    folding(call, CoMoments::<LINE>(statistic, call.options::<i32>()?.into()))
+    folding(call, CoMoments::<LINE>(statistic))
 }
 
 /// The state is the count, the mean, and the sums of the second and higher powers of distances from the mean.
 #[derive(Clone, Copy)]
-struct Moments<const N: usize>(Statistic<N>, f64);
+struct Moments<const N: usize>(Statistic<N>);
 
 impl<const N: usize> Fold for Moments<N> {
     type Value = f64;
@@ -177,14 +144,14 @@ impl<const N: usize> Fold for Moments<N> {
     }
 
     fn finish(self, state: [f64; N], binding: &Binding) -> Result<Option<f64>> {
-        divided(self.0(state, self.1), binding)
+        divided(self.0(state), binding)
     }
 }
 
 /// The state is the count, the means of x and y, and the sums of xy, xx and yy, as distances from the means. For a
 /// regression `LINE`, xx is added up as [`Moments`] does it.
 #[derive(Clone, Copy)]
-struct CoMoments<const LINE: bool>(Statistic<6>, f64);
+struct CoMoments<const LINE: bool>(Statistic<6>);
 
 impl<const LINE: bool> Fold for CoMoments<LINE> {
     type Value = (f64, f64);
@@ -218,6 +185,6 @@ impl<const LINE: bool> Fold for CoMoments<LINE> {
     }
 
     fn finish(self, state: [f64; 6], binding: &Binding) -> Result<Option<f64>> {
-        divided(self.0(state, self.1), binding)
+        divided(self.0(state), binding)
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, BooleanArray};
+use datafusion::arrow::array::{Array, ArrayRef, BooleanArray, new_empty_array};
 use datafusion::arrow::buffer::NullBuffer;
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::common::ScalarValue;
@@ -146,7 +146,7 @@ impl Udaf {
     fn for_all_rows(&self, is_distinct: bool) -> DataFusionResult<Box<dyn Accumulator>> {
         // The one group must be there even if no row comes.
         let mut accumulator = self.aggregator(is_distinct)?.for_all_rows();
-        let empty = self.call.types.iter().map(|it| datafusion::arrow::array::new_empty_array(&it.to_arrow()));
+        let empty = self.call.types.iter().map(|it| new_empty_array(&it.to_arrow()));
         accumulator.update_batch(&empty.collect::<Vec<_>>())?;
         Ok(accumulator)
     }

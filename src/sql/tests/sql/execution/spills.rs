@@ -90,6 +90,23 @@ fn a_window_over_small_partitions_needs_little_memory() {
 }
 
 #[test]
+fn a_window_holds_only_the_rows_that_its_frames_still_need() {
+    let calls = "rank() OVER w + sum(v) OVER w + lag(v, 3) OVER w + last(v, true) OVER w + max(v) OVER w";
+    let sql = format!("SELECT sum(n), max(s) FROM (SELECT s, {calls} n FROM {} WINDOW w AS (ORDER BY k))", wide("id"));
+    assert_same_with_little_memory([sql]);
+}
+
+#[test]
+fn aggregates_that_keep_rows_spill() {
+    let groups = "SELECT collect_list(s) l, first(s) f, median(v) m FROM";
+    let sql = format!(
+        "SELECT sum(size(l)), sum(length(f) DIV 1000), sum(m) FROM ({groups} {} GROUP BY k)",
+        wide("id % 20000")
+    );
+    assert_same_with_little_memory([sql]);
+}
+
+#[test]
 fn a_window_partition_that_outgrows_memory_fails_clearly() {
     for call in ["count(*) OVER ()", "lead(s, 100000) OVER (ORDER BY v)"] {
         let sql = format!("SELECT max(n), max(s) FROM (SELECT s, {call} n FROM {})", wide("id"));

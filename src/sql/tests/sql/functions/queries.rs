@@ -17,7 +17,12 @@ fn aggregates_do_not_depend_on_how_rows_are_spread_over_tasks() {
         format!(
             "SELECT sum(i), avg(i), sum(m), avg(m), avg(m * m), min(d), max(d), bit_and(i), bit_xor(i), median(i),
                  round(stddev(i), 6), sum(DISTINCT m), count(DISTINCT i, m), size(collect_set(d)),
-                 size(collect_list(m)), max_by(id, -id), sum(i * INTERVAL 1 HOUR), sum(m) FILTER (WHERE i > 50)
+                 size(collect_list(m)), max_by(id, -id), sum(i * INTERVAL 1 HOUR), sum(m) FILTER (WHERE i > 50),
+                 round(corr(i, m), 6), round(kurtosis(i), 6), percentile(m, array(0.1, 0.7), i), mode(i, true),
+                 approx_percentile(i, 0.5), approx_count_distinct(id), listagg(i) WITHIN GROUP (ORDER BY m, id),
+                 md5(bitmap_construct_agg(id)), md5(count_min_sketch(i, 0.1D, 0.9D, 1)), min(array(m, i)),
+                 md5(theta_sketch_agg(id, 5)), hll_sketch_estimate(hll_sketch_agg(i)), approx_top_k(i * 0, 2),
+                 rank() OVER (ORDER BY sum(i), min(id))
              FROM (SELECT id, nullif(id * id % 101, 4) i, CAST(id % 997 / 8 AS DECIMAL(15,2)) m, sqrt(id % 13 - 1) d
                    FROM range(0, 3000, 1, {slices}))
              {groups}"
@@ -31,6 +36,29 @@ fn aggregates_do_not_depend_on_how_rows_are_spread_over_tasks() {
     let error = error_of(&cluster, "SELECT sum(id + 4611686018427387904) FROM range(0, 4, 1, 4)");
     assert!(error.contains("[ARITHMETIC_OVERFLOW]"), "{error}");
     assert_eq!(rows(&cluster, "SELECT count(DISTINCT current_timestamp()) FROM range(0, 100, 1, 8)"), ["1"]);
+}
+
+#[test]
+fn a_frame_has_the_aggregates_of_the_rows_that_a_join_finds() {
+    let (session, mut rng) = (session("local[2]", &[]), fastrand::Rng::with_seed(3));
+    let calls =
+        ["sum(b.v)", "count(b.v)", "max(string(b.v))", "min_by(b.v, b.id)", "mode(b.v, true)", "percentile(b.v, 0.3)"];
+    for _ in 0..12 {
+        let table =
+            format!("(SELECT id, id DIV 250 g, id DIV 3 k, nullif(id * {} % 13, 0) v FROM range(300))", rng.u8(1..13));
+        let (unit, key) = if rng.bool() { ("ROWS", "id") } else { ("RANGE", "k") };
+        let low = [-1000, rng.i32(-40..10)][rng.usize(..2)];
+        let high = [1000, low.max(-40) + rng.i32(0..60)][rng.usize(..2)];
+        let window = format!("PARTITION BY g ORDER BY {key} {unit} BETWEEN {low} FOLLOWING AND {high} FOLLOWING");
+        let over = calls.map(|call| format!("{call} OVER w")).join(", ");
+        let joined =
+            format!("{table} a LEFT JOIN {table} b ON a.g = b.g AND b.{key} - a.{key} BETWEEN {low} AND {high}");
+        assert_eq!(
+            rows(&session, &format!("SELECT id, {over} FROM {table} b WINDOW w AS ({window}) ORDER BY id")),
+            rows(&session, &format!("SELECT a.id, {} FROM {joined} GROUP BY a.id ORDER BY a.id", calls.join(", "))),
+            "{window}"
+        );
+    }
 }
 
 #[test]
