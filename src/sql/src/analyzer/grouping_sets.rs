@@ -9,10 +9,20 @@ use super::scope::Attribute;
 use super::{Analyzer, build};
 use crate::error::{Result, SqlError};
 use crate::functions::{self, Grouping, TypedExpr};
-use crate::plan::{Expr, Literal, too_many_keys};
+use crate::plan::{Expr, Literal, NamedExpr, too_many_keys};
 use crate::types::SparkType;
 
 impl Analyzer<'_> {
+    /// A constant that is a key through its alias must become NULL there, and not wherever else it is written.
+    pub(super) fn tell_constants_apart(&self, written: &[NamedExpr], items: &mut [Attribute]) {
+        for item in items.iter_mut().filter(|item| matches!(item.value.expr, DfExpr::Literal(..))) {
+            if written.iter().any(|it| it.alias.as_ref() == Some(&item.name) && !matches!(it.expr, Expr::Alias { .. }))
+            {
+                item.value.expr = build::named(item.expr(), &self.fresh(&item.name));
+            }
+        }
+    }
+
     /// Repeats each row of `plan` for each of `sets`. Makes `keys`, and their uses in `exprs` other than inside
     /// aggregates, NULL in the sets that lack them. Adds keys that tell the sets apart.
     pub(super) fn expand_sets(

@@ -41,6 +41,9 @@ impl Analyzer<'_> {
                 "GROUP BY cannot use positions when the select list has a *.",
             ));
         }
+        if let Some(GroupBy::Sets(..)) = &select.group_by {
+            self.tell_constants_apart(&select.items, &mut items);
+        }
         let keys = select.group_by.as_ref().map(|keys| self.grouping_keys(keys, &input, &items)).transpose()?;
         let is_aggregation = keys.is_some()
             || select.having.is_some()

@@ -9,7 +9,8 @@ SELECT k, j, count(*), grouping_id() FROM t GROUP BY GROUPING SETS ((k), (k), ()
 SELECT k, j, v, count(*), grouping_id() FROM t GROUP BY v, ROLLUP(k), CUBE(j, k), GROUPING SETS (v, ());
 SELECT k, j, count(*) FROM t GROUP BY GROUPING SETS (ROLLUP(k, j), GROUPING SETS (CUBE(j), k));
 SELECT upper(k) AS u, 1 + j, sum(v + j), grouping(j + 1) FROM t GROUP BY ROLLUP(u, j + 1);
-SELECT k, j, sum(v) FROM t GROUP BY CUBE(1, 2) HAVING grouping(k) = 1 OR grouping_id() = 1 ORDER BY grouping_id(), k, j;
+SELECT k, j, sum(v) FROM t GROUP BY CUBE(1, 2) HAVING grouping(k) = 1 OR grouping_id() = 1;
+SELECT k, j, sum(v) FROM t GROUP BY CUBE(k, j) ORDER BY grouping_id(), k, j;
 SELECT k, sum(v) FROM t GROUP BY ROLLUP(k, j) HAVING k IS NULL AND sum(v) > 40;
 SELECT * FROM (SELECT k, j, sum(v) AS s FROM t GROUP BY ROLLUP(k, j)) WHERE k IS NULL;
 SELECT k, j, grouping(k) + grouping(j) AS level, rank() OVER (PARTITION BY grouping(k) + grouping(j), CASE WHEN grouping(j) = 0 THEN k END ORDER BY sum(v) DESC) AS r FROM t GROUP BY ROLLUP(k, j) ORDER BY level DESC, CASE WHEN level = 0 THEN k END, r, k, j;
@@ -17,7 +18,7 @@ SELECT k, sum(sum(v)) OVER (ORDER BY grouping_id(), k), coalesce(k, 'all') FROM 
 SELECT count(*), sum(v) FROM t WHERE v < 0 GROUP BY ROLLUP(k);
 SELECT count(*) FROM t WHERE v < 0 GROUP BY GROUPING SETS (());
 SELECT count(*), grouping_id() FROM t GROUP BY GROUPING SETS (());
-SELECT 'x' AS c, 'x', k, count(*) FROM t GROUP BY ROLLUP(c, k);
+SELECT 'x' AS c, 'x', concat(k, 'x') AS e, k, count(*) FROM t GROUP BY ROLLUP(c, k);
 SELECT id, id + 1, count(*) FROM range(2) GROUP BY CUBE(id);
 SELECT DISTINCT grouping(k) FROM t GROUP BY CUBE(k, j);
 SELECT grouping(k) FROM t GROUP BY k;

@@ -10,6 +10,6 @@ SELECT * FROM t PIVOT (sum(v) FOR n IN (array(1)));
 SELECT * FROM t PIVOT (sum(v) FOR n IN ('one'));
 SELECT * FROM t UNPIVOT (x FOR name IN (n, v AS w));
 SELECT u.* FROM (SELECT k, n, v / 4 AS r FROM t) UNPIVOT INCLUDE NULLS (x FOR name IN (n, r)) AS u;
-SELECT * FROM t UNPIVOT EXCLUDE NULLS ((a, b) FOR name IN ((k, n), (s, v) AS second));
+SELECT * FROM (SELECT *, v * 2L AS w FROM t) UNPIVOT EXCLUDE NULLS ((a, b) FOR name IN ((v, n), (w, v) AS second));
 SELECT * FROM t UNPIVOT (x FOR name IN (k, n));
 SELECT * FROM t UNPIVOT ((a, b) FOR name IN ((k, n), (s)));

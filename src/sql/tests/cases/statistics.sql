@@ -43,3 +43,4 @@ SELECT bitmap_construct_agg(i - 2) FROM t;
 SELECT count(DISTINCT i, s), count(i, s), collect_set(d) FILTER (WHERE g = 4 AND i > 2), any_value(s, true) FILTER (WHERE g > 2), last(s) IGNORE NULLS FILTER (WHERE g < 4) FROM t;
 SELECT corr(i, d), median(i), mode(s), listagg(s), approx_percentile(i, array(0.5)), approx_count_distinct(i), histogram_numeric(i, 2), first(s), max_by(s, i), collect_set(s), bitmap_count(bitmap_and_agg(binary(s))) FROM t WHERE g < 0;
 SELECT g, (SELECT approx_count_distinct(i) FROM t WHERE t.g = v.g), (SELECT collect_list(s) FROM t WHERE t.g = v.g) FROM VALUES (2), (9) AS v(g);
+SELECT listagg(s) WITHIN GROUP (ORDER BY if(g = 2, NULL, array(d)) NULLS LAST, i, s) FROM t;

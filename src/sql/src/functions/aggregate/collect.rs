@@ -113,7 +113,13 @@ fn listagg(mut call: Call) -> Result<TypedExpr> {
             let problem = "with DISTINCT, it can be ordered only by its own argument";
             return Err(within_group_error(&call, "MISMATCH_WITH_DISTINCT_INPUT", problem));
         }
-        order.push((options.descending, options.nulls_first));
+        // Inside a value NULL is always the smallest, whereas Arrow puts it where it puts a key that is NULL.
+        let is_apart = key.data_type.is_nested() && options.descending == options.nulls_first;
+        if is_apart {
+            order.push((options.nulls_first, true));
+            call.args.push(TypedExpr::new(key.expr.clone().is_null(), SparkType::Boolean));
+        }
+        order.push((options.descending, options.nulls_first != is_apart));
         call.args.push(normalize(key));
     }
     call.aggregated(result, &Join { delimiter, order })
