@@ -126,7 +126,9 @@ impl Analyzer<'_> {
         match (call.name.as_str(), &keys[..]) {
             ("nth_value", _) if call.ignore_nulls && !name.ends_with("nulls") => *name += " ignore nulls",
             (_, []) => {}
-            ("listagg" | "string_agg", _) => *name += &format!(" WITHIN GROUP ({})", order_name(&keys)),
+            ("listagg" | "string_agg", _) => {
+                *name = format!("listagg{} WITHIN GROUP ({})", &name[call.name.len()..], order_name(&keys));
+            }
             // Spark names `mode` with the opposite direction.
             (function, [SortKey { key, ascending, .. }, ..]) => {
                 let direction = if *ascending == (function == "mode") { " DESC" } else { "" };

@@ -59,15 +59,16 @@ impl Analyzer<'_> {
             return Err(SqlError::new("_LEGACY_ERROR_TEMP_1035", format!("Window function {name} takes no frame.")));
         } else if kind == Kind::Window && call.name != "nth_value" && *frame != default && !order.is_empty() {
             return Err(SqlError::new("_LEGACY_ERROR_TEMP_1036", format!("Window function {name} takes no frame.")));
-        } else if needs_whole && (!order.is_empty() || *frame != default) {
-            let message = format!("The window of {name} can have neither ORDER BY nor a frame.");
-            return Err(SqlError::new("INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC", message));
         }
         let (frame_name, edges, bounds) = self.frame(frame, &order, scope)?;
         clauses.push(offset_frame.unwrap_or(frame_name));
         let partition_by = partition_by.into_iter().map(|key| functions::normalize(key.value).expr).collect();
         let over = Over { partition_by, order_by, edges, bounds };
         let value = functions::window(&call.name, args, modifiers, over, &self.conf)?;
+        if needs_whole && (!order.is_empty() || *frame != default) {
+            let message = format!("The window of {name} can have neither ORDER BY nor a frame.");
+            return Err(SqlError::new("INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC", message));
+        }
         Ok(Attribute::new(format!("{name} OVER ({})", clauses.join(" ")), value))
     }
 

@@ -44,3 +44,4 @@ SELECT count(DISTINCT i, s), count(i, s), collect_set(d) FILTER (WHERE g = 4 AND
 SELECT corr(i, d), median(i), mode(s), listagg(s), approx_percentile(i, array(0.5)), approx_count_distinct(i), histogram_numeric(i, 2), first(s), max_by(s, i), collect_set(s), bitmap_count(bitmap_and_agg(binary(s))) FROM t WHERE g < 0;
 SELECT g, (SELECT approx_count_distinct(i) FROM t WHERE t.g = v.g), (SELECT collect_list(s) FROM t WHERE t.g = v.g) FROM VALUES (2), (9) AS v(g);
 SELECT listagg(s) WITHIN GROUP (ORDER BY if(g = 2, NULL, array(d)) NULLS LAST, i, s) FROM t;
+SELECT string_agg(s) FILTER (WHERE g = 2) FROM t;

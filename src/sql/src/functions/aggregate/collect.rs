@@ -33,8 +33,7 @@ pub(super) fn functions() -> Vec<Function> {
             .nulls_by(without_nulls),
         Function::aggregate(&["listagg", "string_agg"], &[STRING_OR_BINARY, ANY], listagg)
             .defaults([TypedExpr::null()])
-            .aggregator(|it| gathering(it, it.options::<Join>()?))
-            .named("listagg"),
+            .aggregator(|it| gathering(it, it.options::<Join>()?)),
         Function::aggregate(&["mode"], &[ANY, ANY], mode)
             .optional(2)
             .aggregator(|it| gathering(it, it.options::<Mode>()?))

@@ -26,7 +26,7 @@ pub use self::lambda::{
     VARIABLE_NAME, close_lambdas, convert_parts, lambda, lambda_variables, part_variable, with_part,
 };
 use self::lists::end_to_end;
-pub(super) use self::lists::{GAP, Lists, Picks, Shape, check_count, gather};
+pub(super) use self::lists::{GAP, Lists, Shape, check_count, gather};
 pub(super) use self::map::{checked_maps, sorted_maps};
 pub(super) use self::typing::have_one_shape;
 use self::typing::{array_details, element_of};

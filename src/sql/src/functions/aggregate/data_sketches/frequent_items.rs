@@ -105,7 +105,7 @@ pub fn column(items: &[Option<&Item>], data_type: &SparkType) -> Result<ArrayRef
         (_, Some(2)) => each(items, data_type, |item| item.bits() as i16),
         (_, Some(4)) => each(items, data_type, |item| item.bits() as i32),
         (_, Some(8)) => each(items, data_type, |item| item.bits() as i64),
-        (_, Some(_)) => each(items, data_type, Item::bits),
+        (_, Some(_)) => each(items, data_type, |item| item.bits()),
     }
 }
 
