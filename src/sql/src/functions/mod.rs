@@ -21,6 +21,7 @@ mod function;
 mod generator;
 mod guard;
 mod hash;
+mod java_random;
 pub mod literal;
 mod math;
 mod misc;

@@ -14,12 +14,8 @@ pub(super) struct Poisson {
 impl Poisson {
     pub(super) fn new(mean: f64, seed: i64, partition: usize) -> Self {
         // Each partition's seed is the next long of a `java.util.Random`.
-        const MULTIPLIER: u64 = 0x5_deec_e66d;
-        let mut state = seed as u64 ^ MULTIPLIER;
-        let mut next_int = || {
-            state = state.wrapping_mul(MULTIPLIER).wrapping_add(11);
-            i64::from((state >> 16) as i32)
-        };
+        let mut random = super::java_random::JavaRandom::new(seed);
+        let mut next_int = || i64::from(random.next_bits(32) as i32);
         let seed = (0..=partition).fold(0, |_, _| (next_int() << 32).wrapping_add(next_int()));
         let mut pool = vec![(seed >> 32) as u32, seed as u32];
         for at in 2..WORDS {

@@ -7,7 +7,6 @@ use datafusion::common::ScalarValue;
 use serde::{Deserialize, Serialize};
 
 use super::integer_option;
-use super::java_random::JavaRandom;
 use super::sketch::{Sketch, read_plain, sketching, write_plain};
 use super::udaf::{Aggregation, Aggregator};
 use crate::error::Result;
@@ -16,6 +15,7 @@ use crate::functions::args::Row;
 use crate::functions::call::Call;
 use crate::functions::function::Function;
 use crate::functions::hash::murmur3_bytes;
+use crate::functions::java_random::JavaRandom;
 use crate::functions::signature::{DOUBLE, Takes, mismatch};
 use crate::functions::udf::Binding;
 use crate::limits;

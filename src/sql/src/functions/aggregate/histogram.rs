@@ -7,7 +7,6 @@ use datafusion::arrow::datatypes::DataType;
 use serde::{Deserialize, Serialize};
 
 use super::integer_option;
-use super::java_random::JavaRandom;
 use super::percentile::{flattened, from_doubles, sortable, to_double};
 use super::sketch::{Sketch, read_plain, sketching, write_plain};
 use super::summaries::MEASURE;
@@ -16,6 +15,7 @@ use crate::functions::TypedExpr;
 use crate::functions::args::Output;
 use crate::functions::call::Call;
 use crate::functions::function::Function;
+use crate::functions::java_random::JavaRandom;
 use crate::functions::signature::{INT, mismatch};
 use crate::functions::udf::Binding;
 use crate::types::{SparkType, StructField};

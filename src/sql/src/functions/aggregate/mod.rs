@@ -12,7 +12,6 @@ mod gather;
 mod grouping;
 mod histogram;
 mod hyperloglog;
-mod java_random;
 mod moments;
 mod percentile;
 mod pick;
