@@ -125,6 +125,7 @@ impl Analyzer<'_> {
         let keys = self.sort_keys(&call.within_group, scope)?;
         match (call.name.as_str(), &keys[..]) {
             ("nth_value", _) if call.ignore_nulls && !name.ends_with("nulls") => *name += " ignore nulls",
+            ("first_value" | "last_value", _) if call.ignore_nulls => *name = name.replacen("_value", "", 1),
             (_, []) => {}
             ("listagg" | "string_agg", _) => {
                 *name = format!("listagg{} WITHIN GROUP ({})", &name[call.name.len()..], order_name(&keys));

@@ -45,3 +45,4 @@ SELECT corr(i, d), median(i), mode(s), listagg(s), approx_percentile(i, array(0.
 SELECT g, (SELECT approx_count_distinct(i) FROM t WHERE t.g = v.g), (SELECT collect_list(s) FROM t WHERE t.g = v.g) FROM VALUES (2), (9) AS v(g);
 SELECT listagg(s) WITHIN GROUP (ORDER BY if(g = 2, NULL, array(d)) NULLS LAST, i, s) FROM t;
 SELECT string_agg(s) FILTER (WHERE g = 2) FROM t;
+SELECT percentile(i, array(double(NULL), 0.5D)), first_value(s) IGNORE NULLS FILTER (WHERE g = 2) FROM t;

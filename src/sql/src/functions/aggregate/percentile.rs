@@ -69,8 +69,17 @@ pub fn fractions(call: &mut Call, value: SparkType) -> Result<(Vec<f64>, SparkTy
     };
     let fractions = match call.constant(1)? {
         ScalarValue::Float64(Some(fraction)) => vec![fraction],
-        ScalarValue::List(list) if list.is_valid(0) && list.value(0).null_count() > 0 => return Err(wrong_type(call)),
-        ScalarValue::List(list) if list.is_valid(0) => natives(&list.value(0)).to_vec(),
+        ScalarValue::List(list)
+            if list.is_valid(0) && list.value(0).null_count() > 0 && given != Array(Double.into()) =>
+        {
+            return Err(wrong_type(call));
+        }
+        // Spark reads a NULL among doubles as 0.
+        ScalarValue::List(list) if list.is_valid(0) => {
+            let given = list.value(0);
+            let values = natives::<f64>(&given);
+            (0..values.len()).map(|at| if given.is_valid(at) { values[at] } else { 0.0 }).collect::<Vec<f64>>()
+        }
         _ => return Err(mismatch(call.name(), "UNEXPECTED_NULL", "the percentage must not be NULL")),
     };
     // NaN passes, as in Spark.
