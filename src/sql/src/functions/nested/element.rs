@@ -88,7 +88,7 @@ fn of_array(call: Call) -> Result<TypedExpr> {
     };
     let is_index_constant = call.args[1].value().is_some() && call.args[1].details.not_null;
     let result = element_of(&array.data_type).clone();
-    let (is_known, is_ansi) = (array.details.not_null && element.not_null, call.mode == Mode::Ansi);
+    let (is_known, is_ansi) = (call.has_no_null() && element.not_null, call.mode == Mode::Ansi);
     let found = call.returning(result)?;
     let not_null = match found.value() {
         Some(value) if is_index_constant => is_known && !value.is_null(),

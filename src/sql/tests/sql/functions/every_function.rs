@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use datafusion::arrow::array::{ArrayRef, StringViewArray};
+use datafusion::arrow::compute::concat;
 use datafusion::common::ScalarValue;
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::Expr;
@@ -36,7 +37,27 @@ const POOLS: [(SparkType, &str); 16] = [
     (SparkType::DAY_TO_SECOND, "0 0:0:0|106751991 04:00:54.775807|-106751991 04:00:54.775808"),
 ];
 
+/// Further pools, after those: the function that makes a value, and the pool of its elements.
+const COLLECTIONS: [(&str, usize); 5] = [("array", 3), ("array", 6), ("array", 10), ("map", 3), ("array", POOLS.len())];
+
+fn random_collection(rng: &mut Rng, (function, pool): (&str, usize)) -> (SparkType, ArrayRef) {
+    let (input, conf) = (Input::new([pool, pool, 0].map(|pool| random_column(rng, pool))), SqlConf::default());
+    let [first, second, is_full] = input.columns.clone().try_into().unwrap();
+    let call = |name, args| functions::call(name, args, &conf).unwrap();
+    let full = match function {
+        "map" => call(function, vec![TypedExpr::string("a"), first, TypedExpr::string("1"), second]),
+        _ => call(function, vec![first.clone(), second, first]),
+    };
+    let branches = vec![(is_full.clone(), full), (call("not", vec![is_full]), call(function, Vec::new()))];
+    let value = functions::case(branches, None, &conf).unwrap();
+    let values = input.evaluate(&value).unwrap();
+    (value.data_type, concat(&[&values, &values]).unwrap().slice(1, ROWS))
+}
+
 fn random_column(rng: &mut Rng, pool: usize) -> (SparkType, ArrayRef) {
+    if let Some(collection) = pool.checked_sub(POOLS.len()) {
+        return random_collection(rng, COLLECTIONS[collection]);
+    }
     let (data_type, pool) = &POOLS[pool];
     let pool: Vec<_> = pool.split('|').map(Some).chain([None]).collect();
     let texts: StringViewArray = (0..=ROWS).map(|_| pool[rng.usize(..pool.len())]).collect();
@@ -87,7 +108,8 @@ fn functions_treat_columns_and_constants_alike_and_never_panic() {
     let mut rng = Rng::with_seed(1);
     let manual = functions::manual();
     let first_names = manual.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next());
-    let each = || 0..POOLS.len();
+    let each = || 0..POOLS.len() + COLLECTIONS.len();
+    let types: Vec<_> = each().map(|pool| random_column(&mut rng, pool).0).collect();
     let mut signatures: Vec<Vec<usize>> = each().map(|a| vec![a]).collect();
     signatures.extend(each().flat_map(|a| each().map(move |b| vec![a, b])));
     signatures.extend((0..500).map(|_| (0..3).map(|_| rng.usize(each())).collect()));
@@ -103,7 +125,7 @@ fn functions_treat_columns_and_constants_alike_and_never_panic() {
         for pools in &signatures {
             let conf = random_conf(&mut rng);
             let resolve = |args| functions::call(&name, args, &conf);
-            let typed = pools.iter().map(|pool| TypedExpr::new(datafusion::prelude::col("c"), POOLS[*pool].0.clone()));
+            let typed = pools.iter().map(|pool| TypedExpr::new(datafusion::prelude::col("c"), types[*pool].clone()));
             if resolved < 100 && resolve(typed.collect()).is_ok() {
                 let input = Input::new(pools.iter().map(|pool| random_column(&mut rng, *pool)).collect::<Vec<_>>());
                 resolved += usize::from(check(&input, &conf, resolve, &mut rng));

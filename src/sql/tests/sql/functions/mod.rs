@@ -2,6 +2,7 @@
 
 mod every_function;
 mod formats;
+mod nested;
 mod numbers;
 mod queries;
 mod text;

@@ -253,22 +253,26 @@ fn like_first(call: Call) -> Result<TypedExpr> {
 }
 
 /// Checks that the lambda is a condition.
-fn test(call: Call) -> Result<Call> {
-    match call.arg_type(1) {
-        SparkType::Boolean => Ok(call),
-        other => Err(unexpected_type(call.name(), 1, "boolean", other)),
+fn test(mut call: Call) -> Result<Call> {
+    require_result(&mut call, 1, &SparkType::Boolean)?;
+    Ok(call)
+}
+
+/// Makes the lambda at `index` give `wanted`. It may differ only as a bare NULL does, or in the names of fields.
+fn require_result(call: &mut Call, index: usize, wanted: &SparkType) -> Result<()> {
+    let given = std::mem::replace(&mut call.args[index].data_type, wanted.clone());
+    if given != SparkType::Null && !have_one_shape(&given, wanted) {
+        return Err(unexpected_type(call.name(), index, &wanted.to_string(), &given));
     }
+    if let Expr::Lambda(lambda) = &mut call.args[index].expr {
+        *lambda.body = coerce(TypedExpr::new(std::mem::take(&mut lambda.body), given), wanted, call.conf)?.expr;
+    }
+    Ok(())
 }
 
 fn aggregate(mut call: Call) -> Result<TypedExpr> {
-    let (total, merged) = (call.arg_type(1).clone(), call.arg_type(2).clone());
-    if !have_one_shape(&total, &merged) {
-        return Err(unexpected_type(call.name(), 2, &total.to_string(), &merged));
-    }
-    // The fields of a struct may have other names than at the start.
-    if let Expr::Lambda(merge) = &mut call.args[2].expr {
-        *merge.body = coerce(TypedExpr::new(std::mem::take(&mut merge.body), merged), &total, call.conf)?.expr;
-    }
+    let total = call.arg_type(1).clone();
+    require_result(&mut call, 2, &total)?;
     let (result, details) = match call.args.get(3) {
         Some(finish) => (finish.data_type.clone(), finish.details.clone()),
         None => (total, call.args[1].details.derived(false)),
