@@ -11,7 +11,7 @@ use super::expr::{Clause, is_aggregate, is_window};
 use super::generator::{is_generator, is_shared};
 use super::pipeline::Pipeline;
 use super::scope::{Attribute, Scope, quoted, unresolved_column};
-use super::select::{check_distinct, check_groupable, missing, not_grouped, sorted};
+use super::select::{check_distinct, missing, not_grouped, sorted};
 use super::subquery::needs_join;
 use super::{Analyzer, Relation, build};
 use crate::conf::SqlConf;
@@ -312,8 +312,7 @@ impl Analyzer<'_> {
         }
         let keys: IndexMap<_, _> =
             keys.into_iter().map(|at| &pipeline.columns[at].value).map(|key| (key.expr.clone(), key.clone())).collect();
-        let check = if names.is_some() { check_groupable } else { check_distinct };
-        keys.values().try_for_each(|key| check(&key.data_type))?;
+        keys.values().try_for_each(|key| check_distinct(&key.data_type))?;
         // With no key at all there would be a row even for no input.
         if keys.is_empty() {
             return pipeline.wrap(|plan| Ok(LogicalPlanBuilder::new(plan).limit(0, Some(1))?.build()?));

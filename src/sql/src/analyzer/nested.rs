@@ -128,6 +128,8 @@ impl Analyzer<'_> {
         value: Option<&Attribute>,
     ) -> Result<TypedExpr> {
         let mut fields = self.fields(parent)?;
+        // In the new struct, a field is no more nullable than it was, even if the struct may be NULL.
+        fields.iter_mut().enumerate().for_each(|(index, field)| field.value.details = parent.value.details.part(index));
         let Some((name, rest)) = path.split_first() else { return Ok(parent.value.clone()) };
         let value = match rest {
             [] => {

@@ -279,15 +279,6 @@ pub(super) fn sort_key(key: Attribute) -> Result<DfExpr> {
     Ok(functions::normalize(key.value).expr)
 }
 
-fn has_map(data_type: &SparkType) -> bool {
-    match data_type {
-        SparkType::Map(..) => true,
-        SparkType::Array(element) => has_map(element),
-        SparkType::Struct(fields) => fields.iter().any(|field| has_map(&field.data_type)),
-        _ => false,
-    }
-}
-
 pub(super) fn check_groupable(data_type: &SparkType) -> Result<()> {
     if data_type.contains(|part| *part == SparkType::Variant) {
         let message = format!("Cannot group by a value of the type {}.", data_type.sql());
@@ -298,7 +289,7 @@ pub(super) fn check_groupable(data_type: &SparkType) -> Result<()> {
 
 /// Fails unless `DISTINCT` and the set operations can compare values of `data_type`.
 pub(super) fn check_distinct(data_type: &SparkType) -> Result<()> {
-    if has_map(data_type) {
+    if data_type.contains(|part| matches!(part, SparkType::Map(..))) {
         let message = format!("DISTINCT and set operations cannot compare values of the type {}.", data_type.sql());
         return Err(SqlError::new("UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE", message));
     } else if data_type.contains(|part| *part == SparkType::Variant) {

@@ -63,16 +63,13 @@ pub fn coerce(value: TypedExpr, target: &SparkType, conf: &SqlConf) -> Result<Ty
 
 fn details_after(details: &Details, source: &SparkType, target: &SparkType) -> Details {
     let whole = Details::new(details.not_null && !may_give_null(source, target));
-    // A NULL has no parts, and so none that is NULL.
-    let part = |at, from, to| {
-        if *source == Null {
-            details_after(&Details::new(true), &Null, to)
-        } else {
-            details_after(&details.part(at), from, to)
-        }
-    };
     let parts = parts(if *source == Null { target } else { source }, target).into_iter().enumerate();
-    if target.is_nested() { whole.with_parts(parts.map(|(at, (from, to))| part(at, from, to))) } else { whole }
+    let part = |(at, (from, to)): (usize, (&SparkType, &SparkType))| match source {
+        // A NULL has no parts, so it brings no NULL into those of the values that it meets.
+        Null => details_after(&Details::new(*to != Null), source, to),
+        _ => details_after(&details.part(at), from, to),
+    };
+    if target.is_nested() { whole.with_parts(parts.map(part)) } else { whole }
 }
 
 /// The types of the matching parts of two arrays, maps or structs.
