@@ -60,3 +60,10 @@ SELECT i FROM k ORDER BY m;
 SELECT DISTINCT m FROM k;
 SELECT greatest(m, m) FROM k;
 SELECT t.p.x, t.p.x[0], t[0].p.x, t.q[0], t['q'] FROM VALUES (array(named_struct('p', named_struct('x', 1), 'q', array(2)), NULL, named_struct('p', NULL, 'q', NULL))), (NULL) AS v(t);
+
+-- A table takes the fields of structs by name at any depth
+CREATE TABLE nested_fields (a ARRAY<STRUCT<x: BIGINT, y: STRING>>, m MAP<INT, STRUCT<x: TINYINT, y: INT>>) USING parquet;
+INSERT INTO nested_fields BY NAME SELECT array(named_struct('y', 'p', 'x', 1), NULL) a, map(1, named_struct('y', 2, 'x', 3)) m;
+INSERT INTO nested_fields BY NAME SELECT map(1, named_struct('y', 2, 'x', 300)) m;
+SELECT * FROM nested_fields;
+DROP TABLE nested_fields;
