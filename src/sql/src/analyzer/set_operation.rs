@@ -81,7 +81,10 @@ impl Analyzer<'_> {
             let mut fields = columns.iter().map(|column| self.fields(column)).collect::<Result<Vec<_>>>()?;
             self.align(&mut fields.iter_mut().collect::<Vec<_>>(), allow_missing)?;
             for (column, fields) in columns.iter_mut().zip(fields) {
-                column.value = self.rebuild_struct(&column.value, fields)?;
+                let rebuilt = self.rebuild_struct(&column.value, fields)?;
+                if rebuilt.data_type != column.value.data_type {
+                    column.value = rebuilt;
+                }
             }
         } else if columns.iter().all(|column| matches!(column.value.data_type, SparkType::Array(_))) {
             let element =
