@@ -135,9 +135,7 @@ def test_what_needs_a_jvm_is_refused_by_name(spark: SparkSession, tmp_path: Path
             attempt()
 
 
-def test_a_pattern_for_columns_means_what_it_does_in_java_or_is_refused(spark: SparkSession) -> None:
-    frame = spark.range(1).selectExpr("1 a", "2 ab", "3 b", "4 c")
-    assert frame.select(frame.colRegex("`(a|b)?+.+`")).columns == ["ab", "c"]
-    for pattern in ["a*+a", "(?!a).*", r"(a)\1"]:
-        with pytest.raises(PySparkException, match="NOT_SUPPORTED"):
-            frame.select(frame.colRegex(f"`{pattern}`")).collect()
+def test_a_pattern_for_columns_means_what_it_does_in_java(spark: SparkSession) -> None:
+    frame = spark.range(1).selectExpr("1 a", "2 ab", "3 b", "4 c", "5 aa")
+    matches = {"(a|b)?+.+": ["ab", "c", "aa"], "a*+a": [], "(?!a).*": ["b", "c"], r"(a)\1": ["aa"]}
+    assert {pattern: frame.select(frame.colRegex(f"`{pattern}`")).columns for pattern in matches} == matches

@@ -23,12 +23,13 @@ import pandas as pd
 from pyspark.sql import SparkSession, functions as F
 from installed import rate
 
+rows = SparkSession.builder.getOrCreate().range(0, 100, 1, 4)
+
 @F.pandas_udf("long")
 def gross(net: pd.Series) -> pd.Series:
     return net + rate()
 
 is_elsewhere = F.udf(lambda _, driver=socket.gethostname(): socket.gethostname() != driver, "boolean")
-rows = SparkSession.builder.getOrCreate().range(0, 100, 1, 4)
 rows.groupBy(is_elsewhere("id").alias("on_executor")).agg(F.sum(gross("id")).alias("gross")).show()
 """
 
