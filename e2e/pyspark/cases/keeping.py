@@ -81,3 +81,15 @@ attempt("one", lambda: catalog.getFunction("abs")[:3])
 attempt("none", lambda: catalog.getFunction("nothing"))
 show("shown", lambda: spark.sql("SHOW USER FUNCTIONS").union(spark.sql("SHOW FUNCTIONS LIKE 'sqr*'")))
 attempt("default", lambda: catalog.getDatabase("default").description)
+
+writer = spark.range(12).withColumn("s", F.col("id").cast("string")).coalesce(1).write.bucketBy(3, "id").sortBy("s")
+writer.saveAsTable("bucketed", path=f"{folder}/bucketed")
+spark.sql("INSERT INTO bucketed VALUES (20, 'a')")
+for name, ids in sorted(
+    (it.name.rsplit("_")[-1], [row.id for row in spark.read.parquet(str(it)).collect()])
+    for it in Path(folder).glob("bucketed/part-*")
+):
+    print(name, ids)
+attempt("bucket columns", lambda: [it.isBucket for it in catalog.listColumns("bucketed")])
+attempt("buckets with no table", lambda: spark.range(1).write.bucketBy(2, "id").parquet(f"{folder}/loose"))
+spark.sql("DROP TABLE bucketed")

@@ -173,7 +173,7 @@ impl Converter<'_> {
             ("dataType", texts(&rows, |it| Some(&it.data_type))),
             ("nullable", flags(table.details(), |it| !it.not_null)),
             ("isPartition", flags(&rows, |it| it.is_partition)),
-            ("isBucket", flags(&rows, |_| false)),
+            ("isBucket", flags(&rows, |it| it.is_bucket)),
             ("isCluster", flags(&rows, |_| false)),
         ])
     }

@@ -128,6 +128,7 @@ impl Converter<'_> {
                 let branches = std::iter::from_fn(|| args.next().zip(args.next())).collect();
                 return Ok(Expr::Case { operand: None, branches, otherwise });
             }
+            ("distributed_sequence_id", []) => return Err(SqlError::unsupported("the pandas API on Spark")),
             (name, _) if functions::lookup(&format!("{FOR_DATAFRAMES}{name}")).is_ok() => {
                 call.name.insert_str(0, FOR_DATAFRAMES);
             }

@@ -2,7 +2,9 @@
 
 use firesteel_sql::error::{Result, SqlError};
 use firesteel_sql::parser::{parse_column_name, parse_name};
-use firesteel_sql::plan::{CreateTable, CreateView, Insert, Plan, Save, SaveMode, SaveTarget, Statement, ViewKind};
+use firesteel_sql::plan::{
+    Buckets, CreateTable, CreateView, Insert, Plan, Save, SaveMode, SaveTarget, Statement, ViewKind,
+};
 
 use super::results::{encode, wire_schema};
 use crate::convert::{self, Observation};
@@ -98,9 +100,23 @@ fn sql(session: &Session, command: proto::SqlCommand) -> Result<Option<Relation>
 }
 
 fn write(session: &Session, write: proto::WriteOperation, observations: &mut Vec<Observation>) -> Result<Statement> {
-    if write.bucket_by.is_some() || !write.sort_column_names.is_empty() {
-        return Err(SqlError::unsupported("`bucketBy` and `sortBy`"));
-    } else if !write.clustering_columns.is_empty() || write.with_schema_evolution {
+    let invalid = |class, message: &str| Err(SqlError::new(class, message));
+    let is_to_table =
+        matches!(&write.save_type, Some(SaveType::Table(it)) if it.save_method() != TableSaveMethod::InsertInto);
+    let buckets = match &write.bucket_by {
+        None if write.sort_column_names.is_empty() => None,
+        None => return invalid("SORT_BY_WITHOUT_BUCKETING", "`sortBy` goes with `bucketBy`."),
+        Some(_) if !is_to_table => return invalid("_LEGACY_ERROR_TEMP_1312", "`bucketBy` goes with `saveAsTable`."),
+        Some(it) if !(1..=100_000).contains(&it.num_buckets) => {
+            return invalid("INVALID_BUCKET_COUNT", "The number of buckets must be from 1 to 100000.");
+        }
+        Some(it) => Some(Buckets {
+            count: it.num_buckets as usize,
+            columns: it.bucket_column_names.clone(),
+            sort_by: write.sort_column_names.clone(),
+        }),
+    };
+    if !write.clustering_columns.is_empty() || write.with_schema_evolution {
         return Err(SqlError::unsupported("`clusterBy` and schema evolution"));
     }
     let mode = match write.mode() {
@@ -131,7 +147,7 @@ fn write(session: &Session, write: proto::WriteOperation, observations: &mut Vec
         }
         None => SaveTarget::Path,
     };
-    Ok(Statement::Save(Box::new(Save { query, target, format: write.source, options, partition_by, mode })))
+    Ok(Statement::Save(Box::new(Save { query, target, format: write.source, options, partition_by, buckets, mode })))
 }
 
 /// `writeTo`. As in Spark, it can do no more with a table of files than create it.
@@ -157,7 +173,7 @@ fn write_to(
     let column = |expr: &proto::Expression| match &expr.expr_type {
         Some(ExprType::UnresolvedAttribute(column)) => Ok(parse_column_name(&column.unparsed_identifier)?.join(".")),
         Some(ExprType::UnresolvedFunction(call)) if call.function_name == "bucket" => {
-            Err(SqlError::unsupported("bucketing"))
+            Err(SqlError::unsupported("buckets in `writeTo`"))
         }
         _ => Err(SqlError::new("UNSUPPORTED_PARTITION_TRANSFORM", "A table of files is partitioned by plain columns.")),
     };

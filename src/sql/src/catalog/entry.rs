@@ -13,7 +13,7 @@ use crate::datasource::store::Location;
 use crate::datasource::{DataSource, FileTable};
 use crate::error::{Result, SqlError};
 use crate::execution::Cache;
-use crate::plan::{Column, Plan, Properties};
+use crate::plan::{Buckets, Column, Plan, Properties};
 use crate::types::StructField;
 
 /// A table or a view.
@@ -52,6 +52,7 @@ pub struct Table {
     pub(crate) location: Location,
     /// The names of the last columns.
     pub(crate) partition_by: Vec<String>,
+    pub(crate) buckets: Option<Buckets>,
     /// Whether the folder was made for the table, and goes with it.
     pub(crate) is_managed: bool,
     /// As in Spark, a table that was created over a folder has only the partitions that it has written, until it is

@@ -76,7 +76,8 @@ impl Command<'_> {
         }
         let (partition_by, overwrite) = ((first..schema.len()).collect(), insert.overwrite.then_some(prefix));
         let query = Query::new(plan, schema);
-        let write = Write { source: &source, root, query, partition_by, overwrite, is_whole: false };
+        let buckets = table.buckets.as_ref();
+        let write = Write { source: &source, root, query, partition_by, buckets, overwrite, is_whole: false };
         let files = self.write(write, destination)?;
         if let Some(written) = &mut *table.written.lock() {
             written.extend(files.iter().filter_map(|path| Some(path.rsplit_once('/')?.0.to_owned())));
@@ -100,6 +101,7 @@ impl Command<'_> {
             options: view.options.clone(),
             location,
             partition_by,
+            buckets: None,
             is_managed: false,
             written: Default::default(),
         })

@@ -15,8 +15,11 @@ impl Command<'_> {
             return self.append_to_table(&id, &entry, save);
         }
         let table = CreateTable::new(name.clone());
-        let Save { query, format, options, partition_by, mode, .. } = save;
-        self.create_table_in_mode(CreateTable { query: Some(query), format, options, partition_by, ..table }, mode)
+        let Save { query, format, options, partition_by, buckets, mode, .. } = save;
+        self.create_table_in_mode(
+            CreateTable { query: Some(query), format, options, partition_by, buckets, ..table },
+            mode,
+        )
     }
 
     fn save_files(&self, Save { query, format, options, partition_by, mode, .. }: Save) -> Result<()> {
@@ -35,8 +38,11 @@ impl Command<'_> {
             _ => {}
         }
         let overwrite = (mode == SaveMode::Overwrite).then(Vec::new);
-        self.write(Write { source: &source, root, query, partition_by, overwrite, is_whole: false }, destination)
-            .map(drop)
+        self.write(
+            Write { source: &source, root, query, partition_by, buckets: None, overwrite, is_whole: false },
+            destination,
+        )
+        .map(drop)
     }
 
     /// Matches columns by name, once it is plain that the writer describes the table as it is.
@@ -60,6 +66,9 @@ impl Command<'_> {
             || !table.partition_by.iter().zip(&save.partition_by).all(same)
         {
             return differs("partitioning", format!("{:?}", table.partition_by), format!("{:?}", save.partition_by));
+        }
+        if table.buckets != save.buckets {
+            return differs("bucketing", format!("{:?}", table.buckets), format!("{:?}", save.buckets));
         }
         let query = self.analyze(&save.query)?;
         if query.schema.len() != entry.columns.len() {

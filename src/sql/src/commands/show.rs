@@ -42,6 +42,7 @@ pub struct ColumnInfo {
     pub data_type: String,
     pub comment: Option<String>,
     pub is_partition: bool,
+    pub is_bucket: bool,
 }
 
 impl TableInfo {
@@ -91,7 +92,9 @@ impl Command<'_> {
 
     pub fn columns(&self, name: &[String]) -> Result<Vec<ColumnInfo>> {
         let (_, entry) = self.find(name)?;
+        let buckets = if let Body::Table(table) = &entry.body { table.buckets.as_ref() } else { None };
         let info = |column: &Column| ColumnInfo {
+            is_bucket: buckets.is_some_and(|it| self.position(&column.field.name, &it.columns).is_some()),
             name: column.field.name.clone(),
             data_type: column.type_name(),
             comment: column.comment.clone(),

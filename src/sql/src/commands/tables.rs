@@ -54,6 +54,7 @@ impl Command<'_> {
             options: create.options,
             location,
             partition_by: partition_by.iter().map(|&at| create.columns[at].field.name.clone()).collect(),
+            buckets: create.buckets,
             is_managed: source.path.is_none(),
             written: Default::default(),
         };
@@ -74,7 +75,9 @@ impl Command<'_> {
                     let overwrite = (may_hold_files && mode == SaveMode::Overwrite).then(Vec::new);
                     // A replaced table keeps none of its partitions, which may be of another schema.
                     let is_whole = table.is_managed || replaced.is_some();
-                    self.write(Write { source: &source, root, query, partition_by, overwrite, is_whole }, destination)?;
+                    let buckets = table.buckets.as_ref();
+                    let write = Write { source: &source, root, query, partition_by, buckets, overwrite, is_whole };
+                    self.write(write, destination)?;
                 }
                 None if columns.is_empty() => return Err(no_schema(&id)),
                 None => root.create_folder()?,
@@ -102,6 +105,7 @@ impl Command<'_> {
         create.columns.clone_from(&entry.columns);
         if let Body::Table(table) = &entry.body {
             create.partition_by.clone_from(&table.partition_by);
+            create.buckets.clone_from(&table.buckets);
             if create.format.is_none() {
                 create.format = Some(table.format.clone());
                 create.options.splice(0..0, table.options.iter().cloned());

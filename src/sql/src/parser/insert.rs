@@ -41,7 +41,8 @@ pub(super) fn parse(parser: &mut Parser, tokens: &[TokenWithSpan], start: usize)
         let format = Some(format(parser)?);
         let options = with_path(if eat(parser, "OPTIONS") { properties(parser)? } else { Vec::new() }, path)?;
         let (target, mode) = (SaveTarget::Path, SaveMode::Overwrite);
-        let save = Save { query: rows(parser)?, target, format, options, partition_by: Vec::new(), mode };
+        let save =
+            Save { query: rows(parser)?, target, format, options, partition_by: Vec::new(), buckets: None, mode };
         return Ok(Statement::Save(Box::new(save)));
     }
     let overwrite = !eat(parser, "INSERT INTO") && eat(parser, "INSERT OVERWRITE");

@@ -20,8 +20,8 @@ pub use hint::partitions;
 pub use pivot::{Pivot, Unpivot};
 pub use routine::{Definition, FunctionBody, SqlFunction};
 pub use statement::{
-    Column, CreateTable, CreateView, Insert, Length, Name, PartitionSpec, Properties, Save, SaveMode, SaveTarget, Show,
-    Statement, ViewBody, ViewKind,
+    Buckets, Column, CreateTable, CreateView, Insert, Length, Name, PartitionSpec, Properties, Save, SaveMode,
+    SaveTarget, Show, Statement, ViewBody, ViewKind,
 };
 
 /// A relational operator and its inputs.

@@ -120,6 +120,14 @@ impl std::fmt::Display for Length {
     }
 }
 
+/// `bucketBy` and `sortBy`: each file has the rows of one of `count` buckets, which the hash of `columns` picks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Buckets {
+    pub count: usize,
+    pub columns: Vec<String>,
+    pub sort_by: Vec<String>,
+}
+
 /// `CREATE TABLE`
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CreateTable {
@@ -128,6 +136,7 @@ pub struct CreateTable {
     /// With none, they come from `query`, from `like` or from the files.
     pub columns: Vec<Column>,
     pub partition_by: Vec<String>,
+    pub buckets: Option<Buckets>,
     pub format: Option<String>,
     /// `LOCATION` is the option `path`. A table without one is managed.
     pub options: Properties,
@@ -223,6 +232,7 @@ pub struct Save {
     pub format: Option<String>,
     pub options: Properties,
     pub partition_by: Vec<String>,
+    pub buckets: Option<Buckets>,
     pub mode: SaveMode,
 }
 

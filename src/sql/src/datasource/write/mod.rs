@@ -7,6 +7,7 @@ mod task;
 
 use std::collections::HashSet;
 
+use datafusion::logical_expr::{Expr, LogicalPlan};
 use firesteel_conf::SparkConf;
 use firesteel_core::SparkContext;
 
@@ -17,8 +18,11 @@ use super::parallel::in_parallel;
 use super::store::Location;
 use super::{Access, DataSource, files};
 use crate::analyzer::Query;
+use crate::conf::SqlConf;
 use crate::error::{Result, SqlError};
-use crate::execution;
+use crate::execution::{self, Layout, arrange};
+use crate::functions::{self, TypedExpr};
+use crate::plan::Buckets;
 use crate::types::StructField;
 
 /// A query, and the folder for its rows.
@@ -28,6 +32,7 @@ pub(crate) struct Write<'a> {
     pub query: Query,
     /// The positions of the columns that become folders, outermost first.
     pub partition_by: Vec<usize>,
+    pub buckets: Option<&'a Buckets>,
     /// Unless rows are only added: the values that the statement fixes for the first of those columns, as folders
     /// have them.
     pub overwrite: Option<Vec<String>>,
@@ -38,7 +43,8 @@ pub(crate) struct Write<'a> {
 impl Write<'_> {
     /// Runs the job and commits it. `destination` is that of the same folder. Gives the new files' paths within it.
     pub fn run(self, destination: Destination, sc: &SparkContext, conf: &SparkConf) -> Result<Vec<String>> {
-        let Self { source, root, query: Query { plan, schema, .. }, partition_by, overwrite, is_whole } = self;
+        let Self { source, root, query: Query { mut plan, schema, .. }, partition_by, buckets, overwrite, is_whole } =
+            self;
         let sql_conf = &source.conf;
         let fields = |positions: &[usize]| positions.iter().map(|&at| schema[at].clone()).collect::<Vec<StructField>>();
         let data_columns: Vec<_> = (0..schema.len()).filter(|at| !partition_by.contains(at)).collect();
@@ -47,6 +53,9 @@ impl Write<'_> {
             return Err(SqlError::new("EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", "There are no columns to write."));
         }
         source.format.check_schema(&data_schema, Access::Write)?;
+        if let Some(buckets) = buckets {
+            plan = in_buckets(plan, &schema, &data_columns, buckets, sql_conf)?;
+        }
         let mode = match &source.partition_overwrite_mode {
             Some(text) => keys::PARTITION_OVERWRITE_MODE.parse(text)?,
             None => conf.get(&keys::PARTITION_OVERWRITE_MODE)?,
@@ -69,6 +78,7 @@ impl Write<'_> {
             partition_schema: partition_schema.clone(),
             max_records: usize::try_from(max_records).ok().filter(|&max| max > 0).unwrap_or(usize::MAX),
             zone: sql_conf.time_zone,
+            is_bucketed: buckets.is_some(),
         };
         let files: Vec<_> = execution::execute_into(sc, conf, plan, task)?.into_iter().flatten().collect();
 
@@ -88,6 +98,28 @@ impl Write<'_> {
         tracing::info!(folder = %root, files = files.len(), "committed a write");
         Ok(files.into_iter().map(|file| file.path).collect())
     }
+}
+
+/// Gives each bucket a task. Only the `data_columns` can pick a bucket or sort it.
+fn in_buckets(
+    plan: LogicalPlan,
+    schema: &[StructField],
+    data_columns: &[usize],
+    Buckets { count, columns, sort_by }: &Buckets,
+    conf: &SqlConf,
+) -> Result<LogicalPlan> {
+    let inputs = plan.schema().columns();
+    let value = |name: &String| {
+        let at = data_columns.iter().find(|&&at| conf.same_name(&schema[at].name, name)).ok_or_else(|| {
+            let message = format!("Buckets cannot go by `{name}`, which is not a column of the table's files.");
+            SqlError::new("COLUMN_NOT_DEFINED_IN_TABLE", message)
+        })?;
+        Ok(TypedExpr::new(Expr::Column(inputs[*at].clone()), schema[*at].data_type.clone()))
+    };
+    let hash = functions::call("hash", columns.iter().map(value).collect::<Result<Vec<_>>>()?, conf)?;
+    let order = sort_by.iter().map(|name| Ok(functions::normalize(value(name)?).expr.sort(true, true)));
+    let order = order.collect::<Result<Vec<_>>>()?;
+    Ok(arrange(arrange(plan, Layout::ById(*count, hash.expr)), Layout::SortWithin(order)))
 }
 
 /// Gets `root` ready for a write, and finds out what is there.

@@ -49,6 +49,8 @@ pub(super) struct WriteTask {
     pub partition_schema: Vec<StructField>,
     pub max_records: usize,
     pub zone: TimeZone,
+    /// Whether each task has one bucket, whose number goes into the names of its files.
+    pub is_bucketed: bool,
 }
 
 impl TaskSink for WriteTask {
@@ -188,6 +190,7 @@ impl<'a> Files<'a> {
             })?;
             let count = self.counts.entry(folder.to_owned()).or_default();
             let (partition, separator) = (self.context.partition_id(), if folder.is_empty() { '-' } else { '.' });
+            let separator = if self.task.is_bucketed { format!("_{partition:05}.") } else { separator.to_string() };
             let path = format!("{folder}part-{partition:05}-{job_id}{separator}c{count:03}{}", format.extension());
             *count += 1;
             self.staged.push(StagedFile { name, path });

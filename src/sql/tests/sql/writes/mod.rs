@@ -42,7 +42,7 @@ fn saving(query: &str, folder: &Path, mode: SaveMode, partition_by: &[&str]) -> 
     let Ok(Statement::Query(query)) = parse_statement(query) else { panic!("{query} is no query") };
     let options = vec![("path".to_owned(), folder.display().to_string())];
     let partition_by = partition_by.iter().map(|name| (*name).to_owned()).collect();
-    Save { query, target: SaveTarget::Path, format: None, options, partition_by, mode }
+    Save { query, target: SaveTarget::Path, format: None, options, partition_by, buckets: None, mode }
 }
 
 fn save(session: &SparkSession, save: Save) -> Result<()> {
