@@ -89,9 +89,9 @@ pub(super) fn to_sql(value: &Expr) -> Option<String> {
     Some(match value {
         Expr::Literal(Literal::Boolean(value)) => value.to_string(),
         Expr::Literal(Literal::Number(digits)) => digits.clone(),
-        // The text is cut at `${`, which would start a variable.
+        // Raw strings mean the same under every setting. The text is cut at quotes, and at `${`, which starts a variable.
         Expr::Literal(Literal::String(text)) => {
-            format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'").replace("${", "$' '{"))
+            format!("r'{}'", text.replace('\'', r#"' r"'" r'"#).replace("${", "$' r'{"))
         }
         Expr::Literal(Literal::Binary(bytes)) => literal::name(&TypedExpr::binary(bytes.clone()), &SqlConf::default()),
         Expr::Literal(Literal::Value(value)) => {

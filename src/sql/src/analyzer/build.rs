@@ -78,8 +78,10 @@ pub(super) fn aggregate(input: LogicalPlan, keys: Vec<Expr>, aggregates: Vec<Exp
 
 /// The distinct rows of `input`.
 pub(super) fn distinct(input: LogicalPlan) -> Result<LogicalPlan> {
-    let keys = columns(&input);
-    aggregate(input, keys, Vec::new())
+    match columns(&input) {
+        keys if keys.is_empty() => Ok(LogicalPlanBuilder::new(input).limit(0, Some(1))?.build()?),
+        keys => aggregate(input, keys, Vec::new()),
+    }
 }
 
 pub(super) fn union(inputs: Vec<LogicalPlan>) -> Result<LogicalPlan> {

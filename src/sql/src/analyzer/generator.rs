@@ -22,6 +22,16 @@ pub(super) fn is_shared(expr: &DfExpr) -> bool {
     matches!(expr, DfExpr::Alias(_))
 }
 
+/// Fails with `class` for the generators that Spark has only in `FROM`.
+fn check_not_table(name: &str, class: &str) -> Result<()> {
+    match name.starts_with("variant_explode") {
+        true => {
+            Err(SqlError::new(class, format!("`{name}` gives a table. Call it in FROM, after LATERAL if need be.")))
+        }
+        false => Ok(()),
+    }
+}
+
 /// The error for a call of the generator `name` that is not a whole item of a select list.
 pub(super) fn misplaced(name: &str, scope: Scope) -> SqlError {
     let (class, place) = match scope.precedence {
@@ -50,6 +60,7 @@ impl Analyzer<'_> {
                     && self.generates(&call.name)
                     && self.catalog.function(&call.name, false).is_none() =>
             {
+                check_not_table(&call.name, "UNRESOLVED_ROUTINE")?;
                 self.generator(call, false, names, scope).map(Some)
             }
             _ => Ok(None),
@@ -138,6 +149,7 @@ impl Analyzer<'_> {
             let message = format!("LATERAL VIEW takes a generator, and `{}` is not one.", call.name);
             return Err(SqlError::new("UNSUPPORTED_GENERATOR.NOT_GENERATOR", message));
         }
+        check_not_table(&call.name, "ROUTINE_NOT_FOUND")?;
         let mut added = self.generator(call, *outer, names, Scope::of(&columns))?;
         added.iter_mut().for_each(|column| column.qualifier = vec![alias.clone()]);
         let mut added = self.generated(plan, added)?;

@@ -106,10 +106,10 @@ impl Analyzer<'_> {
         }
         let mut columns = inputs[0].columns.clone();
         for (column, other) in inputs[1..].iter().flat_map(|input| input.columns.iter().enumerate()) {
-            let (details, other) = (&mut columns[column].value.details, &other.value.details);
+            let (details, other) = (&mut columns[column].value.details, &other.value);
             match operator {
-                SetOperator::Union => *details = details.or(other),
-                SetOperator::Intersect => details.not_null |= other.not_null,
+                SetOperator::Union => *details = details.or_of(&other.details, &other.data_type),
+                SetOperator::Intersect => details.not_null |= other.details.not_null,
                 SetOperator::Except => {}
             }
         }

@@ -196,7 +196,9 @@ impl Analyzer<'_> {
                     format!("The types in `{name}` of VALUES do not fit together."),
                 )
             })?;
-            let details = cells.iter().map(|cell| cell.details.clone()).reduce(|all, next| all.or(&next));
+            let typed = cells.iter().find(|cell| cell.data_type == data_type).or(cells.first());
+            let details = typed
+                .map(|typed| cells.iter().fold(typed.details.clone(), |all, it| all.or_of(&it.details, &it.data_type)));
             for (cell, row) in cells.into_iter().zip(&mut values) {
                 row.push(functions::coerce(cell, &data_type, &self.conf)?.expr);
             }

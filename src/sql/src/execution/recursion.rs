@@ -120,6 +120,8 @@ impl<'a, F: Fn(LogicalPlan) -> Result<(Planner<'a>, Dataset)>> Runner<'a, F> {
             return Ok(rows);
         }
         let wanted = match (&plan, wanted) {
+            // The analyzer puts a limit over an aggregate that has one row anyway.
+            (LogicalPlan::Limit(limit), Wanted::All) if matches!(*limit.input, LogicalPlan::Aggregate(_)) => wanted,
             (LogicalPlan::Limit(limit), _) => match (limit.get_skip_type()?, limit.get_fetch_type()?) {
                 (SkipType::Literal(skip), FetchType::Literal(Some(fetch))) => Wanted::First(skip + fetch),
                 (SkipType::Literal(0), _) => Wanted::All,
@@ -155,7 +157,10 @@ impl<'a, F: Fn(LogicalPlan) -> Result<(Planner<'a>, Dataset)>> Runner<'a, F> {
                 return Err(SqlError::new("RECURSION_ROW_LIMIT_EXCEEDED", message));
             } else if bytes <= SMALL_LEVEL_BYTES {
                 let (start, (planner, result)) = (small.len(), (self.distribute)(scan)?);
-                planner.run(&result, &mut |batch| Ok(small.push(batch)))?;
+                planner.run(&result, &mut |batch| {
+                    small.push(batch);
+                    Ok(())
+                })?;
                 scan = self.local(recursion, &small[start..])?;
             } else {
                 parts.extend([self.local(recursion, &std::mem::take(&mut small))?, scan.clone()]);

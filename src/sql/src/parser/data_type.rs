@@ -72,6 +72,10 @@ fn nested(parser: &mut Parser, depth: usize, closed: &mut bool) -> Result<DataTy
     if depth > MAX_TYPE_DEPTH {
         return Err(ParserError::RecursionLimitExceeded);
     }
+    if parser.peek_nth_token_ref(1).token == Token::Neq && eat(parser, "STRUCT") {
+        parser.advance_token();
+        return Ok(DataType::Struct(Vec::new(), StructBracketKind::AngleBrackets));
+    }
     let has_brackets = parser.peek_nth_token_ref(1).token == Token::Lt;
     let Some(kind) = ["ARRAY", "MAP", "STRUCT"].into_iter().find(|kind| has_brackets && eat(parser, kind)) else {
         return parser.parse_data_type();

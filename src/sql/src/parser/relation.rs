@@ -112,7 +112,9 @@ impl Reader<'_> {
                 name => Plan::Table(name),
             }
         };
-        if (1..3).any(|ahead| self.sees_at(ahead, "AS OF")) && !self.ends_item(0) && !self.ends_item(3) {
+        let ahead = usize::from(self.sees("FOR"));
+        let versions = ["VERSION AS OF", "TIMESTAMP AS OF", "SYSTEM_VERSION AS OF", "SYSTEM_TIME AS OF"];
+        if versions.iter().any(|start| self.sees_at(ahead, start)) {
             return Err(SqlError::unsupported("time travel (AS OF)"));
         } else if self.sees("WITH (") {
             return Err(SqlError::unsupported("options after a table (WITH)"));

@@ -65,11 +65,12 @@ impl Reader<'_> {
         let assignments = self.separated(|this| {
             let name = this.name()?;
             this.expect("=")?;
-            let is_default = this.ends_item(1) && this.eat("DEFAULT");
-            Ok((
-                (name, is_default),
-                NamedExpr::from(if is_default { Expr::Literal(Literal::Null) } else { this.expr()? }),
-            ))
+            if this.ends_item(1) && this.eat("DEFAULT") {
+                return Ok(((name, true), Expr::Literal(Literal::Null).into()));
+            }
+            // Through its alias, a later assignment sees the new value.
+            let item = NamedExpr { expr: this.expr()?, alias: name.last().cloned() };
+            Ok(((name, false), item))
         })?;
         let (targets, items) = assignments.into_iter().unzip();
         Ok(Definition::Assign { targets, query: Plan::OneRow.then([Transform::Select(items)]) })

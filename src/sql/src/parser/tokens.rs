@@ -8,7 +8,9 @@ use std::str::Chars;
 use datafusion::sql::sqlparser::dialect::{Dialect, GenericDialect, SparkSqlDialect};
 use datafusion::sql::sqlparser::keywords::Keyword;
 use datafusion::sql::sqlparser::parser::ParserError;
-use datafusion::sql::sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer, Whitespace};
+use datafusion::sql::sqlparser::tokenizer::{
+    Location, Span, Token, TokenWithSpan, Tokenizer, TokenizerError, Whitespace,
+};
 use firesteel_conf::SparkConf;
 
 use crate::conf::{ANSI_ENABLED, DOUBLE_QUOTED_IDENTIFIERS, ESCAPED_STRING_LITERALS};
@@ -98,6 +100,35 @@ impl<'a> Source<'a> {
         &self.text[offset(start)..end.map_or(self.text.len(), offset)]
     }
 
+    /// sqlparser stops at the dot of `f(x)._1`, which it takes for the start of a number. So it starts again after that.
+    fn raw_tokens(&self) -> Result<Vec<TokenWithSpan>> {
+        let (mut tokens, mut origin) = (Vec::new(), Location::new(1, 1));
+        loop {
+            let moved = |Location { line, column }| match line {
+                1 => Location::new(origin.line, origin.column + column - 1),
+                _ => Location::new(origin.line + line - 1, column),
+            };
+            let place = |TokenWithSpan { token, span }| {
+                TokenWithSpan::new(token, Span::new(moved(span.start), moved(span.end)))
+            };
+            let mut tokenizer = Tokenizer::new(&Lexer, self.slice(origin, None)).with_unescape(false);
+            let Err(error) = tokenizer.tokenize_with_location_into_buf_with_mapper(&mut tokens, place) else {
+                return Ok(tokens);
+            };
+            let location = moved(error.location);
+            if error.message.contains("multi-line comment") {
+                return Err(SqlError::new(
+                    "UNCLOSED_BRACKETED_COMMENT",
+                    "A comment that starts with /* has no */ to end it.",
+                ));
+            } else if !self.slice(location, None).starts_with("._") {
+                return Err(ParserError::from(TokenizerError { location, ..error }).into());
+            }
+            origin = Location::new(location.line, location.column + 1);
+            tokens.push(TokenWithSpan::new(Token::Period, Span::new(location, origin)));
+        }
+    }
+
     /// The tokens under the default settings.
     pub(super) fn tokenize(&self) -> Result<Vec<TokenWithSpan>> {
         self.tokenize_under(&SparkConf::new())
@@ -109,13 +140,8 @@ impl<'a> Source<'a> {
         if self.text.len() > MAX_SCRIPT_BYTES {
             return Err(limits::exceeded(format!("A script may be at most {} MiB long.", MAX_SCRIPT_BYTES >> 20)));
         }
-        let raw = Tokenizer::new(&Lexer, self.text).with_unescape(false).tokenize_with_location();
         let mut tokens: Vec<TokenWithSpan> = Vec::new();
-        let raw = raw.map_err(|error| match error.message.contains("multi-line comment") {
-            true => SqlError::new("UNCLOSED_BRACKETED_COMMENT", "A comment that starts with /* has no */ to end it."),
-            false => ParserError::from(error).into(),
-        })?;
-        for TokenWithSpan { token, span } in raw {
+        for TokenWithSpan { token, span } in self.raw_tokens()? {
             let token = match token {
                 Token::Whitespace(Whitespace::SingleLineComment { comment, .. }) => {
                     check_comment_end(&comment, span.start.line)?;

@@ -36,6 +36,8 @@ SELECT * EXCEPT (k.x) FROM t;
 SELECT * EXCEPT (SELECT *);
 SELECT (1 AS a, k).a, struct(k AS z, v) FROM t;
 SELECT * FROM VALUES (named_struct('a', 1)), (named_struct('a', 2)) AS x, VALUES struct(1, 2) AS y, VALUES ((3, 4)) AS z;
+SELECT named_struct('_1', 1)._1, array(struct(2 AS _a))[0]._a,
+  (struct(3 AS _b))._b AS b, CAST(NULL AS ARRAY<STRUCT<>>) AS c, '._';
 SELECT k, FROM t;
 SELECT * FROM my-table;
 SELECT 1 !> 2, 1 !< 2, ~~1, !!true, '[1]'::string::string, array(1)::array<bigint>[0], NULL::interval day to second AS i;

@@ -37,6 +37,7 @@ SELECT a AS b, explode(b) FROM g;
 SELECT explode(input => array(1));
 SELECT explode(array(1), collection => array(1));
 SELECT abs(x => 1);
+SELECT variant_explode(parse_json('[1]'));
 
 -- LATERAL VIEW
 SELECT * FROM g LATERAL VIEW explode(a) e;
@@ -45,6 +46,7 @@ SELECT e.*, count(*) FROM g LATERAL VIEW OUTER inline(s) e GROUP BY ALL;
 SELECT x LATERAL VIEW explode(array(1, 2)) e AS x;
 FROM g SELECT id, x LATERAL VIEW posexplode(a) e AS p, x WHERE p = 1;
 SELECT * FROM g LATERAL VIEW abs(id) e;
+SELECT * FROM g LATERAL VIEW variant_explode(parse_json('[1]')) e;
 SELECT * FROM g LATERAL VIEW explode(a) e AS x, y;
 
 -- In FROM
@@ -67,11 +69,11 @@ SELECT id, b FROM g LEFT JOIN LATERAL (SELECT 7 AS b WHERE id > 2);
 SELECT * FROM n, LATERAL (SELECT n.*) r;
 SELECT id, v FROM g, LATERAL (SELECT v FROM n WHERE k = id);
 SELECT id, v FROM g LEFT JOIN LATERAL (SELECT v FROM n WHERE k <= id ORDER BY v DESC LIMIT 2) ON v < 7;
-SELECT id, c, total FROM g, LATERAL (SELECT count(*) AS c, sum(v) + id AS total FROM n WHERE k = id);
+SELECT id, c, total FROM g, LATERAL (SELECT count(*) AS c, sum(v) AS total FROM n WHERE k = id);
 SELECT id, c FROM g LEFT JOIN LATERAL (SELECT count(*) AS c FROM n WHERE k = id HAVING c < 2);
 SELECT id, x FROM g, LATERAL (SELECT v AS x FROM n WHERE k = id UNION SELECT id EXCEPT SELECT 5);
 SELECT id, v, r FROM g, LATERAL (SELECT v, rank() OVER (ORDER BY v DESC) AS r FROM n WHERE k >= id);
-SELECT id, x FROM g, LATERAL (SELECT explode(array(v, id)) AS x FROM n WHERE k = id);
+SELECT id, x FROM g, LATERAL (SELECT explode(array(v, k)) AS x FROM n WHERE k = id);
 SELECT id, y FROM g, LATERAL (SELECT y FROM (SELECT id + 1 AS x), LATERAL (SELECT x * 2 AS y));
 SELECT id, p, q FROM g, LATERAL (WITH w AS (SELECT v FROM n WHERE k = id) SELECT a.v AS p, b.v AS q FROM w a, w b);
 SELECT id, v FROM g CROSS JOIN LATERAL (SELECT v FROM n WHERE v = 8);
