@@ -98,18 +98,23 @@ impl Analyzer<'_> {
         Ok(())
     }
 
-    pub(super) fn combine(&self, operator: SetOperator, all: bool, inputs: Vec<Relation>) -> Result<Relation> {
+    pub(super) fn combine(&self, operator: SetOperator, all: bool, mut inputs: Vec<Relation>) -> Result<Relation> {
         let types = self.column_types(operator, &inputs)?;
         let compares = !all || operator != SetOperator::Union;
         if compares {
             types.iter().try_for_each(check_distinct)?;
         }
+        for (column, data_type) in inputs.iter_mut().flat_map(|input| input.columns.iter_mut().zip(&types)) {
+            if data_type.is_nested() {
+                column.value = functions::coerce(column.value.clone(), data_type, &self.conf)?;
+            }
+        }
         let mut columns = inputs[0].columns.clone();
         for (column, other) in inputs[1..].iter().flat_map(|input| input.columns.iter().enumerate()) {
-            let (details, other) = (&mut columns[column].value.details, &other.value);
+            let (details, other) = (&mut columns[column].value.details, &other.value.details);
             match operator {
-                SetOperator::Union => *details = details.or_of(&other.details, &other.data_type),
-                SetOperator::Intersect => details.not_null |= other.details.not_null,
+                SetOperator::Union => *details = details.or(other),
+                SetOperator::Intersect => details.not_null |= other.not_null,
                 SetOperator::Except => {}
             }
         }

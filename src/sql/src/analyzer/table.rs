@@ -196,11 +196,13 @@ impl Analyzer<'_> {
                     format!("The types in `{name}` of VALUES do not fit together."),
                 )
             })?;
-            let typed = cells.iter().find(|cell| cell.data_type == data_type).or(cells.first());
-            let details = typed
-                .map(|typed| cells.iter().fold(typed.details.clone(), |all, it| all.or_of(&it.details, &it.data_type)));
+            let mut details: Option<Details> = None;
             for (cell, row) in cells.into_iter().zip(&mut values) {
-                row.push(functions::coerce(cell, &data_type, &self.conf)?.expr);
+                let not_null = cell.details.not_null;
+                let mut cell = functions::coerce(cell, &data_type, &self.conf)?;
+                cell.details.not_null = not_null;
+                details = Some(details.map_or(cell.details.clone(), |all| all.or(&cell.details)));
+                row.push(cell.expr);
             }
             let column = self.fresh(&name);
             fields.push(Field::new(&column.name, data_type.to_arrow(), true));

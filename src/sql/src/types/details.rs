@@ -48,17 +48,6 @@ impl Details {
         }
     }
 
-    /// The same, where `other` is of `data_type`. A `VOID` in that says nothing of the parts that this one has there.
-    #[must_use]
-    pub fn or_of(&self, other: &Self, data_type: &super::SparkType) -> Self {
-        let merged = self.or(other);
-        match data_type {
-            super::SparkType::Null => Self { parts: self.parts.clone(), ..merged },
-            super::SparkType::Array(element) => merged.with_parts([self.part(0).or_of(&other.part(0), element)]),
-            _ => merged,
-        }
-    }
-
     /// Of a value of a type in Spark's JSON form.
     pub fn from_json(data_type: &Value) -> Self {
         let part =
