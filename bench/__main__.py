@@ -7,7 +7,18 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import connect, files, functions, operator_load, planning, queries, recovery, rust_applications, scheduling, submission
+from bench import (
+    connect,
+    files,
+    functions,
+    operator_load,
+    planning,
+    queries,
+    recovery,
+    rust_applications,
+    scheduling,
+    submission,
+)
 from bench.report import Checklist, Report
 from e2e.harness.cluster import CLUSTER
 
