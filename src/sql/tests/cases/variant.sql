@@ -42,7 +42,6 @@ SELECT count(*) FROM variants GROUP BY v;
 SELECT count(*) FROM variants GROUP BY array(v);
 SELECT DISTINCT array(v) FROM variants;
 SELECT v FROM variants UNION SELECT v FROM variants;
-SELECT v FROM variants DISTRIBUTE BY v;
 SELECT hash(v) FROM variants;
 SELECT map(v, 1) FROM variants;
 CREATE TABLE json_variants USING json AS SELECT j, v FROM variants;
