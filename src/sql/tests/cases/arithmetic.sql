@@ -117,4 +117,4 @@ SELECT sqrt(true);
 SELECT sqrt(1, 2);
 SELECT no_such_function(1);
 --refused
-SELECT soundex('a');
+SELECT reflect('java.lang.Math', 'abs', 1);

@@ -17,7 +17,42 @@ SELECT concat('n', 1, 2.50, 1e10, true, DATE '2024-01-01', TIMESTAMP '2024-01-01
 SELECT concat('a', named_struct('a', 1));
 SELECT upper(array('a'));
 SELECT substring('a');
---refused
 SELECT concat(array(1), array(2));
---refused
 SELECT lpad(X'01', 2);
+SELECT s, initcap(s), soundex(s), quote(s || '\''), mask(s), mask(s, NULL, 'é', '😀', '*'), mask(s, digitChar => '#'), collation(s), luhn_check(s) FROM texts;
+SELECT initcap('ßa ǆa ŉa ﬁa ᾳa ᾷ ᾲ აბ ΑΣ ΣΑΣ. İİ և ᾀ ǰ ⓐ a\tb o\'neil'), mask('Éé٣ǅª'), soundex('Ashcraft'), soundex('Tymczak'), soundex('pf-p'), soundex('éa');
+SELECT s, luhn_check(s) FROM VALUES ('0'), ('18'), ('19'), ('79927398713'), ('١٨'), (' 18') AS t(s);
+SELECT mask('a', 'xy');
+SELECT mask('a', s) FROM texts;
+SELECT soundex(1);
+SELECT p, n, overlay('aé😀defg' PLACING 'XÝ' FROM p), overlay('aé😀defg', '_', p, n), overlay(X'01020304', X'FF', p, n) FROM VALUES (1, 0), (3, 2), (0, 1), (-2, 1), (9, -1), (2147483647, 5), (-2147483648, 0), (NULL, 1) AS t(p, n);
+SELECT overlay('a', X'01', 1);
+SELECT n, elt(n, 'a', 2, NULL), elt(n, X'01', X'02', X'03'), elt('1', X'41', 'b') FROM VALUES (1), (2), (3), (NULL) AS t(n);
+SELECT elt(n, 'a') FROM VALUES (0), (2), (-1) AS t(n);
+SELECT w, find_in_set(w, 'a,,é,a b'), find_in_set(w, '') FROM VALUES ('a'), (''), ('é'), ('a,'), ('b'), (NULL) AS t(w);
+SELECT a, b, levenshtein(a, b), levenshtein(a, b, 2), levenshtein(a, b, 0), levenshtein(a, b, -1) FROM VALUES ('flaw', 'lawn'), ('', 'ab'), ('', ''), ('é😀', 'e😀x'), (repeat('ab', 32), repeat('ba', 40)), (repeat('abc', 30), repeat('acb', 30)), (NULL, 'a') AS t(a, b);
+SELECT a, concat_ws('-', a, 'x', a, array(1, 2), array()) FROM VALUES (array('a', NULL, '')), (array()), (NULL) AS t(a);
+SELECT concat_ws('-', array(array('a')));
+SELECT n, lpad(X'0102', n), rpad(X'0102', n, X'0A0B'), lpad(X'0102', n, X''), lpad(X'41', n, 'x') FROM VALUES (0), (1), (5), (NULL) AS t(n);
+SELECT lpad(X'01', -1);
+SELECT s, s LIKE '_', s LIKE '%\\%', s LIKE 'a/_%' ESCAPE '/', s LIKE 'a%%' ESCAPE '%', s LIKE '%\\' ESCAPE '/', s ILIKE 'A_É', s LIKE '', like(s, 'a\\\\%'), s LIKE '%\\_', s LIKE 'a\\%' FROM VALUES ('\n'), ('😀'), ('a%'), ('a_é'), ('a\\'), (''), ('_') AS t(s);
+SELECT s, hex(unhex(s)), try_to_binary(s), try_to_binary(s, 'Base64'), to_binary(s, 'utf8'), try_to_binary(s, 'other'), to_binary(s, NULL) FROM VALUES (''), ('F'), ('c3A9'), ('GG'), ('é'), ('YQ=='), ('YQ='), ('YW\nI='), ('YQ== '), ('YWJjZ'), (NULL) AS t(s);
+SELECT to_binary('GG');
+SELECT to_binary('a', 'other');
+SELECT s, unbase64(s) FROM VALUES (''), ('YQ'), ('YR=='), ('Y W!é I='), ('YQ== ='), ('!!'), ('YWJj\r\nYQ==') AS t(s);
+SELECT unbase64('YQ=');
+SELECT unbase64('YQ==YQ==');
+SELECT unbase64('YWJjZ');
+SELECT n, base64(repeat('é', n)) FROM VALUES (0), (1), (28), (29), (57), (58) AS t(n);
+SELECT s, c, encode(s, c), decode(encode(s, c), c) FROM VALUES (''), ('aé😀') AS t(s), VALUES ('UTF-8'), ('utf-16'), ('UTF-16BE'), ('UTF-16LE'), ('UTF-32') AS u(c);
+SELECT encode('aé', 'ISO-8859-1'), decode(X'80FF', 'iso-8859-1'), decode(X'FFFE4100', 'UTF-16'), hex(decode(X'FEFF0041', 'UTF-16BE')), decode(X'FFFE000041000000', 'UTF-32'), decode('a', 'US-ASCII');
+SELECT encode('é', 'US-ASCII');
+SELECT decode(X'D800', 'UTF-16');
+SELECT decode(X'C3', 'UTF-8');
+SELECT encode('a', 'UTF8');
+SELECT n, decode(n, 1, 'one', NULL, 'none', 'many'), decode(n, 2, 'two'), decode(n, 1, 10, 20) FROM VALUES (1), (2), (NULL) AS t(n);
+SELECT b, is_valid_utf8(b), make_valid_utf8(b), try_validate_utf8(b), is_valid_utf8(CAST(b AS STRING)), validate_utf8('é') FROM VALUES (X''), (X'C3A9'), (X'80'), (X'61E280F09F9862C0AFEDA080'), (NULL) AS t(b);
+SELECT validate_utf8(X'80');
+SELECT collate('a', 'utf8_binary');
+--refused
+SELECT collate('a', 'UTF8_LCASE');
