@@ -193,7 +193,10 @@ impl Reader<'_> {
                     Expr::Cast { expr: Box::new(parent), to: self.data_type()?, is_try: false }
                 }
                 (Token::Colon, Token::Word(_) | Token::LBracket) => self.path_in_variant(parent)?,
-                (_, Token::Word(_)) if self.sees("COLLATE") => return Err(SqlError::unsupported("COLLATE")),
+                (_, Token::Word(_)) if self.sees("COLLATE") => {
+                    self.at += 1;
+                    Expr::call("collate", [parent, Expr::string(self.name()?.join("."))])
+                }
                 _ => return Ok(parent),
             };
             self.deepen(1)?;

@@ -1,6 +1,6 @@
 CREATE TEMP VIEW subjects AS SELECT * FROM VALUES (''), ('ab.Ab 12_b\n'), ('aab\r\nÉé\u212Ak ſe\u0301😀٣]-') AS t(s);
 -- Empty matches, and anchors.
-SELECT p, s, s RLIKE p, regexp_replace(s, p, '<$0>'), split(s, p), regexp_instr(s, p) FROM subjects, VALUES (''), ('a*'), ('$'), ('^'), ('\\Z'), ('b\\z'), ('(?m)^'), ('(?m)$'), ('(?md)$'), ('\\b'), ('\\B'), ('(?U)\\b'), ('\\G.'), ('^*a'), ('(?=b)?') AS t(p);
+SELECT p, s, s RLIKE p, regexp_replace(s, p, '<$0>'), split(s, p), regexp_instr(s, p) FROM subjects, VALUES (''), ('a*'), ('$'), ('^'), ('\\Z'), ('b\\z'), ('(?m)^'), ('(?m)$'), ('(?md)$'), ('\\b'), ('\\B\\w'), ('(?U)\\b'), ('\\G.'), ('^*a'), ('(?=b)?') AS t(p);
 -- Classes and flags.
 SELECT p, s, s RLIKE p, regexp_replace(s, p, '<$0>'), split(s, p), regexp_instr(s, p) FROM subjects, VALUES ('.'), ('(?s).'), ('\\W+'), ('(\\d+)'), ('(?U)\\d'), ('\\s|\\h'), ('\\R'), ('[^a-z]'), ('[]a]'), ('[\\w-.]'), ('[a-z&&[^b]]'), ('[^a[b]]'), ('[[:alpha:]]'), ('[+--]'), ('[\\uD83D\\uDE00-\\uD83D\\uDE4F]'), ('\\x61\\0142\\u002E\\cJ?') AS t(p);
 SELECT p, s, s RLIKE p, regexp_replace(s, p, '<$0>'), split(s, p), regexp_instr(s, p) FROM subjects, VALUES ('(?i)[a-k]é'), ('(?iu)K|s'), ('(?i:a)b'), ('a(?i)A|É'), ('(?x) a b # comment'), ('\\Q.A\\E+'), ('\\p{Lu}'), ('(?i)\\p{Lower}'), ('\\p{Punct}'), ('\\P{IsAlphabetic}'), ('\\p{IsLatin}+'), ('\\p{InCombiningDiacriticalMarks}'), ('\\p{javaWhitespace}') AS t(p);
@@ -24,6 +24,7 @@ SELECT 'a' RLIKE '(?z)';
 SELECT 'a' RLIKE '\\X';
 CREATE TEMP VIEW pairs AS SELECT * FROM VALUES ('a1 b c22'), ('😀é9'), (''), (NULL) AS t(s);
 SELECT s, regexp_extract(s, '([a-z])(\\d+)?'), regexp_extract(s, '(\\D)(\\d+)$', 2), regexp_extract(s, 'x', 5), regexp_extract_all(s, '([a-z])(\\d+)?', 2), regexp_extract_all(s, '\\d*', 0), regexp_count(s, '\\d*'), regexp_substr(s, '\\d+'), regexp_substr(s, 'x*'), regexp_instr(s, '\\d', 7), regexp_like(s, NULL) FROM pairs;
+SELECT s, regexp_extract(s, '(\\w?)*'), regexp_extract_all(s, '(|\\w)+', 0), repeat(s, 30) || '!' RLIKE '^(\\w*\\s?)*$' AS hopeless FROM pairs;
 SELECT regexp_extract('a', 'a');
 SELECT regexp_extract_all('a', '(a)', -1);
 SELECT s, regexp_replace(s, '(?<l>[a-z])(\\d)?', '$2${l}$10\\$\\\\'), regexp_replace(s, '^.', '-', 3), regexp_replace(s, '', '-', 8), regexp_replace(s, '$', '-', 9), regexp_replace(s, 'x', '$'), regexp_replace(s, 'a', 'b', NULL) FROM pairs;

@@ -10,7 +10,7 @@ use memchr::memmem::Finder;
 use regex::{CaptureLocations, Regex, RegexBuilder};
 use regex_syntax::hir::{Class, Hir, HirKind, Repetition};
 
-use super::syntax::{Assumptions, translate};
+use super::syntax::{Assumptions, BACKTRACK, may_be_empty, translate};
 use crate::error::{Result, SqlError};
 
 /// The most bytes that a compiled pattern may take.
@@ -33,7 +33,8 @@ enum Engine {
         is_run: bool,
     },
     Automaton(Regex, RefCell<CaptureLocations>),
-    Backtracking(Box<fancy_regex::Regex>),
+    /// With an automaton that finds where a match starts, if there is one, so that no hopeless search is begun.
+    Backtracking(Box<fancy_regex::Regex>, Option<Regex>),
 }
 
 impl Engine {
@@ -41,7 +42,7 @@ impl Engine {
         let Ok(tree) = regex_syntax::parse(pattern) else {
             let mut builder = fancy_regex::RegexBuilder::new(pattern);
             let regex = builder.backtrack_limit(MAX_BACKTRACKING).delegate_size_limit(MAX_SIZE).build().ok()?;
-            return Some(Self::Backtracking(Box::new(regex)));
+            return Some(Self::Backtracking(Box::new(regex), Regex::new(&pattern.replace(BACKTRACK, "")).ok()));
         };
         Self::simple(&tree).or_else(|| {
             let regex = RegexBuilder::new(pattern).size_limit(MAX_SIZE).build().ok()?;
@@ -89,10 +90,12 @@ impl Engine {
                 }
                 return Ok(found.map(|found| found.range()));
             }
-            Self::Backtracking(regex) if groups.is_empty() => {
-                regex.find_from_pos(text, from).map_err(SqlError::other)?.map(|found| found.range())
-            }
-            Self::Backtracking(regex) => {
+            Self::Backtracking(regex, scout) => {
+                let start = scout.as_ref().map_or(Some(from), |scout| Some(scout.find_at(text, from)?.start()));
+                let Some(from) = start else { return Ok(None) };
+                if groups.is_empty() {
+                    return Ok(regex.find_from_pos(text, from).map_err(SqlError::other)?.map(|found| found.range()));
+                }
                 let Some(found) = regex.captures_from_pos(text, from).map_err(SqlError::other)? else {
                     return Ok(None);
                 };
@@ -136,13 +139,12 @@ impl Pattern {
         let quick = translate(source, None)?;
         let exact = translate(source, Some(quick.groups.len()))?;
         let refusal = || SqlError::unsupported(format!("the regular expression '{source}'"));
-        let shortest = regex_syntax::parse(&quick.pattern).ok().and_then(|tree| tree.properties().minimum_len());
         let is_different = quick.assumptions != Assumptions::default();
         Ok(Self {
             exact: Engine::new(&exact.pattern).ok_or_else(refusal)?,
             quick: is_different.then(|| Engine::new(&quick.pattern)).flatten().map(|it| (quick.assumptions, it)),
             groups: exact.groups,
-            may_be_empty: shortest.is_none_or(|length| length == 0),
+            may_be_empty: may_be_empty(&quick.pattern),
         })
     }
 
@@ -153,7 +155,7 @@ impl Pattern {
 
     pub fn is_match(&self, text: &str) -> Result<bool> {
         match self.engine(text) {
-            Engine::Automaton(regex, _) => Ok(regex.is_match(text)),
+            Engine::Automaton(regex, _) | Engine::Backtracking(_, Some(regex)) => Ok(regex.is_match(text)),
             engine => Ok(engine.find(text, 0, &mut [])?.is_some()),
         }
     }

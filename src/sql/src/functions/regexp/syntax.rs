@@ -17,6 +17,9 @@ const BREAKS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
 
 const NOTHING: &str = r"[^\x{0}-\x{10ffff}]";
 
+/// It always holds, and makes `fancy-regex` backtrack. Only then is a loop's last, empty round kept, as in Java.
+pub const BACKTRACK: &str = r"(?![^\x{0}-\x{10ffff}])";
+
 /// What a quick translation takes for granted of the text, to do without look-around.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Assumptions {
@@ -68,6 +71,11 @@ fn unquote(source: &str) -> Vec<char> {
         }
     }
     out
+}
+
+/// Whether a translated pattern may match no text, as far as can be told.
+pub fn may_be_empty(pattern: &str) -> bool {
+    regex_syntax::parse(pattern).ok().and_then(|tree| tree.properties().minimum_len()).is_none_or(|length| length == 0)
 }
 
 /// The bit of an inline flag.
@@ -239,7 +247,10 @@ impl Parser<'_> {
             return Err(self.invalid("a count ends before it starts"));
         }
         let manner = self.next_if(|c| c == '?' || c == '+');
-        let atom = self.result.pattern.split_off(start);
+        let mut atom = self.result.pattern.split_off(start);
+        if has_width && most != Some(1) && atom.starts_with('(') && may_be_empty(&atom) {
+            atom = format!("(?:{atom}{BACKTRACK})");
+        }
         let count = format!("{{{fewest},{}}}", most.map(|most| most.to_string()).unwrap_or_default());
         self.emit(&match manner {
             _ if !has_width && (fewest > 0 || atom.is_empty()) => atom,

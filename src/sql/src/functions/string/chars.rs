@@ -6,24 +6,44 @@ use regex_syntax::hir::ClassUnicode;
 
 use crate::functions::regexp::set_of;
 
-static UPPER: LazyLock<ClassUnicode> = LazyLock::new(|| category("Lu"));
-static LOWER: LazyLock<ClassUnicode> = LazyLock::new(|| category("Ll"));
-static DIGITS: LazyLock<ClassUnicode> = LazyLock::new(|| category("Nd"));
-
-fn category(name: &str) -> ClassUnicode {
-    set_of(&format!(r"\p{{{name}}}&&\x00-\uffff")).expect("Unicode has this category")
+/// Sorts characters into a few kinds, each named by a byte.
+pub struct Kinds {
+    sets: Vec<(u8, ClassUnicode)>,
+    ascii: Vec<u8>,
 }
 
-/// How far `c` is into its range in `set`, if it is in one.
-fn offset_in(set: &ClassUnicode, c: char) -> Option<u32> {
-    let range = set.ranges().get(set.ranges().partition_point(|range| range.end() < c))?;
-    u32::from(c).checked_sub(range.start().into())
+impl Kinds {
+    pub const OTHER: u8 = b'?';
+
+    /// The first set that has a character decides. Sets are written as between the brackets of a regular expression.
+    pub fn new(sets: &[(u8, &str)]) -> Self {
+        let sets = sets.iter().map(|(kind, syntax)| (*kind, set_of(syntax).expect("the set is valid"))).collect();
+        let slow = Self { sets, ascii: Vec::new() };
+        Self { ascii: ('\0'..='\x7f').map(|c| slow.of(c)).collect(), ..slow }
+    }
+
+    #[inline]
+    pub fn of(&self, c: char) -> u8 {
+        self.ascii.get(c as usize).copied().unwrap_or_else(|| self.find(c).map_or(Self::OTHER, |(kind, _)| kind))
+    }
+
+    /// The kind of `c`, and how far it is into its range.
+    fn find(&self, c: char) -> Option<(u8, u32)> {
+        self.sets.iter().find_map(|(kind, set)| {
+            let range = set.ranges().get(set.ranges().partition_point(|range| range.end() < c))?;
+            Some((*kind, u32::from(c).checked_sub(range.start().into())?))
+        })
+    }
 }
+
+/// Capitals, small letters and digits. Spark looks at UTF-16 units, and so finds none among the surrogates.
+static MASKED: LazyLock<Kinds> =
+    LazyLock::new(|| Kinds::new(&[(3, r"^\x00-\uffff"), (0, r"\p{Lu}"), (1, r"\p{Ll}"), (2, r"\d")]));
 
 /// The value of a decimal digit of any script, if it is one UTF-16 unit.
 #[inline]
 pub fn digit(c: char) -> Option<u32> {
-    if c.is_ascii() { c.to_digit(10) } else { offset_in(&DIGITS, c).map(|offset| offset % 10) }
+    if c.is_ascii() { c.to_digit(10) } else { MASKED.find(c).filter(|(kind, _)| *kind == 2).map(|(_, at)| at % 10) }
 }
 
 /// `Character.isWhitespace`, which leaves out the spaces that do not break.
@@ -33,14 +53,9 @@ pub fn is_whitespace(c: char) -> bool {
 
 /// Appends `text`, with `masks` in place of capitals, small letters, digits and other UTF-16 units.
 pub fn push_masked(out: &mut String, text: &str, masks: [Option<char>; 4]) {
+    let kinds = &*MASKED;
     for c in text.chars() {
-        let kind = match c {
-            'A'..='Z' => 0,
-            'a'..='z' => 1,
-            '0'..='9' => 2,
-            '\0'..='\x7f' => 3,
-            _ => [&UPPER, &LOWER, &DIGITS].iter().position(|set| offset_in(set, c).is_some()).unwrap_or(3),
-        };
+        let kind = usize::from(kinds.of(c).min(3));
         out.push(masks[kind].unwrap_or(c));
         if c.len_utf16() == 2 {
             out.extend(masks[kind]);

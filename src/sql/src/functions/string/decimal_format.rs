@@ -178,10 +178,14 @@ impl Format {
     fn round(&self, digits: &mut Digits, double: Option<f64>) {
         double.inspect(|value| digits.set_double(*value));
         let count = self.fraction.1 + if self.exponent.is_some() { self.whole.1 } else { digits.point };
+        // With its usual pattern, `#,##0.###`, Java takes a shortcut that is always exact.
+        let is_usual = (self.whole.0, self.group, self.fraction) == (1, 3, (0, 3));
         match double {
+            // The digits of a whole number are never taken for a tie.
+            Some(value) if value.fract() == 0.0 && value.abs() < i64::MAX as f64 => digits.round(count, true),
             Some(value) if digits.is_tie(count) && count > 0 => digits.set_rounded(value, count),
-            // 0.05 and 0.005 are above the tie. Java takes smaller ones for exact.
-            Some(_) if count == 0 => digits.round(0, matches!(digits.point, -2 | -1)),
+            // 0.05, 0.005 and 0.0005 are above the tie, but Java takes those below 0.001 for exact.
+            Some(_) if count == 0 => digits.round(0, matches!(digits.point, -2 | -1) || is_usual),
             _ => digits.round(count, digits.at(count - 1) % 2 == 1),
         }
     }

@@ -7,6 +7,7 @@ mod digits;
 mod encoding;
 mod printf;
 mod search;
+mod sentences;
 mod to_number;
 
 use std::ops::Range;
@@ -151,8 +152,8 @@ pub(super) fn functions() -> Vec<Function> {
         Function::scalar(&["collation"], &[STRING], |_| Ok(TypedExpr::string("SYSTEM.BUILTIN.UTF8_BINARY"))).exact(),
         Function::scalar(&["collate"], &[STRING, STRING], resolve_collate).exact().note("Only `UTF8_BINARY`."),
     ];
-    let formats = [printf::function(), decimal_format::function()];
-    [own, search::functions(), encoding::functions(), formats.into(), to_number::functions()]
+    let single = [printf::function(), decimal_format::function(), sentences::function()];
+    [own, search::functions(), encoding::functions(), single.into(), to_number::functions()]
         .into_iter()
         .flatten()
         .collect()
@@ -198,7 +199,8 @@ impl<'a> Text<'a> for &'a [u8] {
     }
 
     fn substring(self, from: i32, count: i32) -> Self {
-        &self[span(|| self.len(), from, count, self.len())]
+        // Spark's arithmetic overflows at the lowest position, and then takes everything.
+        if from == i32::MIN && count != i32::MIN { self } else { &self[span(|| self.len(), from, count, self.len())] }
     }
 
     fn push_to(self, out: &mut Vec<u8>) {

@@ -11,7 +11,7 @@ use crate::functions::call::Call;
 use crate::functions::function::{Function, join_names};
 use crate::functions::signature::{ANY, NUMERIC, STRING};
 use crate::types::SparkType::{self, Binary, Decimal};
-use crate::types::decimal::pow10;
+use crate::types::decimal::{fit, out_of_range, pow10};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
@@ -236,7 +236,13 @@ fn to_number(args: &Args) -> Result<ArrayRef> {
     let (format, mut sizes) = (Format::parse(source)?, Vec::new());
     args.try_map(|text: &str| {
         let message = || format!("'{text}' does not match the format '{source}'.");
-        args.or_fail_always(format.read(text, &mut sizes), || SqlError::new("INVALID_FORMAT.MISMATCH_INPUT", message()))
+        match format.read(text, &mut sizes) {
+            // Without its point, a fraction is read as a whole number, which may not fit.
+            Some(value) => fit(value, (format.whole + format.scale) as u8)
+                .map(Some)
+                .ok_or_else(|| out_of_range(text, &args.result)),
+            None => args.fail_always(|| SqlError::new("INVALID_FORMAT.MISMATCH_INPUT", message())),
+        }
     })
 }
 

@@ -8,7 +8,7 @@ use super::{analyze, error_of};
 fn what_spark_can_do_and_we_cannot_is_refused_by_name() {
     for (statement, name) in [
         ("SELECT * FROM t VERSION AS OF 1", "AS OF"),
-        ("SELECT 'a' COLLATE UTF8_LCASE", "COLLATE"),
+        ("SELECT 'a' COLLATE UTF8_LCASE", "collation UTF8_LCASE"),
         ("SELECT * FROM orc.`/data`", "orc"),
         ("CREATE TEMP VIEW v USING delta OPTIONS (path '/data')", "delta"),
         ("CREATE TABLE t (a INT) CLUSTERED BY (a) INTO 2 BUCKETS", "bucketing (CLUSTERED BY) (use the JVM engine"),

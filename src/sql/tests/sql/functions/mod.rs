@@ -5,6 +5,7 @@ mod formats;
 mod nested;
 mod numbers;
 mod queries;
+mod strings;
 mod text;
 
 use std::sync::Arc;
