@@ -97,18 +97,26 @@ impl Analyzer<'_> {
             }
             Expr::MultiLike { value, patterns, all, negated, ignore_case } => {
                 let value = self.expr(value, scope)?;
-                let mut tests = Vec::new();
+                let (mut tests, mut names, mut not_null) = (Vec::new(), Vec::new(), true);
                 for pattern in self.exprs(patterns, scope)? {
-                    let test = self
-                        .call(if *ignore_case { "ilike" } else { "like" }, vec![value.clone(), pattern])?
-                        .value
-                        .expr;
-                    tests.push(if *negated { !test } else { test });
+                    let test = self.call(if *ignore_case { "ilike" } else { "like" }, vec![value.clone(), pattern])?;
+                    not_null &= test.value.details.not_null;
+                    names.push(if *negated { format!("(NOT {})", test.name) } else { test.name });
+                    tests.push(if *negated { !test.value.expr } else { test.value.expr });
                 }
                 let (quantifier, test) = if *all { ("all", conjunction(tests)) } else { ("any", disjunction(tests)) };
-                let value = if *ignore_case { format!("lower({})", value.name) } else { value.name };
-                let name = format!("{}like{quantifier}({value})", if *negated { "not" } else { "" });
-                Attribute::new(name, TypedExpr::new(test.unwrap_or(lit(*all)), SparkType::Boolean))
+                let mut test = TypedExpr::new(test.unwrap_or(lit(*all)), SparkType::Boolean);
+                // Spark has one operator for a list of literals, and spells out any other.
+                let name = if patterns.iter().all(|pattern| matches!(pattern, Expr::Literal(Literal::String(_)))) {
+                    let value = if *ignore_case { format!("lower({})", value.name) } else { value.name };
+                    format!("{}like{quantifier}({value})", if *negated { "not" } else { "" })
+                } else {
+                    test.details.not_null = not_null;
+                    let next = |name| format!(" {} {name})", if *all { "AND" } else { "OR" });
+                    let rest: String = names.iter().skip(1).map(next).collect();
+                    "(".repeat(names.len().saturating_sub(1)) + names.first().map_or("", String::as_str) + &rest
+                };
+                Attribute::new(name, test)
             }
             Expr::Named { name, .. } => return Err(super::arguments::no_names(name)),
             Expr::Table(_) => return Err(SqlError::unsupported("a table as the argument of this function")),

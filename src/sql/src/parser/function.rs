@@ -153,6 +153,11 @@ impl Reader<'_> {
             }
             args.push(argument(self)?);
         }
-        Ok(Expr::call(if has_keyword && name == "position" { "locate" } else { name }, args))
+        let name = match name {
+            "position" if has_keyword => "locate",
+            "substr" if has_keyword => "substring",
+            other => other,
+        };
+        Ok(Expr::call(name, args))
     }
 }

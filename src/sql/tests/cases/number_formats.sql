@@ -12,6 +12,8 @@ SELECT format_string('%+x', 1);
 SELECT format_string('%0$s', 1);
 SELECT format_string('%<s', 1);
 SELECT format_string('%c', 'a');
+SELECT format_string('%b', array(1), X'01');
+SELECT format_string('%d', X'01');
 --refused
 SELECT format_string('%s', array(1));
 SELECT x, format_number(x, 0), format_number(x, 1), format_number(x, 2), format_number(x, 3), format_number(x, 20), format_number(x, -1), format_number(float(x), 9) FROM VALUES (0.5D), (2.5D), (0.05D), (0.005D), (0.0005D), (0.125D), (0.15D), (1.015D), (-0.001D), (-0D), (999999.9995D), (1e21D), (double('nan')), (double('-inf')), (NULL) AS t(x);

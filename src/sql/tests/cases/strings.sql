@@ -36,6 +36,8 @@ SELECT concat_ws('-', array(array('a')));
 SELECT n, lpad(X'0102', n), rpad(X'0102', n, X'0A0B'), lpad(X'0102', n, X''), lpad(X'41', n, 'x') FROM VALUES (0), (1), (5), (NULL) AS t(n);
 SELECT lpad(X'01', -1);
 SELECT s, s LIKE '_', s LIKE '%\\%', s LIKE 'a/_%' ESCAPE '/', s LIKE 'a%%' ESCAPE '%', s LIKE '%\\' ESCAPE '/', s ILIKE 'A_É', s LIKE '', like(s, 'a\\\\%'), s LIKE '%\\_', s LIKE 'a\\%' FROM VALUES ('\n'), ('😀'), ('a%'), ('a_é'), ('a\\'), (''), ('_') AS t(s);
+SELECT s, s NOT ILIKE ANY ('%A%', s, NULL), s LIKE ALL (s), s LIKE ALL ('%', '_%'), substr(s FROM 2), substr(s, 2), substring(X'0102', -2147483648, 1) FROM texts;
+SELECT split_part('a', ',', -2147483648);
 SELECT s, hex(unhex(s)), try_to_binary(s), try_to_binary(s, 'Base64'), to_binary(s, 'utf8'), try_to_binary(s, 'other'), to_binary(s, NULL) FROM VALUES (''), ('F'), ('c3A9'), ('GG'), ('é'), ('YQ=='), ('YQ='), ('YW\nI='), ('YQ== '), ('YWJjZ'), (NULL) AS t(s);
 SELECT to_binary('GG');
 SELECT to_binary('a', 'other');

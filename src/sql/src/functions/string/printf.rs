@@ -8,12 +8,12 @@ use super::build::{Buffer, Last, check_length, push_repeated, utf16_length, utf1
 use super::chars::push_upper;
 use super::digits::Digits;
 use crate::error::{Result, SqlError};
-use crate::functions::TypedExpr;
 use crate::functions::args::{Args, Native, natives};
 use crate::functions::call::Call;
 use crate::functions::function::Function;
 use crate::functions::hash::murmur3_bytes;
 use crate::functions::signature::{ANY, STRING};
+use crate::functions::{TypedExpr, cast};
 use crate::types::decimal::write_scientific;
 use crate::types::text::write_floating;
 use crate::types::{Details, SparkType};
@@ -26,17 +26,13 @@ pub(super) fn function() -> Function {
         .sees_nulls()
         .can_fail()
         .nulls_by(|call| Details::new(call.args[0].details.not_null))
-        .note("Not where Spark shows a JVM object or uses the JVM's time zone: binary or nested values, and `%t`.")
+        .note("No `%s` of binary or nested values, `%h` of those or decimals, `%a` with a precision, or `%t`.")
 }
 
 fn resolve(mut call: Call) -> Result<TypedExpr> {
     for index in 1..call.args.len() {
-        match call.arg_type(index) {
-            SparkType::CalendarInterval => call.coerce(index, &SparkType::String)?,
-            other if *other == SparkType::Binary || other.is_nested() || *other == SparkType::Variant => {
-                return Err(SqlError::unsupported(format!("`format_string` of {}", other.sql())));
-            }
-            _ => {}
+        if *call.arg_type(index) == SparkType::CalendarInterval {
+            call.map_arg(index, |call, interval| cast(interval, &SparkType::String, call.conf))?;
         }
     }
     if let Some(format) = call.args[0].value().and_then(|format| format.try_as_str().flatten()) {
@@ -62,6 +58,8 @@ enum Boxed<'a> {
     Double(f64),
     Decimal(i128, u8),
     Text(&'a str),
+    /// A binary or nested value, whose text would be that of a JVM object.
+    Object,
 }
 
 fn boxer<'a>(array: &'a dyn Array, data_type: &SparkType) -> Box<dyn Fn(usize) -> Boxed<'a> + 'a> {
@@ -85,7 +83,8 @@ fn boxer<'a>(array: &'a dyn Array, data_type: &SparkType) -> Box<dyn Fn(usize) -
         (_, Some(2)) => each(array, |value: i16| Boxed::Whole(value.into(), 16)),
         (_, Some(4)) => each(array, |value: i32| Boxed::Whole(value.into(), 32)),
         (_, Some(8)) => each(array, |value| Boxed::Whole(value, 64)),
-        _ => Box::new(|_| Boxed::Null),
+        (SparkType::Null, _) => Box::new(|_| Boxed::Null),
+        _ => Box::new(|_| Boxed::Object),
     }
 }
 
@@ -205,6 +204,7 @@ impl Spec<'_> {
     fn check_supported(&self, arg: &SparkType) -> Result<()> {
         let is_refused = match self.conversion {
             b't' => arg.to_arrow().primitive_width() == Some(8) && !arg.is_floating(),
+            b's' | b'h' if arg.is_nested() || matches!(arg, SparkType::Binary | SparkType::Variant) => true,
             b'h' => arg.is_decimal(),
             b'a' => arg.is_floating() && self.precision.is_some(),
             _ => false,
@@ -349,6 +349,6 @@ fn hash_code(value: Boxed) -> Option<u32> {
         Boxed::Float(value) => if value.is_nan() { f32::NAN } else { value }.to_bits(),
         Boxed::Double(value) => fold(if value.is_nan() { f64::NAN } else { value }.to_bits()),
         Boxed::Text(text) => murmur3_bytes(text.as_bytes(), 42),
-        Boxed::Null | Boxed::Decimal(..) => return None,
+        Boxed::Null | Boxed::Decimal(..) | Boxed::Object => return None,
     })
 }

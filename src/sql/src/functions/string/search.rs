@@ -113,6 +113,7 @@ fn split_part(args: &Args) -> Result<ArrayRef> {
         let marks = || finder.find_iter(text.as_bytes()).take(if mark.is_empty() { 0 } else { usize::MAX });
         let index = match part {
             0 => return Err(SqlError::new("INVALID_INDEX_OF_ZERO", "The index 0 is invalid: parts count from 1.")),
+            i32::MIN => return Err(SqlError::other("The index of the part has no magnitude as an INT.")),
             1.. => Some(part as usize - 1),
             _ => (marks().count() + 1).checked_sub(part.unsigned_abs() as usize),
         };
