@@ -10,11 +10,8 @@ use memchr::memmem::Finder;
 use regex::{CaptureLocations, Regex, RegexBuilder};
 use regex_syntax::hir::{Class, Hir, HirKind, Repetition};
 
-use super::syntax::{Assumptions, BACKTRACK, may_be_empty, translate};
+use super::syntax::{Assumptions, BACKTRACK, MAX_SIZE, may_be_empty, translate};
 use crate::error::{Result, SqlError};
-
-/// The most bytes that a compiled pattern may take.
-const MAX_SIZE: usize = 64 << 20;
 
 /// The most steps back in one search.
 const MAX_BACKTRACKING: usize = 100_000_000;

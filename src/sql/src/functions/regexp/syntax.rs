@@ -12,6 +12,9 @@ use crate::error::{Result, SqlError};
 /// How deeply groups and classes may nest.
 const MAX_DEPTH: usize = 50;
 
+/// The most bytes that a pattern may take, translated or compiled.
+pub const MAX_SIZE: usize = 64 << 20;
+
 /// Java's line terminators. With the flag `d` there is only the first.
 const BREAKS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
 
@@ -109,6 +112,10 @@ impl Parser<'_> {
         SqlError::unsupported(format!("{what} in the regular expression '{}'", self.source))
     }
 
+    fn check_size(&self, bytes: usize) -> Result<()> {
+        if bytes > MAX_SIZE { Err(self.refusal("so many characters")) } else { Ok(()) }
+    }
+
     fn has(&self, letter: char) -> bool {
         flag(letter).is_some_and(|bit| self.flags & bit != 0)
     }
@@ -183,6 +190,7 @@ impl Parser<'_> {
     fn alternatives(&mut self) -> Result<()> {
         while self.peek().is_some_and(|next| next != ')') {
             let start = self.result.pattern.len();
+            self.check_size(start)?;
             if self.eat('|') {
                 self.emit("|");
             } else if let Some(has_width) = self.atom()? {
@@ -466,16 +474,18 @@ impl Parser<'_> {
         while !((members.is_some() || !operands.is_empty()) && self.eat(']')) {
             let member = match self.next()? {
                 '&' if self.eat('&') => {
-                    operands.extend(members.take());
+                    operands.extend(members.take().into_iter().map(ClassUnicode::new));
                     continue;
                 }
                 '[' => self.nested(Self::class)?,
                 first => self.class_member(first)?,
             };
-            members.get_or_insert_with(ClassUnicode::empty).union(&member);
+            let ranges: &mut Vec<_> = members.get_or_insert_default();
+            ranges.extend_from_slice(member.ranges());
+            self.check_size(ranges.len() * size_of::<(char, char)>())?;
         }
         let mut set = class::range(0, char::MAX.into());
-        operands.iter().chain(&members).for_each(|operand| set.intersect(operand));
+        operands.iter().chain(&members.map(ClassUnicode::new)).for_each(|operand| set.intersect(operand));
         if is_negated {
             set.negate();
         }
