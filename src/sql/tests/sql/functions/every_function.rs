@@ -117,7 +117,8 @@ fn functions_treat_columns_and_constants_alike_and_never_panic() {
     for name in first_names.map(|name| name.replace('\\', "")) {
         // The first four would make strings of two gigabytes from the largest integer, and `rand` takes no column.
         let is_left_out = ["repeat", "space", "lpad", "rpad", "rand"].contains(&&*name);
-        if lookup(&name).unwrap().kind() != Kind::Scalar || is_left_out {
+        // Each call of `aes_encrypt` draws a vector of its own.
+        if lookup(&name).unwrap().kind() != Kind::Scalar || is_left_out || name == "aes_encrypt" {
             continue;
         }
         let mut resolved = 0;
