@@ -52,7 +52,9 @@ fn rewrite(aggregate: &Aggregate) -> Result<Option<LogicalPlan>> {
     };
     let Some(calls) = aggregate.aggr_expr.iter().map(call).collect::<Option<Vec<_>>>() else { return Ok(None) };
     let has_sets = matches!(aggregate.group_expr[..], [Expr::GroupingSet(_)]);
-    if has_sets || !calls.iter().any(|call| call.params.distinct) {
+    // The plain aggregates are computed for the other sets too, where `corr` could divide by zero.
+    let may_fail = calls.iter().any(|call| !call.params.distinct && call.func.name().starts_with("corr<"));
+    if has_sets || may_fail || !calls.iter().any(|call| call.params.distinct) {
         return Ok(None);
     }
 

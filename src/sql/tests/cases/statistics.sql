@@ -46,3 +46,4 @@ SELECT g, (SELECT approx_count_distinct(i) FROM t WHERE t.g = v.g), (SELECT coll
 SELECT listagg(s) WITHIN GROUP (ORDER BY if(g = 2, NULL, array(d)) NULLS LAST, i, s) FROM t;
 SELECT string_agg(s) FILTER (WHERE g = 2) FROM t;
 SELECT percentile(i, array(double(NULL), 0.5D)), first_value(s) IGNORE NULLS FILTER (WHERE g = 2) FROM t;
+SELECT round(corr(i, m), 9), count(DISTINCT i), sum(DISTINCT m), median(DISTINCT i) FROM t GROUP BY g < 9;

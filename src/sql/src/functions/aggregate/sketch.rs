@@ -21,6 +21,8 @@ pub trait Sketch: DeserializeOwned + Send + Sync + 'static {
     type Value<'a>: Row<'a>;
     type State: Send + 'static;
     type Output: Output;
+    /// Whether even a merge into nothing shows in the result. Spark always aggregates in two steps.
+    const SHOWS_MERGE: bool = false;
 
     fn empty(&self) -> Result<Self::State>;
     fn add(&self, state: &mut Self::State, value: Self::Value<'_>) -> Result<()>;
@@ -55,7 +57,13 @@ struct Sketching<S> {
 
 impl<S: Sketch> Sketching<S> {
     fn groups(&self) -> Groups<S> {
-        Groups { sketch: Arc::clone(&self.sketch), call: Arc::clone(&self.call), states: Vec::new(), heap_bytes: 0 }
+        Groups {
+            sketch: Arc::clone(&self.sketch),
+            call: Arc::clone(&self.call),
+            states: Vec::new(),
+            heap_bytes: 0,
+            has_merged: false,
+        }
     }
 }
 
@@ -78,6 +86,7 @@ struct Groups<S: Sketch> {
     call: Arc<Aggregation>,
     states: Vec<S::State>,
     heap_bytes: usize,
+    has_merged: bool,
 }
 
 impl<S: Sketch> Groups<S> {
@@ -135,12 +144,20 @@ impl<S: Sketch> GroupsAccumulator for Groups<S> {
 
     fn merge_batch(&mut self, columns: &[ArrayRef], groups: &[usize], group_count: usize) -> DataFusionResult<()> {
         self.resize(group_count)?;
+        self.has_merged = true;
         let mut others = columns[0].as_binary_view().bytes_iter().zip(groups);
         Ok(others.try_for_each(|(bytes, group)| self.change(*group, |sketch, state| sketch.merge(state, bytes)))?)
     }
 
     fn evaluate(&mut self, emit_to: EmitTo) -> DataFusionResult<ArrayRef> {
         let mut states = self.take(emit_to);
+        if S::SHOWS_MERGE && !self.has_merged {
+            for state in &mut states {
+                let mut bytes = Vec::new();
+                self.sketch.write(std::mem::replace(state, self.sketch.empty()?), &mut bytes)?;
+                self.sketch.merge(state, &bytes)?;
+            }
+        }
         let (count, data_type) = (states.len(), self.call.result.to_arrow());
         Ok(S::Output::collect(count, data_type, |group| self.sketch.finish(&mut states[group], &self.call))?)
     }

@@ -18,7 +18,7 @@ fn aggregates_do_not_depend_on_how_rows_are_spread_over_tasks() {
             "SELECT sum(i), avg(i), sum(m), avg(m), avg(m * m), min(d), max(d), bit_and(i), bit_xor(i), median(i),
                  round(stddev(i), 6), sum(DISTINCT m), count(DISTINCT i, m), size(collect_set(d)),
                  size(collect_list(m)), max_by(id, -id), sum(i * INTERVAL 1 HOUR), sum(m) FILTER (WHERE i > 50),
-                 round(corr(i, m), 6), round(kurtosis(i), 6), percentile(m, array(0.1, 0.7), i), mode(i, true),
+                 round(covar_samp(i, m), 6), round(kurtosis(i), 6), percentile(m, array(0.1, 0.7), i), mode(i, true),
                  approx_percentile(i, 0.5), approx_count_distinct(id), listagg(i) WITHIN GROUP (ORDER BY m, id),
                  md5(bitmap_construct_agg(id)), md5(count_min_sketch(i, 0.1D, 0.9D, 1)), min(array(m, i)),
                  md5(theta_sketch_agg(id, 5)), hll_sketch_estimate(hll_sketch_agg(i)), approx_top_k(i * 0, 2),

@@ -42,7 +42,7 @@ pub(super) fn functions() -> Vec<Function> {
         Function::simple(&["theta_difference"], &[BINARY, BINARY], Binary, |args| {
             args.try_map(|(left, right): (&[u8], &[u8])| {
                 let difference = ThetaANotB::new().compute(&read(left)?, &read(right)?, true);
-                Ok(Some(difference.map_err(|_| invalid("THETA"))?.serialize_compressed()))
+                Ok(Some(written(&difference.map_err(|_| invalid("THETA"))?)))
             })
         }),
     ];
@@ -66,6 +66,16 @@ fn read(bytes: &[u8]) -> Result<CompactThetaSketch> {
     CompactThetaSketch::deserialize(bytes).map_err(|_| invalid("THETA"))
 }
 
+fn written(sketch: &CompactThetaSketch) -> Vec<u8> {
+    /// A flag that only the Java library sets.
+    const SINGLE_ITEM: u8 = 0x20;
+    let mut bytes = sketch.serialize_compressed();
+    if sketch.num_retained() == 1 && !sketch.is_estimation_mode() {
+        bytes[5] |= SINGLE_ITEM;
+    }
+    bytes
+}
+
 /// A sketch keeps about 2 to the given power of hashes.
 #[derive(Serialize, Deserialize)]
 enum Theta {
@@ -86,10 +96,10 @@ impl State {
         match self {
             Self::OfItems(sketch) => {
                 sketch.trim();
-                Some(sketch.compact(true).serialize_compressed())
+                Some(written(&sketch.compact(true)))
             }
-            Self::Union(union) => Some(union.serialize_compressed()),
-            Self::Intersection(all) => all.to_sketch(true).map(|sketch| sketch.serialize_compressed()),
+            Self::Union(union) => Some(written(&union.to_sketch(true))),
+            Self::Intersection(all) => all.to_sketch(true).map(|sketch| written(&sketch)),
         }
     }
 }

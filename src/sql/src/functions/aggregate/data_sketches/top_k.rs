@@ -145,6 +145,7 @@ impl Sketch for Top {
     type Value<'a> = Input<'a>;
     type State = (FrequentItems, Option<i32>);
     type Output = State;
+    const SHOWS_MERGE: bool = true;
 
     fn empty(&self) -> Result<Self::State> {
         Ok((FrequentItems::new(self.tracked.unwrap_or(MAX_TRACKED)), self.tracked))
