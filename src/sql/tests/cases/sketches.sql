@@ -1,6 +1,8 @@
 CREATE TEMP VIEW t AS SELECT int(id % 3) AS g, int(id) AS i, id * 7 AS l, if(id % 4 = 0, '', string(id % 9)) AS s, nullif(id, 5) / 2 AS d FROM range(0, 14, 1, 1);
 SELECT g, hex(hll_sketch_agg(i)), hex(hll_sketch_agg(s, 4)), hll_sketch_estimate(hll_sketch_agg(binary(s))) FROM t GROUP BY g;
-SELECT hex(hll_sketch_agg(i)), hex(hll_sketch_agg(l, 4)), hex(hll_sketch_agg(i) FILTER (WHERE i < 0)), hex(hll_union_agg(binary(NULL))) FROM t;
+-- The slots of a set may be filled otherwise than in Spark. This one is ours, which Spark must be able to read.
+SELECT hll_sketch_estimate(hll_union(X'0301070C050000090E0000000000000081BC5D0600000000000000000000000000000000862FF90D00000000000000000000000000000000CBD7C204000000002BF2FB06AE3C881100000000B05B461200000000D21673070000000034A2610E75816607F671F2060000000000000000464AB704000000007B65E608FC2D420A0000000000000000C1E91705', hll_sketch_agg(i + 4))) FROM t;
+SELECT length(hll_sketch_agg(i)), hll_sketch_estimate(hll_sketch_agg(i)), hex(hll_sketch_agg(l, 4)), hex(hll_sketch_agg(i) FILTER (WHERE i < 0)), hex(hll_union_agg(binary(NULL))) FROM t;
 SELECT hll_sketch_estimate(hll_sketch_agg(id)), md5(hll_sketch_agg(id, 8)), hll_sketch_estimate(hll_union(hll_sketch_agg(id), hll_sketch_agg(id + 5000, 10), true)) FROM range(0, 20000, 1, 1);
 SELECT hll_sketch_estimate(hll_union_agg(x)) FROM (SELECT hll_sketch_agg(id) AS x FROM range(0, 20000, 1, 1) GROUP BY id % 5);
 SELECT hll_union(hll_sketch_agg(i), hll_sketch_agg(i, 5)) FROM t;

@@ -101,7 +101,6 @@ impl Sketch for OfItems {
     type Value<'a> = Item<'a>;
     type State = HllSketch;
     type Output = Vec<u8>;
-    const SHOWS_MERGE: bool = true;
 
     fn empty(&self) -> Result<HllSketch> {
         HllSketch::new(self.0, HllType::Hll8).map_err(SqlError::other)
