@@ -1,5 +1,9 @@
 //! The parts of structs, arrays and maps.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
 use super::Analyzer;
 use super::scope::{Attribute, Scope};
 use super::select::own_name;
@@ -7,6 +11,10 @@ use crate::error::{Result, SqlError};
 use crate::functions::{self, TypedExpr};
 use crate::plan::{Expr, Literal};
 use crate::types::{SparkType, StructField};
+
+/// In the name of a field of an array's elements, Spark writes the array's casts in lower case.
+static CAST_WORDS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\b(TRY_)?CAST\(| AS [A-Z][A-Z_ ]*(\([0-9,]+\))?\)").expect("the pattern is valid"));
 
 impl Analyzer<'_> {
     /// `struct(a, 1)`
@@ -62,7 +70,9 @@ impl Analyzer<'_> {
                 functions::field(parent.value.clone(), self.field_index(&parent, fields, name)?)?
             }
             (SparkType::Array(element), Some(name)) if let SparkType::Struct(fields) = &**element => {
-                functions::field_of_each(parent.value.clone(), self.field_index(&parent, fields, name)?)?
+                let value = functions::field_of_each(parent.value.clone(), self.field_index(&parent, fields, name)?)?;
+                let parent = CAST_WORDS.replace_all(&parent.name, |words: &Captures| words[0].to_lowercase());
+                return Ok(Attribute::new(format!("{parent}.{name}"), value));
             }
             (SparkType::Array(_) | SparkType::Map(..), _) => {
                 let name = format!("{}[{}]", parent.name, key.name);

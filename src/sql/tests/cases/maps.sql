@@ -67,3 +67,4 @@ INSERT INTO nested_fields BY NAME SELECT array(named_struct('y', 'p', 'x', 1), N
 INSERT INTO nested_fields BY NAME SELECT map(1, named_struct('y', 2, 'x', 300)) m;
 SELECT * FROM nested_fields;
 DROP TABLE nested_fields;
+SELECT array(named_struct('b', CAST(NULL AS STRING), 'c', CAST(1 AS DECIMAL(5,2)))).b;
