@@ -115,8 +115,8 @@ fn functions_treat_columns_and_constants_alike_and_never_panic() {
     signatures.extend((0..500).map(|_| (0..3).map(|_| rng.usize(each())).collect()));
     let mut never_resolved = BTreeSet::new();
     for name in first_names.map(|name| name.replace('\\', "")) {
-        // The first four would make strings of two gigabytes from the largest integer, and `rand` takes no column.
-        let is_left_out = ["repeat", "space", "lpad", "rpad", "rand"].contains(&&*name);
+        // The first five would make gigabytes from the largest values, and the last two are random.
+        let is_left_out = ["repeat", "space", "lpad", "rpad", "sequence", "rand", "shuffle"].contains(&&*name);
         // Each call of `aes_encrypt` draws a vector of its own.
         if lookup(&name).unwrap().kind() != Kind::Scalar || is_left_out || name == "aes_encrypt" {
             continue;
