@@ -60,10 +60,9 @@ FRAMES = {"isin": 10_000, "union": 500, "agg": 2000, "write": 2000}
 
 
 def time_one(spark: Any, label: str, size: int, folder: str) -> float:
-    for view, columns in {"narrow": 2, "wide": min(size, 2000)}.items():
-        path = f"{folder}/{columns}"
-        spark.sql(wide(columns)).write.mode("ignore").parquet(path)
-        spark.read.parquet(path).createOrReplaceTempView(view)
+    view, columns = ("wide", size) if label.startswith(("Columns", "agg", "write")) else ("narrow", 2)
+    spark.sql(wide(columns)).write.mode("ignore").parquet(f"{folder}/{columns}")
+    spark.read.parquet(f"{folder}/{columns}").createOrReplaceTempView(view)
     text = next((query(size) for name, _, query in SQL if name == label), None)
     run = frames(spark, size, folder)[label] if text is None else lambda: spark.sql(text).toArrow()
     times = []
