@@ -66,7 +66,9 @@ impl<'a> Converter<'a> {
         let fraction = |name: &str| name.strip_suffix('%')?.parse::<f64>().ok().map(|percent| percent / 100.0);
         let fractions: Vec<_> = statistics.iter().filter_map(|name| fraction(name)).collect();
         let (mut names, mut cells) = (vec!["summary".to_owned()], vec!["count(*)".to_owned()]);
-        let mut rows: Vec<_> = statistics.iter().map(|name| vec![Expr::string(*name)]).collect();
+        // Spark's schema lets the name be NULL.
+        let label = |name: &&str| vec![Expr::call("nullif", [Expr::string(*name), Expr::string("")])];
+        let mut rows: Vec<_> = statistics.iter().map(label).collect();
         for (at, field) in fields.iter().enumerate() {
             let number = match &field.data_type {
                 SparkType::String => format!("try_cast(c{at} AS DOUBLE)"),

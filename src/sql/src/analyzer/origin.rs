@@ -53,6 +53,7 @@ pub(super) struct Frames {
     references: HashMap<FrameId, References>,
     /// The number of visible columns of each that has been passed.
     passed: HashMap<FrameId, usize>,
+    passes: usize,
 }
 
 /// The DataFrame that `plan` is.
@@ -99,7 +100,7 @@ fn stranger(name: &str) -> SqlError {
 
 impl Analyzer<'_> {
     pub(super) fn referring(&mut self, references: &HashMap<FrameId, References>, body: &Plan) -> Result<Relation> {
-        let frames = Frames { references: references.clone(), passed: HashMap::new() };
+        let frames = Frames { references: references.clone(), ..Frames::default() };
         let outer = std::mem::replace(&mut self.frames, frames);
         let relation = self.relation(body);
         self.frames = outer;
@@ -123,7 +124,8 @@ impl Analyzer<'_> {
         };
         positions.sort_unstable();
         positions.dedup();
-        let (mut visible, pass) = (0, self.next_id.replace(self.next_id.get() + 1));
+        self.frames.passes += 1;
+        let (mut visible, pass) = (0, self.frames.passes);
         for position in positions {
             let column = &mut pipeline.columns[position];
             let place = if column.hidden { usize::MAX } else { visible };
@@ -135,7 +137,7 @@ impl Analyzer<'_> {
 
     /// Resolves `frame[name]`.
     pub(super) fn frame_column(&self, frame: FrameId, name: &[String], scope: Scope) -> Result<Attribute> {
-        for candidates in [scope.named(name), scope.dropped(name), self.outer.iter().collect()] {
+        for candidates in [scope.named(name), scope.dropped(name)] {
             let own = |column: &Attribute| {
                 let hidden = column.origins.position_in(frame)? == usize::MAX;
                 Some(Attribute { hidden, ..column.clone() })

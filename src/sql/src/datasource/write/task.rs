@@ -69,7 +69,7 @@ impl WriteTask {
     fn write(&self, mut rows: TaskRows, files: &mut Files) -> Result<(), TaskError> {
         if self.partition_columns.is_empty() {
             // As in Spark, the first task writes a file even with no rows, so that the schema is kept.
-            if files.context.partition_id() == 0 {
+            if files.context.partition_id() == 0 && !self.is_bucketed {
                 files.open("")?;
             }
             return rows.try_for_each(|batch| Ok(files.write("", &batch?)?));
