@@ -162,7 +162,7 @@ fn rows_know_their_file() {
     }
     assert_eq!(rows(&session, "SELECT * FROM t WHERE input_file_name() LIKE '%2'"), ["1,c"]);
     assert_eq!(rows(&session, "SELECT input_file_name() FROM range(1)"), [""]);
-    let blocks = "SELECT input_file_block_start(), input_file_block_length() = _metadata.file_size FROM t";
+    let blocks = "SELECT input_file_block_start(), input_file_block_length() = _metadata.file_block_length FROM t";
     assert_eq!(rows(&session, blocks), ["0,true", "0,true"]);
     assert!(error_of(&session, "SELECT input_file_name() FROM t JOIN t u USING (id)").contains("after a join"));
     let described = rows(&session, "SELECT u.*, _metadata.file_path, u._metadata.file_name FROM t u");
