@@ -100,6 +100,9 @@ impl Analyzer<'_> {
 
     pub(super) fn combine(&self, operator: SetOperator, all: bool, mut inputs: Vec<Relation>) -> Result<Relation> {
         let types = self.column_types(operator, &inputs)?;
+        if types.is_empty() && operator != SetOperator::Union {
+            return Err(SqlError::unsupported("INTERSECT and EXCEPT of tables with no columns"));
+        }
         let compares = !all || operator != SetOperator::Union;
         if compares {
             types.iter().try_for_each(check_distinct)?;

@@ -33,6 +33,7 @@ SELECT * EXCEPT (t.v, s.y.p, s.x) FROM t;
 SELECT s.* EXCEPT (y.q), struct(* EXCEPT (s)) AS r FROM t;
 SELECT * EXCEPT (s, s.x) FROM t;
 SELECT * EXCEPT (k.x) FROM t;
+--refused
 SELECT * EXCEPT (SELECT *);
 SELECT (1 AS a, k).a, struct(k AS z, v) FROM t;
 SELECT * FROM VALUES (named_struct('a', 1)), (named_struct('a', 2)) AS x, VALUES struct(1, 2) AS y, VALUES ((3, 4)) AS z;
