@@ -136,9 +136,17 @@ fn functions_treat_columns_and_constants_alike_and_never_panic() {
             never_resolved.insert(name);
         }
     }
-    // These take no arguments, or need a constant.
-    let expected = "current_date current_timestamp date_part datepart e extract input_file_name localtimestamp \
-                    monotonically_increasing_id named_struct pi size spark_partition_id";
+    // These take no arguments or more than three, or need a constant, a struct or a variant.
+    let expected = "approx_top_k_estimate collate current_date current_timestamp current_timezone current_user \
+                    date_part datepart e extract from_csv from_json from_xml input_file_block_length \
+                    input_file_block_start input_file_name is_variant_null kll_sketch_get_quantile_bigint \
+                    kll_sketch_get_quantile_double kll_sketch_get_quantile_float kll_sketch_get_rank_bigint \
+                    kll_sketch_get_rank_double kll_sketch_get_rank_float localtimestamp make_timestamp_ltz \
+                    make_timestamp_ntz map_from_entries monotonically_increasing_id named_struct pi randn randstr \
+                    schema_of_csv schema_of_json schema_of_variant schema_of_xml spark_partition_id to_csv to_number \
+                    to_xml try_make_timestamp_ltz try_make_timestamp_ntz try_to_number try_variant_get uniform uuid \
+                    variant: variant_get version width_bucket window window_time xpath xpath_boolean xpath_double \
+                    xpath_float xpath_int xpath_long xpath_short xpath_string";
     assert_eq!(never_resolved.into_iter().collect::<Vec<_>>().join(" "), expected);
 }
 
