@@ -243,7 +243,9 @@ impl Function {
             Notation::AsCalled => call(&name),
             Notation::Named(name) => call(name),
             Notation::Template(template) => fill(template, &args),
-            Notation::Custom(write) => write(&name, &args),
+            Notation::Custom(write) if self.signature.takes(args.len()) => write(&name, &args),
+            // The call is about to be refused for its number of arguments.
+            Notation::Custom(_) => call(&name),
         }
     }
 }

@@ -164,7 +164,7 @@ impl Signature {
     /// Checks the number of `args`, adds defaults, and casts each to what its parameter takes.
     pub fn apply(&self, function: &str, mut args: Vec<TypedExpr>, conf: &SqlConf) -> Result<Vec<TypedExpr>> {
         let (count, most) = (args.len(), self.params.len());
-        if count < most - self.optional || (count > most && !self.is_variadic) {
+        if !self.takes(count) {
             return Err(self.wrong_count(function, count));
         }
         args.extend_from_slice(self.missing_defaults(count));
@@ -176,6 +176,12 @@ impl Signature {
             conform(function, index, arg, param, conf)
         };
         args.into_iter().enumerate().map(conform).collect()
+    }
+
+    /// Whether a call may have `count` arguments.
+    pub fn takes(&self, count: usize) -> bool {
+        let most = self.params.len();
+        count >= most - self.optional && (count <= most || self.is_variadic)
     }
 
     /// The error for a call with `count` arguments.
