@@ -1,7 +1,6 @@
 //! Functions that raise errors or describe the query.
 
 use datafusion::arrow::array::{ArrayRef, AsArray, new_null_array};
-use nix::unistd::{Uid, User};
 
 use super::TypedExpr;
 use super::args::Args;
@@ -60,10 +59,8 @@ pub(super) fn functions() -> Vec<Function> {
 }
 
 fn user() -> String {
-    std::env::var("SPARK_USER").unwrap_or_else(|_| {
-        let id = Uid::effective();
-        User::from_uid(id).ok().flatten().map_or_else(|| id.to_string(), |user| user.name)
-    })
+    // A pod often runs as a user id that has no name.
+    std::env::var("SPARK_USER").or_else(|_| whoami::username()).unwrap_or_else(|_| "spark".to_owned())
 }
 
 fn raise(call: &Call, condition: TypedExpr, message: TypedExpr) -> Result<TypedExpr> {
