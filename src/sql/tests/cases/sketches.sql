@@ -22,7 +22,7 @@ SELECT kll_sketch_get_n_float(X'00');
 SELECT kll_sketch_agg_bigint(i, 7) FROM t;
 SELECT approx_top_k(s, 3), approx_top_k(d, 20), approx_top_k(g > 0), approx_top_k(decimal(d) / 4), approx_top_k(float(g)), approx_top_k(DATE'2020-01-01' + g, 2, 2) FROM t;
 SELECT approx_top_k_accumulate(s), approx_top_k_accumulate(tinyint(g)), approx_top_k_accumulate(smallint(g)), approx_top_k_accumulate(float(-g)), approx_top_k_accumulate(g > 0), approx_top_k_accumulate(CAST(-200 * g AS DECIMAL(30,1))), approx_top_k_accumulate(l) FILTER (WHERE l < 0) FROM t;
-SELECT approx_top_k(int(100 / (id * 7919 % 1009 + 1)), 4, 10), approx_top_k(if(id % 3 = 0, id % 4, id), 3, 40) FROM range(0, 5000, 1, 1);
+SELECT approx_top_k(int(100 / (id * 7919 % 1009 + 1)), 4, 10), sort_array(approx_top_k(if(id % 3 = 0, id % 4, id), 4, 40)) FROM range(0, 5000, 1, 1);
 SELECT approx_top_k_estimate(approx_top_k_combine(x), 3), approx_top_k_estimate(approx_top_k_combine(x, 7), 2) FROM (SELECT approx_top_k_accumulate(int(sqrt(i)), 20) AS x FROM t GROUP BY g);
 SELECT approx_top_k(i, 5, 4) FROM t;
 SELECT approx_top_k(array(i)) FROM t;
