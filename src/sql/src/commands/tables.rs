@@ -83,10 +83,12 @@ impl Command<'_> {
                 None => root.create_folder()?,
             }
         } else {
+            // To Spark, a table with a schema and no PARTITIONED BY has no partitions to track, and reads all folders.
+            let is_tracked = columns.is_empty() || !partition_by.is_empty();
             if partition_by.is_empty() {
                 self.learn_from_files(&id, &mut table, &mut columns)?;
             }
-            *table.written.lock() = (!table.partition_by.is_empty()).then(Default::default);
+            *table.written.lock() = (is_tracked && !table.partition_by.is_empty()).then(Default::default);
         }
         let location = table.location.clone();
         let entry = Entry::new(columns, create.comment, create.properties, Body::Table(table));

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use datafusion::arrow::array::{Array, ArrayRef, AsArray, GenericByteViewArray, make_array};
 use datafusion::arrow::buffer::Buffer;
 use datafusion::arrow::compute::BatchCoalescer;
-use datafusion::arrow::datatypes::{ByteViewType, DataType, SchemaRef};
+use datafusion::arrow::datatypes::{ByteViewType, DataType, Schema, SchemaRef};
 use datafusion::arrow::error::ArrowError;
 use datafusion::arrow::ipc::reader::StreamDecoder;
 use datafusion::arrow::ipc::writer::StreamWriter;
@@ -15,8 +15,17 @@ use datafusion::common::scalar::copy_array_data;
 use datafusion::physical_plan::spill::get_record_batch_memory_size;
 use firesteel_core::{Chunk, Chunks, TaskError};
 
+use super::dataset::row_bytes;
+
 /// The rows in a full batch. It is DataFusion's default.
 pub(super) const BATCH_ROWS: usize = 8192;
+
+/// Operators set aside room for a full batch of every column, so a very wide table has shorter ones.
+pub(super) fn batch_rows(schema: &Schema) -> usize {
+    const FULL_BYTES: f64 = (4 << 20) as f64;
+    const FEWEST_ROWS: usize = 64;
+    ((FULL_BYTES / row_bytes(schema)) as usize).clamp(FEWEST_ROWS, BATCH_ROWS)
+}
 
 /// A batch that leaves its task.
 #[derive(Clone, Debug)]
@@ -88,8 +97,8 @@ pub(super) fn with_columns(schema: SchemaRef, columns: Vec<ArrayRef>, rows: usiz
 /// The branches of a union write batches that differ in names and nullability, which `schema` evens out.
 pub(super) fn coalesce(schema: SchemaRef, chunks: Chunks<Batch>) -> Chunks<Batch> {
     let mut chunks = chunks.fuse();
-    let mut coalescer =
-        BatchCoalescer::new(Arc::clone(&schema), BATCH_ROWS).with_biggest_coalesce_batch_size(Some(BATCH_ROWS / 2));
+    let rows = batch_rows(&schema);
+    let mut coalescer = BatchCoalescer::new(Arc::clone(&schema), rows).with_biggest_coalesce_batch_size(Some(rows / 2));
     let mut next = move || -> Result<Option<Batch>, TaskError> {
         while !coalescer.has_completed_batch() {
             let Some(Batch(batch)) = chunks.next().transpose()? else {

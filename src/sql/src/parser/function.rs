@@ -140,7 +140,7 @@ impl Reader<'_> {
 
     /// A call whose arguments either commas or keywords separate.
     fn call_with_keywords(&mut self, name: &str) -> Result<Expr> {
-        let (keywords, argument): (&[&str], fn(&mut Self) -> Result<Expr>) = match name {
+        let (keywords, argument): (&[&str], fn(&mut Self) -> _) = match name {
             "position" => (&["IN"], |this| this.nested(1, Self::value)),
             "overlay" => (&["PLACING", "FROM", "FOR"], Self::expr),
             _ => (&["FROM", "FOR"], Self::expr),

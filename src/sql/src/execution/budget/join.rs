@@ -24,7 +24,7 @@ use firesteel_core::TaskError;
 use futures::{StreamExt, TryStreamExt, stream};
 
 use crate::execution::Plan;
-use crate::execution::batch::{Batch, value_bytes};
+use crate::execution::batch::{Batch, batch_rows, value_bytes};
 use crate::execution::input::{RunningTask, batch_stream};
 use crate::execution::once::{Batches, once};
 use crate::execution::partitioner::{divide, hash_rows};
@@ -96,7 +96,8 @@ impl Join {
         // `memory` already covers what the operator would ask for.
         let runtime = RuntimeEnvBuilder::from_runtime_env(&self.session.runtime_env());
         let runtime = runtime.with_memory_pool(Arc::new(UnboundedMemoryPool::default())).build_arc()?;
-        let session = TaskContext::default().with_session_config(self.session.session_config().clone());
+        let config = self.session.session_config().clone().with_batch_size(batch_rows(&join.schema()));
+        let session = TaskContext::default().with_session_config(config);
         let rows = join.execute(0, Arc::new(session.with_runtime(runtime)))?;
         // With the first output, the copy has been made.
         Ok(rows.inspect(move |_| memory.shrink(std::mem::take(&mut copied_bytes).min(memory.size()))).boxed())

@@ -15,6 +15,7 @@ use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::PhysicalExprRef;
 use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode};
 use datafusion::physical_plan::execution_plan::replace_children_if_necessary;
+use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::joins::HashJoinExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
@@ -24,7 +25,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 
 pub(super) use self::pool::TaskMemoryPool;
 use super::Plan;
-use super::batch::{BATCH_ROWS, Batch, pieces, value_bytes};
+use super::batch::{BATCH_ROWS, Batch, batch_rows, pieces, value_bytes};
 use super::input::RunningTask;
 use super::once::{Batches, once};
 
@@ -42,7 +43,12 @@ pub(super) fn within_budget(plan: Plan) -> Result<Plan> {
     let wrap = |operator: Plan| {
         Ok(match runner(&operator) {
             Some(run) => Transformed::yes(Arc::new(BudgetedExec { operator, run }) as Plan),
-            None => Transformed::no(operator),
+            None => match operator.downcast_ref::<FilterExec>().zip(Some(batch_rows(&operator.schema()))) {
+                Some((filter, rows @ ..BATCH_ROWS)) => {
+                    Transformed::yes(Arc::new(filter.with_batch_size(rows)?) as Plan)
+                }
+                _ => Transformed::no(operator),
+            },
         })
     };
     Ok(plan.transform_up(wrap)?.data)

@@ -149,6 +149,7 @@ fn an_overwrite_finds_a_partition_however_its_folder_is_spelled() {
         }
         let clauses = format!("LOCATION '{}' OPTIONS (partitionOverwriteMode '{mode}')", folder.path().display());
         rows(&session, &format!("CREATE TABLE {mode} (a INT) PARTITIONED BY (m INT, s STRING) {clauses}"));
+        rows(&session, &format!("MSCK REPAIR TABLE {mode}"));
         rows(&session, &format!("INSERT OVERWRITE {mode} {insert}"));
         assert_eq!(rows(&session, &format!("SELECT * FROM {mode} ORDER BY m")), ["9,1,a b", "0,2,a b"]);
     }
