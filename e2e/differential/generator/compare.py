@@ -39,7 +39,14 @@ SPARK_BUG = re.compile(r"\[INTERNAL_ERROR|java\.lang\.(AssertionError|NullPointe
 SPARK_FAULTS = [
     # It applies a subquery's LIMIT before the correlation, if that is an equality with an expression of outer columns.
     (r"b\.n = a\.n \+ 1(?= ORDER BY [^()]* LIMIT)", "b.n - a.n = 1"),
+    # A cast is such an expression, and it casts between nested types that differ in which parts may be NULL.
+    (r"(b\.k (?:=|<=>) a\.k)(?=(?: AND a\.n > 0)? ORDER BY [^()]* LIMIT)", r"array_contains(array(\1), true)"),
+    # It moves a select list below a LIMIT, joins its subquery there, and drops the sort below that join.
+    (r"(\)(?: AS x)? FROM \(.* LIMIT .*\) a)$", r"\1 WHERE spark_partition_id() >= 0"),
 ]
+MODE_ARGUMENT = re.compile(
+    r"(?<=mode\().+(?=, true\))|(?<=mode\(\) WITHIN GROUP \(ORDER BY ).+?(?=( DESC)?\) +(FILTER|OVER|FROM))"
+)
 
 
 def normal(value: Any, kind: Any, rules: set[str]) -> Any:
@@ -119,6 +126,15 @@ def is_a_mode(case: Case, ansi: bool, ours: Answer, theirs: Answer, spark: Ask) 
     return modes.keys() == counts.keys() and all(it[modes[key]] == max(it.values()) for key, it in counts.items())
 
 
+def is_mode_of_bytes(case: Case, ansi: bool, ours: Answer, theirs: Answer, spark: Ask) -> bool:
+    """Spark's `mode` counts equal BINARY values apart. Their hexadecimal digits, which sort alike, it counts well."""
+    text = MODE_ARGUMENT.sub(r"lower(hex(\g<0>))", case.text)
+    if text == case.text or theirs.failed or theirs.schema["fields"][-1]["type"] != "binary":
+        return False
+    digits = spark(replace(case, text=text).question(ansi))
+    return not digits.failed and not mismatch(ours, replace(theirs, rows=digits.rows), case.rules)
+
+
 def difference(case: Case, ansi: bool, ours: Answer, spark: Ask, nullability: bool) -> tuple[str, str, str] | None:
     theirs = spark(case.question(ansi))
     found = mismatch(ours, theirs, case.rules, nullability)
@@ -130,6 +146,8 @@ def difference(case: Case, ansi: bool, ours: Answer, spark: Ask, nullability: bo
     if not mismatch(ours, spark(replace(case.question(ansi), is_compiled=True)), case.rules, nullability):
         return None
     if "ties" in case.rules and is_a_mode(case, ansi, ours, theirs, spark):
+        return None
+    if is_mode_of_bytes(case, ansi, ours, theirs, spark):
         return None
     if "roworder" in case.rules or (ours.failed and theirs.failed):
         given = case.rows("t")

@@ -40,6 +40,8 @@ COMPILED = {
     "spark.sql.codegen.factoryMode": "FALLBACK",
     "spark.sql.codegen.wholeStage": "true",
     "spark.sql.optimizer.excludedRules": "org.apache.spark.sql.catalyst.optimizer.ConvertToLocalRelation",
+    # The radix sort moves a row for each NULL key, so `first` sees another order in an aggregation that sorts.
+    "spark.sql.sort.enableRadixSort": "false",
 }
 JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC -Xmn512m -Xss8m"
 # Without these checks, element_at(array, -2147483648) reads outside the array and can crash the JVM.
