@@ -53,6 +53,7 @@ impl Analyzer<'_> {
         let owed = self.owed_aggregates.len();
         let mut having = select.having.as_ref().map(|it| self.condition(it, scope, Clause::Having)).transpose()?;
         let mut owed = self.owed_aggregates.split_off(owed);
+        let later_clauses = select.having.iter().chain(order.iter().map(|key| &key.expr));
         let mut order = self.sort_orders(order, Scope { precedence: Precedence::Items, ..scope }, is_aggregation)?;
 
         if is_aggregation {
@@ -71,7 +72,7 @@ impl Analyzer<'_> {
             exprs.extend(having.iter_mut().chain(&mut owed));
             plan = self.compute_time_windows(plan, &mut keys, &mut exprs)?;
             if let Some(sets) = sets {
-                plan = self.expand_sets(plan, sets, &mut keys, &mut exprs)?;
+                plan = self.expand_sets(plan, sets, &mut keys, &mut exprs, later_clauses)?;
             }
             plan = self.compute_aggregates(plan, keys, &mut exprs)?;
             if let Some(column) = missing(items.iter().map(|item| &item.value.expr), &plan, &input) {

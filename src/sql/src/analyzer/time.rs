@@ -53,11 +53,11 @@ impl Analyzer<'_> {
         let window = keys.iter().chain(select.items.iter().map(|item| &item.expr)).find(
             |expr| matches!(expr, Expr::Function(call) if matches!(call.name.as_str(), "window" | "session_window")),
         );
+        let can_wait = |class: &str| class.starts_with("UNRESOLVED_COLUMN") || class.starts_with("DATATYPE_MISMATCH");
         match window.map(|window| self.expr(window, Scope::of(input))) {
-            // It may use an alias from the select list, which is not resolved yet.
-            Some(Err(error)) if !error.class().is_some_and(|class| class.starts_with("UNRESOLVED_COLUMN")) => {
-                return Err(error);
-            }
+            // It may use an alias from the select list, which is not resolved yet. And a window with unfit arguments
+            // adds no column in Spark, which reports a use of that column first.
+            Some(Err(error)) if !error.class().is_some_and(can_wait) => return Err(error),
             Some(Ok(window)) if !input.iter().any(|column| self.conf.same_name(&column.name, &window.name)) => {
                 input.push(Attribute { hidden: true, ..window });
             }

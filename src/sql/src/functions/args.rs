@@ -13,7 +13,7 @@ use datafusion::arrow::array::{
 };
 use datafusion::arrow::buffer::{Buffer, NullBuffer, ScalarBuffer};
 use datafusion::arrow::compute::take;
-use datafusion::arrow::datatypes::{ArrowNativeType, DataType, IntervalMonthDayNano};
+use datafusion::arrow::datatypes::{ArrowNativeType, DataType, IntervalMonthDayNano, i256};
 use datafusion::logical_expr::ColumnarValue;
 
 use super::udf::Binding;
@@ -173,6 +173,7 @@ impl Native for i16 {}
 impl Native for i32 {}
 impl Native for i64 {}
 impl Native for i128 {}
+impl Native for i256 {}
 impl Native for f32 {}
 impl Native for f64 {}
 impl Native for IntervalMonthDayNano {}

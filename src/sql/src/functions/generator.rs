@@ -43,10 +43,21 @@ fn stack(call: Call) -> Result<TypedExpr> {
     let width = values.len().div_ceil(rows);
     let mut structs = vec![Vec::new(); rows];
     for column in 0..width {
-        let mut types = values.iter().skip(column).step_by(width).map(|value| &value.data_type);
-        let data_type = types.find(|found| **found != SparkType::Null).unwrap_or(&SparkType::Null);
-        if let Some(other) = types.find(|other| **other != SparkType::Null && *other != data_type) {
-            let problem = format!("column {column} is both {} and {}", data_type.sql(), other.sql());
+        let cells = || values.iter().skip(column).step_by(width);
+        let first = cells().find(|cell| cell.data_type != SparkType::Null).unwrap_or(&values[column]);
+        let data_type = &first.data_type;
+        // Only a NULL that is written as such takes the type of its column.
+        for other in cells().filter(|cell| cell.data_type != SparkType::Null || !cell.is_literal) {
+            let problem = if other.data_type != *data_type {
+                format!("column {column} is both {} and {}", data_type.sql(), other.data_type.sql())
+            } else if !first.details.has_same_nulls_inside(&other.details, data_type) {
+                format!(
+                    "the values of column {column} differ in which parts may be NULL; cast each to {}",
+                    data_type.sql()
+                )
+            } else {
+                continue;
+            };
             return Err(mismatch("stack", "STACK_COLUMN_DIFF_TYPES", problem));
         }
         for (row, fields) in structs.iter_mut().enumerate() {

@@ -111,17 +111,30 @@ impl Expr {
 
     /// Whether it calls an aggregate function, other than over a window or in a subquery.
     pub fn has_aggregate(&self) -> bool {
+        self.has(|expr| matches!(expr, Self::Function(call) if call.over.is_none() && call.is_aggregate()))
+    }
+
+    /// Whether it calls `grouping` or `grouping_id`, other than in a subquery.
+    pub fn has_grouping(&self) -> bool {
+        self.has(|expr| match expr {
+            Self::Function(call) => matches!(call.name.as_str(), "grouping" | "grouping_id"),
+            Self::Column(name) => matches!(&name[..], [word] if word.eq_ignore_ascii_case("grouping__id")),
+            _ => false,
+        })
+    }
+
+    fn has(&self, test: fn(&Self) -> bool) -> bool {
+        let has = |part: &Self| part.has(test);
         match self {
-            Self::Function(call) => {
-                (call.over.is_none() && call.is_aggregate()) || call.args.iter().any(Self::has_aggregate)
-            }
+            _ if test(self) => true,
+            Self::Function(call) => call.args.iter().any(has),
             Self::Alias { expr, .. }
             | Self::Cast { expr, .. }
             | Self::Extract { parent: expr, .. }
-            | Self::Lambda { body: expr, .. } => expr.has_aggregate(),
-            Self::Case { branches, otherwise, .. } => {
+            | Self::Lambda { body: expr, .. } => has(expr),
+            Self::Case { operand, branches, otherwise } => {
                 let parts = branches.iter().flat_map(|(when, then)| [when, then]);
-                parts.chain(otherwise.as_deref()).any(Self::has_aggregate)
+                parts.chain(operand.as_deref()).chain(otherwise.as_deref()).any(has)
             }
             _ => false,
         }

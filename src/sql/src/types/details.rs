@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::SparkType;
+
 /// Whether a value, and each of its parts, may be NULL, and a column's metadata. By default all may.
 ///
-/// No answer depends on it, so it stands beside a [`super::SparkType`] and is not part of it. Users see it in schemas.
+/// No value depends on it, so it stands beside a [`SparkType`] and is not part of it. Users see it in schemas.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Details {
     pub not_null: bool,
@@ -45,6 +47,20 @@ impl Details {
             not_null: self.not_null && other.not_null,
             metadata: self.metadata.clone(),
             parts: parts.map(|(ours, theirs)| ours.iter().zip(theirs.iter()).map(|(a, b)| a.or(b)).collect()),
+        }
+    }
+
+    /// Whether two values of `data_type` agree on which of their parts may be NULL, at every depth.
+    pub fn has_same_nulls_inside(&self, other: &Self, data_type: &SparkType) -> bool {
+        let agree = |index, part: &SparkType| {
+            let (ours, theirs) = (self.part(index), other.part(index));
+            ours.not_null == theirs.not_null && ours.has_same_nulls_inside(&theirs, part)
+        };
+        match data_type {
+            SparkType::Array(element) => agree(0, element),
+            SparkType::Map(key, value) => self.part(0).has_same_nulls_inside(&other.part(0), key) && agree(1, value),
+            SparkType::Struct(fields) => fields.iter().enumerate().all(|(index, it)| agree(index, &it.data_type)),
+            _ => true,
         }
     }
 

@@ -94,3 +94,9 @@ SELECT z, to_utc_timestamp(TIMESTAMP '2024-03-31 02:30', z), to_utc_timestamp(TI
 SELECT from_utc_timestamp(TIMESTAMP '2024-01-01', 'Mars/Olympus');
 SELECT count(DISTINCT current_timestamp()) AS instants, min(now() = current_timestamp) AS same, min(current_date() = CAST(now() AS DATE)) AS today, min(localtimestamp() > TIMESTAMP_NTZ '2025-01-01') AS recent FROM range(0, 100, 1, 4);
 SELECT current_date, current_date(), current_timestamp, now(), curdate(), localtimestamp() FROM range(0);
+-- A window with unfit arguments adds no column.
+SELECT window FROM VALUES (TIMESTAMP '2021-01-03') AS t(at) GROUP BY window(at, '-1 hour');
+SELECT count(*) FROM VALUES (TIMESTAMP '2021-01-03') AS t(at) GROUP BY window(at, '-1 hour');
+SELECT session_window.start FROM VALUES (1) AS t(at) GROUP BY session_window(at, '1 hour');
+SELECT window(at, '-1 hour'), window.start FROM VALUES (TIMESTAMP '2021-01-03') AS t(at);
+SELECT window.start FROM VALUES (TIMESTAMP '2021-01-03') AS t(at) GROUP BY window(at, 'x');

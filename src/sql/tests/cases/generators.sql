@@ -89,3 +89,13 @@ SELECT k, max(v) FROM n GROUP BY k HAVING 3 IN (SELECT id FROM g WHERE id + 4 > 
 SELECT k FROM n GROUP BY k HAVING EXISTS (SELECT 1 FROM g GROUP BY id HAVING max(n.v + g.id) > 0);
 SELECT id FROM g WHERE EXISTS (SELECT 1 FROM n a FULL JOIN (SELECT * FROM n WHERE k = id) b ON a.v = b.v);
 SELECT * FROM n a LEFT JOIN n b ON EXISTS (SELECT 1 FROM g WHERE id = a.k + b.k);
+-- The values of a column of `stack` must agree on which parts may be NULL.
+SELECT stack(2, array(1), array(1, NULL));
+SELECT stack(2, array(array(1)), array(array(1, NULL)));
+SELECT stack(2, map(1, 2), map(1, CAST(NULL AS INT)));
+SELECT stack(2, named_struct('a', 1), named_struct('a', CAST(NULL AS INT)));
+SELECT stack(3, CAST(array(1) AS ARRAY<INT>), map(1, 2), array(1, NULL), map(3, 4), NULL);
+SELECT stack(2, n, 1) FROM VALUES (NULL) AS t(n);
+SELECT stack(2, 1, n) FROM VALUES (NULL) AS t(n);
+SELECT stack(2, n, NULL) FROM VALUES (NULL) AS t(n);
+SELECT stack(3, split(s, ','), array('a'), array(s)) FROM VALUES ('a,b') AS t(s);

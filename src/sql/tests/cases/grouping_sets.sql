@@ -30,3 +30,9 @@ SELECT 1 + j, v * (j * 2), j < v, greatest(v, j) FROM t GROUP BY j + 1, 2 * v * 
 SELECT cube, rollup, grouping, sets FROM VALUES (1, 2, 3, 4) AS x(cube, rollup, grouping, sets) GROUP BY cube, rollup, grouping, sets;
 SELECT m, count(*) FROM VALUES (map(1, 'a', 2, 'b')), (map(2, 'b', 1, 'a')), (map(1, 'a')), (NULL) AS x(m) GROUP BY m;
 SELECT count(*) FROM t GROUP BY parse_json(string(v));
+-- With a repeated set, HAVING and ORDER BY reach `grouping` only through the select list.
+SELECT k, s, grouping(s) FROM VALUES (1, 2) AS t(k, s) GROUP BY GROUPING SETS ((k, s), (k), (k)) HAVING grouping(s) = 0;
+SELECT k, s FROM VALUES (1, 2) AS t(k, s) GROUP BY GROUPING SETS ((k, s), (s, k)) HAVING grouping_id() = 0 AND count(*) > 0;
+SELECT k, s FROM VALUES (1, 2) AS t(k, s) GROUP BY k, ROLLUP (k, s) HAVING CASE grouping__id WHEN 0 THEN true END;
+SELECT k, s FROM VALUES (1, 2) AS t(k, s) GROUP BY GROUPING SETS (ROLLUP (k), CUBE (s)) ORDER BY grouping(s);
+SELECT k, s, grouping(s) AS g, grouping(k) + 1 FROM VALUES (1, 2) AS t(k, s) GROUP BY GROUPING SETS ((k, s), (k), (k)) HAVING g = 1 ORDER BY g, 4;

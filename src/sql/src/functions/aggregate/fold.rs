@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, BooleanArray};
-use datafusion::arrow::datatypes::DataType;
+use datafusion::arrow::datatypes::{DataType, i256};
 use datafusion::common::ScalarValue;
 use datafusion::error::Result as DataFusionResult;
 use datafusion::logical_expr::{Accumulator, EmitTo, GroupsAccumulator};
@@ -54,6 +54,11 @@ impl Part for i64 {
 impl Part for i128 {
     const TYPE: DataType = DataType::Decimal128(38, 0);
     const ZERO: Self = 0;
+}
+
+impl Part for i256 {
+    const TYPE: DataType = DataType::Decimal256(76, 0);
+    const ZERO: Self = i256::ZERO;
 }
 
 impl Part for f64 {

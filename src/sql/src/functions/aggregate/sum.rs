@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use datafusion::arrow::datatypes::i256;
 use datafusion::functions_aggregate::count::count_udaf;
 
 use super::fold::{Fold, Part, folding};
@@ -37,8 +38,8 @@ pub(super) fn functions() -> Vec<Function> {
             call.forward("count")
         })
         .never_null(),
-        Function::aggregate(&["sum"], &[NUMERIC_OR_INTERVAL], sum).aggregator(total::<false>),
-        Function::aggregate(&["avg", "mean"], &[NUMERIC_OR_INTERVAL], average).aggregator(total::<true>),
+        Function::aggregate(&["sum"], &[ANY], sum).aggregator(total::<false>),
+        Function::aggregate(&["avg", "mean"], &[ANY], average).aggregator(total::<true>),
         Function::aggregate(&["try_sum"], &[ANY], |call| call.trying().forward("sum")),
         Function::aggregate(&["try_avg"], &[ANY], |call| call.trying().forward("avg")),
         bits(&["bit_and"], bitwise!('&')),
@@ -66,7 +67,19 @@ fn count(mut call: Call) -> Result<TypedExpr> {
     Ok(call.aggregating(count_udaf(), Long))
 }
 
+/// Makes the argument a number or an interval. A `TIMESTAMP` counts as its seconds.
+fn conform_summand(call: &mut Call) -> Result<()> {
+    if *call.arg_type(0) == Timestamp { call.coerce(0, &Double) } else { call.conform(0, NUMERIC_OR_INTERVAL) }
+}
+
+/// The option says whether the running sum may pass 38 digits, as it may over a window in Spark.
+fn totalled(call: Call, result: SparkType) -> Result<TypedExpr> {
+    let is_wide = call.over.is_some() && matches!(call.arg_type(0), Decimal(29.., _));
+    call.aggregated(result, &is_wide)
+}
+
 fn sum(mut call: Call) -> Result<TypedExpr> {
+    conform_summand(&mut call)?;
     let result = match call.arg_type(0) {
         Decimal(precision, scale) => decimal::bounded_type(precision + 10, *scale),
         integral if integral.is_integral() => Long,
@@ -76,10 +89,11 @@ fn sum(mut call: Call) -> Result<TypedExpr> {
     if !result.is_decimal() {
         call.coerce(0, &result)?;
     }
-    call.returning(result)
+    totalled(call, result)
 }
 
 fn average(mut call: Call) -> Result<TypedExpr> {
+    conform_summand(&mut call)?;
     let result = match call.arg_type(0) {
         Decimal(precision, scale) => decimal::bounded_type(precision + 4, scale + 4),
         YearMonthInterval(..) => SparkType::YEAR_TO_MONTH,
@@ -90,11 +104,12 @@ fn average(mut call: Call) -> Result<TypedExpr> {
     if result == Double && *call.arg_type(0) != Long {
         call.coerce(0, &Double)?;
     }
-    call.returning(result)
+    totalled(call, result)
 }
 
 fn total<const MEAN: bool>(call: &Arc<Aggregation>) -> Result<Box<dyn Aggregator>> {
     match (&call.types[0], &call.result) {
+        (Decimal(..), _) if call.options::<bool>()? => folding(call, Total::<i128, i256, MEAN>(PhantomData)),
         (Decimal(..), _) => folding(call, Total::<i128, i128, MEAN>(PhantomData)),
         (Long, Double) => folding(call, Total::<i64, f64, MEAN>(PhantomData)),
         (Double, _) => folding(call, Total::<f64, f64, MEAN>(PhantomData)),
@@ -198,23 +213,50 @@ impl Sum<i128> for i128 {
     }
 
     fn finish<const MEAN: bool>(self, count: i64, overflowed: bool, binding: &Binding) -> Result<Option<i128>> {
-        let (Decimal(_, from), Decimal(precision, scale)) = (&binding.types[0], &binding.result) else {
-            unreachable!("decimals add up to a decimal")
-        };
-        if overflowed {
+        let Some(sum) = decimal::fit(self, decimal::MAX_PRECISION).filter(|_| !overflowed) else {
             return binding.fail(|| overflow(binding));
-        }
-        let sum = self;
-        let result = match *precision {
-            _ if !MEAN => decimal::fit(sum, *precision),
-            _ if decimal::fit(sum, decimal::MAX_PRECISION).is_none() => None,
-            // Spark's optimizer takes the mean of so few digits as a double.
-            ..=15 => decimal::from_f64(sum as f64 / count as f64 / decimal::pow10(*from) as f64, *precision, *scale),
-            _ => decimal::shifted_quotient(sum, scale - from, count.into())
-                .and_then(|mean| decimal::fit(mean, *precision)),
         };
-        binding.or_fail(result, || decimal::out_of_range(if MEAN { "The mean" } else { "The sum" }, &binding.result))
+        decimal_result::<MEAN>(binding, |from, precision, scale| match precision {
+            _ if !MEAN => Some(sum),
+            // Spark's optimizer takes the mean of so few digits as a double.
+            ..=15 => decimal::from_f64(sum as f64 / count as f64 / decimal::pow10(from) as f64, precision, scale),
+            _ => decimal::shifted_quotient(sum, scale - from, count.into()),
+        })
     }
+}
+
+impl Sum<i128> for i256 {
+    type Output = i128;
+
+    fn of(value: i128) -> i256 {
+        i256::from_i128(value)
+    }
+
+    /// No number of rows can overflow it.
+    fn plus(self, other: i256) -> (i256, bool) {
+        (self.wrapping_add(other), false)
+    }
+
+    fn finish<const MEAN: bool>(self, count: i64, _: bool, binding: &Binding) -> Result<Option<i128>> {
+        decimal_result::<MEAN>(binding, |from, _, scale| match self.to_i128() {
+            sum if !MEAN => sum,
+            Some(sum) => decimal::shifted_quotient(sum, scale - from, count.into()),
+            None => decimal::wide_divide_half_up(self.checked_mul(decimal::wide_pow10(scale - from))?, count.into()),
+        })
+    }
+}
+
+/// What `compute` makes of the scale of the values and the precision and scale of the result, if that fits.
+#[inline]
+fn decimal_result<const MEAN: bool>(
+    binding: &Binding,
+    compute: impl FnOnce(u8, u8, u8) -> Option<i128>,
+) -> Result<Option<i128>> {
+    let (&Decimal(_, from), &Decimal(precision, scale)) = (&binding.types[0], &binding.result) else {
+        unreachable!("decimals add up to a decimal")
+    };
+    let result = compute(from, precision, scale).and_then(|result| decimal::fit(result, precision));
+    binding.or_fail(result, || decimal::out_of_range(if MEAN { "The mean" } else { "The sum" }, &binding.result))
 }
 
 /// `bit_and`, `bit_or` or `bit_xor`. The state is the bits so far, and whether there are any.
