@@ -270,12 +270,17 @@ pub trait Output: Sized {
 
 impl<T: Native> Output for T {
     fn collect(rows: usize, data_type: DataType, mut f: impl FnMut(usize) -> Result<Option<T>>) -> Result<ArrayRef> {
-        let (mut values, mut nulls) = (Vec::with_capacity(rows), NullBufferBuilder::new(rows));
-        for row in 0..rows {
-            let value = f(row)?;
-            nulls.append(value.is_some());
-            values.push(value.unwrap_or_default());
+        // Only a NULL costs more than a store.
+        let (mut values, mut nulls) = (vec![T::default(); rows], NullBufferBuilder::new(rows));
+        for (row, place) in values.iter_mut().enumerate() {
+            if let Some(value) = f(row)? {
+                *place = value;
+            } else {
+                nulls.append_n_non_nulls(row - nulls.len());
+                nulls.append_null();
+            }
         }
+        nulls.append_n_non_nulls(rows - nulls.len());
         Ok(primitive_array(values, nulls.finish(), data_type))
     }
 }

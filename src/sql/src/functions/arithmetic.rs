@@ -261,12 +261,17 @@ fn remainder(args: &Args, positive: bool) -> Result<ArrayRef> {
             |a: T, b: T| (b != 0.0).then(|| if positive && a % b < 0.0 { (a % b + b) % b } else { a % b }),
             |_, _| args.fail(remainder_by_zero),
         )),
+        // A loop of its own has no branch on the sign, which is hard to predict.
+        integral if !positive => with_integral!(integral, T => args.binary(
+            |a: T, b: T| (b != 0).then(|| a.wrapping_rem(b)),
+            |_, _| args.fail(remainder_by_zero),
+        )),
         integral => with_integral!(integral, T => args.binary(
             |a: T, b: T| {
                 let rest = (b != 0).then(|| a.wrapping_rem(b))?;
                 // Java adds bytes and shorts as ints, so those do not wrap here.
                 let sum = if size_of::<T>() < 4 { rest.widen() + b.widen() } else { rest.wrapping_add(b).widen() };
-                Some(if positive && rest < 0 { T::wrap(sum.wrapping_rem(b.widen())) } else { rest })
+                Some(if rest < 0 { T::wrap(sum.wrapping_rem(b.widen())) } else { rest })
             },
             |_, _| args.fail(remainder_by_zero),
         )),

@@ -103,7 +103,8 @@ impl Hash for i32 {
 }
 
 impl Hash for i64 {
-    #[inline]
+    // Where the length is known, little of the algorithm is left.
+    #[inline(always)]
     fn then(self, bytes: &[u8]) -> Self {
         twox_hash::XxHash64::oneshot(self.cast_unsigned(), bytes).cast_signed()
     }
@@ -112,18 +113,26 @@ impl Hash for i64 {
 fn hash_rows<H: Hash>(columns: &[ArrayRef], rows: usize, seed: H) -> Vec<H> {
     let mut hashes = vec![seed; rows];
     for column in columns {
-        let step = step(column);
-        hashes.iter_mut().enumerate().for_each(|(row, hash)| *hash = step(*hash, row.min(column.len() - 1)));
+        step(column).for_all(&mut hashes, column.len().saturating_sub(1));
     }
     hashes
 }
 
 /// Takes the value in a row into a hash.
-type Step<'a, H> = Box<dyn Fn(H, usize) -> H + 'a>;
+trait RowStep<H: Hash>: Fn(H, usize) -> H {
+    /// Takes each row into its own hash, with one dynamic call for all. Rows past `last` repeat that one.
+    fn for_all(&self, hashes: &mut [H], last: usize) {
+        hashes.iter_mut().enumerate().for_each(|(row, hash)| *hash = self(*hash, row.min(last)));
+    }
+}
+
+impl<H: Hash, F: Fn(H, usize) -> H> RowStep<H> for F {}
+
+type Step<'a, H> = Box<dyn RowStep<H> + 'a>;
 
 fn skipping_nulls<'a, H: Hash>(array: &'a dyn Array, step: impl Fn(H, usize) -> H + 'a) -> Step<'a, H> {
     match array.nulls() {
-        Some(nulls) => Box::new(move |hash, row| if nulls.is_null(row) { hash } else { step(hash, row) }),
+        Some(nulls) => Box::new(move |hash: H, row: usize| if nulls.is_null(row) { hash } else { step(hash, row) }),
         None => Box::new(step),
     }
 }
@@ -137,7 +146,7 @@ fn step<H: Hash>(array: &dyn Array) -> Step<'_, H> {
     let int = |hash: H, value: i32| hash.then(&value.to_le_bytes());
     let long = |hash: H, value: i64| hash.then(&value.to_le_bytes());
     match array.data_type() {
-        DataType::Null => Box::new(|hash, _| hash),
+        DataType::Null => Box::new(|hash: H, _: usize| hash),
         DataType::Boolean => {
             let values = array.as_boolean();
             skipping_nulls(array, move |hash, row| int(hash, values.value(row).into()))

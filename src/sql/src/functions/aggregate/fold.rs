@@ -153,6 +153,13 @@ fn for_each_value<'a, T: Row<'a>>(
     }
 }
 
+/// In a function that makes no call, the state stays in registers.
+#[inline(never)]
+fn added<F: Fold>(mut state: F::State, values: impl Iterator<Item = F::Value>) -> F::State {
+    values.for_each(|value| F::add(&mut state, value));
+    state
+}
+
 fn merged<F: Fold>(mut state: F::State, other: F::State) -> F::State {
     F::merge(&mut state, other);
     state
@@ -215,10 +222,13 @@ impl<F: Fold> fmt::Debug for Folding<F> {
 
 impl<F: Fold> Accumulator for Folding<F> {
     fn update_batch(&mut self, values: &[ArrayRef]) -> DataFusionResult<()> {
-        // A local stays in registers.
-        let mut state = self.states[0];
-        for_each_value(values, None, |_, value| F::add(&mut state, value));
-        self.states[0] = state;
+        if !values[0].is_empty() {
+            let (read, state) = (F::Value::reader(values), self.states[0]);
+            self.states[0] = match wanted_rows(values, None) {
+                None => added::<F>(state, (0..values[0].len()).map(&read)),
+                Some(wanted) => added::<F>(state, wanted.valid_indices().map(&read)),
+            };
+        }
         Ok(())
     }
 

@@ -1,14 +1,17 @@
 //! Functions of doubles, and numbers in other bases.
 
+mod quick;
 mod rounding;
 pub(super) mod strict;
 
 use std::f64::consts;
 
 use datafusion::arrow::array::ArrayRef;
+use datafusion::arrow::buffer::NullBuffer;
+use datafusion::arrow::datatypes::DataType;
 
 use super::TypedExpr;
-use super::args::{Args, Integral, with_integral};
+use super::args::{Args, Integral, Row, natives, primitive_array, with_integral};
 use super::call::{Call, different_types};
 use super::function::{Function, join_names};
 use super::signature::{BIGINT, DOUBLE, INT, Param, STRING, Takes};
@@ -54,14 +57,13 @@ pub(super) fn functions() -> Vec<Function> {
         real!("cbrt", "CBRT", strict::cbrt),
         real!("exp", "EXP", libm::exp),
         real!("expm1", "EXPM1", libm::expm1),
-        // C's pow gives 1 for a base of 1 or -1 with an exponent that is not finite, and Java's NaN.
-        binary!(&["pow", "power"], |x, y| Some(if x.abs() == 1.0 && !y.is_finite() {
-            f64::NAN
-        } else {
-            libm::pow(x, y)
-        }))
-        .written_by(|name, args| format!("{}({})", if name == "pow" { name } else { "POWER" }, join_names(args))),
-        logarithm!("ln", "ln", 0.0, strict::log),
+        Function::simple(&["pow", "power"], &[DOUBLE, DOUBLE], Double, power)
+            .written_by(|name, args| format!("{}({})", if name == "pow" { name } else { "POWER" }, join_names(args))),
+        Function::simple(&["ln"], &[DOUBLE], Double, |args| {
+            mostly(args, quick::log, |x| (x > 0.0 || x.is_nan()).then(|| strict::log(x)))
+        })
+        .named("ln")
+        .nullable(),
         logarithm!("log10", "LOG10", 0.0, strict::log10),
         logarithm!("log2", "LOG2", 0.0, |x: f64| strict::log(x) / consts::LN_2),
         logarithm!("log1p", "LOG1P", -1.0, strict::log1p),
@@ -126,6 +128,38 @@ pub(super) fn functions() -> Vec<Function> {
         Function::simple(&["conv"], &[STRING, INT, INT], String, convert_base).can_fail().nullable(),
     ];
     rounding::functions().into_iter().chain(others).collect()
+}
+
+/// Applies `quick` to the first argument, and `exact` where that gives NaN.
+fn mostly(args: &Args, quick: impl Fn(f64) -> f64, exact: impl Fn(f64) -> Option<f64>) -> Result<ArrayRef> {
+    Ok(completed(args, natives(&args.expanded(0)?).iter().map(|x| quick(*x)).collect(), exact))
+}
+
+/// The array of `values`, with what `exact` gives for its row in the place of each NaN.
+fn completed<'a, I: Row<'a>>(args: &'a Args, mut values: Vec<f64>, exact: impl Fn(I) -> Option<f64>) -> ArrayRef {
+    let (read, mut is_valid) = (args.complete_rows(), None);
+    for (row, value) in values.iter_mut().enumerate().filter(|(_, value)| value.is_nan()) {
+        match read(row).map(&exact) {
+            Some(Some(found)) => *value = found,
+            Some(None) => is_valid.get_or_insert_with(|| vec![true; args.rows])[row] = false,
+            None => {}
+        }
+    }
+    let nulls = NullBuffer::union(args.nulls().as_ref(), is_valid.map(NullBuffer::from).as_ref());
+    primitive_array(values, nulls, DataType::Float64)
+}
+
+fn power(args: &Args) -> Result<ArrayRef> {
+    // C's pow gives 1 for a base of 1 or -1 with an exponent that is not finite, and Java's NaN.
+    let exact = |x: f64, y: f64| Some(if x.abs() == 1.0 && !y.is_finite() { f64::NAN } else { libm::pow(x, y) });
+    if matches!(natives::<f64>(&args.arrays[1])[..], [y] if !quick::is_general_exponent(y)) {
+        return args.binary(exact, |_, _| Ok(None));
+    }
+    let column = |index: usize| match natives::<f64>(&args.arrays[index]) {
+        constant if constant.len() == 1 => vec![constant[0]; args.rows].into(),
+        values => values,
+    };
+    Ok(completed(args, quick::pow(&column(0), &column(1)), |(x, y): (f64, f64)| exact(x, y)))
 }
 
 fn of_one_kind(call: Call) -> Result<TypedExpr> {

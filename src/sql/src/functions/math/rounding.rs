@@ -3,6 +3,7 @@
 use datafusion::arrow::array::ArrayRef;
 use datafusion::common::ScalarValue;
 
+use super::{mostly, quick};
 use crate::error::{Result, SqlError};
 use crate::functions::TypedExpr;
 use crate::functions::args::{Args, Floating, Integral, with_floating, with_integral};
@@ -157,6 +158,10 @@ fn round(args: &Args, rounding: Rounding) -> Result<ArrayRef> {
                 Err(SqlError::new("NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION", message))
             },
         ),
+        (Double, _) if (0..=18).contains(&digits) => {
+            let scale = decimal::pow10(digits as u8) as f64;
+            mostly(args, |x| quick::round(x, scale), |x| Some(rounding.apply_to_double(x, digits)))
+        }
         (Float | Double, _) => {
             with_floating!(args.result, T => args.map(|x: T| T::narrow(rounding.apply_to_double(x.widen(), digits))))
         }

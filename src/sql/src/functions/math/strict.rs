@@ -3,8 +3,8 @@
 
 use std::f64::consts::LOG10_E;
 
-const LN_2_HIGH: f64 = f64::from_bits(0x3FE6_2E42_FEE0_0000);
-const LN_2_LOW: f64 = f64::from_bits(0x3DEA_39EF_3579_3C76);
+pub(super) const LN_2_HIGH: f64 = f64::from_bits(0x3FE6_2E42_FEE0_0000);
+pub(super) const LN_2_LOW: f64 = f64::from_bits(0x3DEA_39EF_3579_3C76);
 
 /// The series of `ln((1 + s) / (1 - s)) / s - 2` in the square of `s`.
 const LOG_SERIES: [f64; 7] = [
@@ -28,7 +28,8 @@ fn high(x: f64) -> u32 {
     (x.abs().to_bits() >> 32) as u32
 }
 
-fn from_high(bits: u32) -> f64 {
+#[inline]
+pub(super) fn from_high(bits: u32) -> f64 {
     f64::from_bits(u64::from(bits) << 32)
 }
 
@@ -41,15 +42,20 @@ fn reduce(x: f64, turn: u32) -> (f64, f64, u32) {
     (f64::from(((high(x) >> 20) + is_halved) as i32 - 1023 - scaled), factor, fraction)
 }
 
+#[inline]
+pub(super) fn log_series(s: f64) -> f64 {
+    let (z, w, [c1, c2, c3, c4, c5, c6, c7]) = (s * s, s * s * (s * s), LOG_SERIES);
+    z * (c1 + w * (c3 + w * (c5 + w * c7))) + w * (c2 + w * (c4 + w * c6))
+}
+
 pub fn log(x: f64) -> f64 {
     if !(x > 0.0 && x.is_finite()) {
         return x.ln();
     }
     let (twos, factor, fraction) = reduce(x, 0x6_A09C);
-    let (f, low, [c1, c2, c3, c4, c5, c6, c7]) = (factor - 1.0, twos * LN_2_LOW, LOG_SERIES);
+    let (f, low) = (factor - 1.0, twos * LN_2_LOW);
     let (s, half_square) = (f / (2.0 + f), 0.5 * f * f);
-    let (z, w) = (s * s, s * s * (s * s));
-    let series = z * (c1 + w * (c3 + w * (c5 + w * c7))) + w * (c2 + w * (c4 + w * c6));
+    let series = log_series(s);
     let shortfall = match fraction {
         0 | 0xF_FFFE.. => f * f * (0.5 - (1.0 / 3.0) * f) - low,
         0x6_147A..=0x6_B851 => half_square - (s * (half_square + series) + low),

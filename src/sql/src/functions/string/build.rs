@@ -11,6 +11,7 @@ use crate::functions::args::{Args, Row};
 const MAX_LENGTH: usize = i32::MAX as usize;
 
 /// Fails if a value of so many bytes is too long to make.
+#[inline]
 pub fn check_length(bytes: usize) -> Result<()> {
     let too_long = || SqlError::other(format!("A string of {bytes} bytes is past the limit of {MAX_LENGTH}."));
     (bytes <= MAX_LENGTH).then_some(()).ok_or_else(too_long)
@@ -88,14 +89,17 @@ impl<K: PartialEq + Copy, T> Last<K, T> {
 }
 
 /// Appends two hexadecimal digits for each byte.
+#[inline]
 pub fn push_hex(out: &mut String, bytes: &[u8], upper: bool) {
-    let digits = if upper { b"0123456789ABCDEF" } else { b"0123456789abcdef" };
-    // The mask shows the compiler that each character is one byte.
-    let digit = |nibble: u8| char::from(digits[usize::from(nibble)] & 0x7f);
-    out.reserve(bytes.len() * 2);
-    for byte in bytes {
-        out.push(digit(byte >> 4));
-        out.push(digit(byte & 15));
+    // Arithmetic on a block, unlike a table, is done for many digits at once.
+    let letters = if upper { b'A' - 10 } else { b'a' - 10 };
+    let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { letters };
+    for block in bytes.chunks(32) {
+        let mut digits = [[0; 2]; 32];
+        for (pair, byte) in digits.iter_mut().zip(block) {
+            *pair = [digit(byte >> 4), digit(byte & 15)];
+        }
+        out.push_str(str::from_utf8(digits[..block.len()].as_flattened()).unwrap_or_default());
     }
 }
 

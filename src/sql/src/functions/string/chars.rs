@@ -63,6 +63,28 @@ pub fn push_masked(out: &mut String, text: &str, masks: [Option<char>; 4]) {
     }
 }
 
+/// Appends `text` in another case. Runs of ASCII are changed at once, and `other` changes each other character.
+fn push_mixed<I: Iterator<Item = char>>(
+    out: &mut String,
+    mut text: &str,
+    ascii: fn(&mut str),
+    other: impl Fn(char) -> I,
+) {
+    while !text.is_empty() {
+        let (run, rest) = text.split_at(text.bytes().take_while(u8::is_ascii).count());
+        if !run.is_empty() {
+            let start = out.len();
+            out.push_str(run);
+            ascii(&mut out[start..]);
+        }
+        let mut rest = rest.chars();
+        if let Some(c) = rest.next() {
+            other(c).for_each(|changed| out.push(changed));
+        }
+        text = rest.as_str();
+    }
+}
+
 #[inline]
 pub fn push_upper(out: &mut String, text: &str) {
     let start = out.len();
@@ -70,7 +92,7 @@ pub fn push_upper(out: &mut String, text: &str) {
         out.push_str(text);
         out[start..].make_ascii_uppercase();
     } else {
-        out.extend(text.chars().flat_map(char::to_uppercase));
+        push_mixed(out, text, str::make_ascii_uppercase, char::to_uppercase);
     }
 }
 
@@ -84,7 +106,7 @@ pub fn push_lower(out: &mut String, text: &str) {
         // Only this letter depends on its neighbours.
         out.push_str(&text.to_lowercase());
     } else {
-        out.extend(text.chars().flat_map(char::to_lowercase));
+        push_mixed(out, text, str::make_ascii_lowercase, char::to_lowercase);
     }
 }
 

@@ -24,21 +24,23 @@ pub(super) fn functions() -> Vec<Function> {
             Binary => args.map(|(all, part): (&[u8], &[u8])| memmem::find(all, part).is_some()),
             _ => {
                 let mut last = Last::default();
-                args.try_map(|(text, part): (&[u8], &str)| Ok(Some(last.get(part, finder)?.find(text).is_some())))
+                args.try_map(|(text, part): (&[u8], &str)| {
+                    Ok(Some(last.get(Needle(part), finder)?.find(text).is_some()))
+                })
             }
         }),
         test(&["startswith"], |args| args.map(|(all, part): (&[u8], &[u8])| all.starts_with(part))),
         test(&["endswith"], |args| args.map(|(all, part): (&[u8], &[u8])| all.ends_with(part))),
         number(&["instr"], &[STRING, STRING], |args| {
             let mut last = Last::default();
-            args.try_map(|(text, part)| Ok(Some(locate(text, last.get(part, finder)?, 1))))
+            args.try_map(|(text, part)| Ok(Some(locate(text, last.get(Needle(part), finder)?, 1))))
         }),
         number(&["locate", "position"], &[STRING, STRING, INT], |args| {
             let (part, text, from, mut last) = (args.nullable(0), args.nullable(1), args.nullable(2), Last::default());
             args.collect(|row| match (text(row).zip(part(row)), from(row)) {
                 (_, None) => Ok(Some(0)),
                 (None, _) => Ok(None),
-                (Some((text, part)), Some(from)) => Ok(Some(locate(text, last.get(part, finder)?, from))),
+                (Some((text, part)), Some(from)) => Ok(Some(locate(text, last.get(Needle(part), finder)?, from))),
             })
         })
         .defaults([TypedExpr::int(1)])
@@ -75,8 +77,19 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-fn finder(part: &str) -> Result<Finder<'_>> {
-    Ok(Finder::new(part))
+/// What is looked for. A constant is at one address in every row, which spares comparing its bytes.
+#[derive(Clone, Copy)]
+struct Needle<'a>(&'a str);
+
+impl PartialEq for Needle<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0) || self.0 == other.0
+    }
+}
+
+fn finder(part: Needle<'_>) -> Result<Finder<'_>> {
+    Ok(Finder::new(part.0))
 }
 
 /// The position of `part` in `text`, at or after the position `from`, or 0.
@@ -109,7 +122,7 @@ fn substring_index(args: &Args) -> Result<ArrayRef> {
 fn split_part(args: &Args) -> Result<ArrayRef> {
     let mut last = Last::default();
     args.try_map(|(text, mark, part): (&str, &str, i32)| {
-        let finder = last.get(mark, finder)?;
+        let finder = last.get(Needle(mark), finder)?;
         let marks = || finder.find_iter(text.as_bytes()).take(if mark.is_empty() { 0 } else { usize::MAX });
         let index = match part {
             0 => return Err(SqlError::new("INVALID_INDEX_OF_ZERO", "The index 0 is invalid: parts count from 1.")),
@@ -127,7 +140,7 @@ fn replace(args: &Args) -> Result<ArrayRef> {
     let mut last = Last::default();
     args.try_write(|(text, old, new): (&str, &str, &str), out: &mut String| {
         let mut copied = 0;
-        for at in last.get(old, finder)?.find_iter(text.as_bytes()).take_while(|_| !old.is_empty()) {
+        for at in last.get(Needle(old), finder)?.find_iter(text.as_bytes()).take_while(|_| !old.is_empty()) {
             out.push_str(&text[std::mem::replace(&mut copied, at + old.len())..at]);
             out.push_str(new);
             check_length(out.len())?;
