@@ -34,7 +34,9 @@ from e2e.differential.generator.firesteel import CRASH
 
 Ask = Callable[[Question], Answer]
 NEVER_RIGHT = ("NOT_SUPPORTED", "INTERNAL_ERROR", CRASH)
-SPARK_BUG = re.compile(r"\[INTERNAL_ERROR|java\.lang\.(AssertionError|NullPointerException|ArrayIndexOutOfBounds)")
+SPARK_BUG = re.compile(
+    r"\[INTERNAL_ERROR|java\.lang\.(AssertionError|NullPointerException|(Array)?IndexOutOfBounds|NegativeArraySize)"
+)
 # Each is a pattern and its replacement.
 SPARK_FAULTS = [
     # It applies a subquery's LIMIT before the correlation, if that is an equality with an expression of outer columns.

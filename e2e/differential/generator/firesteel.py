@@ -5,6 +5,8 @@ import re
 import threading
 import uuid
 from contextlib import ExitStack
+from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 import grpc
@@ -12,6 +14,7 @@ import pyarrow as pa
 from pyspark.sql.connect import proto
 from pyspark.sql.connect.proto.base_pb2_grpc import SparkConnectServiceStub
 from pyspark.sql.connect.types import proto_schema_to_pyspark_data_type
+from pyspark.sql.types import ArrayType, CalendarIntervalType, DataType, MapType, StructType
 
 from e2e.differential.generator.answer import Answer, Question
 from e2e.harness.connect import serve
@@ -19,6 +22,7 @@ from e2e.harness.connect import serve
 SECONDS = 60
 # Not one of Spark's classes, so it equals no answer.
 CRASH = "CRASH"
+PAST_ARROW = "Arrow cannot hold an interval"
 
 
 def plain(value: Any) -> Any:
@@ -55,6 +59,38 @@ def rows(stream: bytes) -> list[list[Any]]:
     return [plain(row) for batch in batches for row in batch]
 
 
+def as_text(kind: DataType) -> str:
+    """`kind` in SQL, with strings for its calendar intervals."""
+    match kind:
+        case StructType():
+            return f"STRUCT<{', '.join(f'f{at} {as_text(it.dataType)}' for at, it in enumerate(kind))}>"
+        case MapType():
+            return f"MAP<{as_text(kind.keyType)}, {as_text(kind.valueType)}>"
+        case ArrayType():
+            return f"ARRAY<{as_text(kind.elementType)}>"
+    return "STRING" if isinstance(kind, CalendarIntervalType) else kind.simpleString()
+
+
+def from_text(value: Any, kind: DataType) -> Any:
+    """The `kind` that `value` was before its cast to `as_text(kind)`."""
+    if value is None:
+        return None
+    match kind:
+        case StructType():
+            return [from_text(item, it.dataType) for item, it in zip(value, kind, strict=True)]
+        case MapType():
+            return [[from_text(key, kind.keyType), from_text(item, kind.valueType)] for key, item in value]
+        case ArrayType():
+            return [from_text(item, kind.elementType) for item in value]
+        case CalendarIntervalType():
+            given = {unit: Decimal(count) for count, unit in re.findall(r"(\S+) (\w+)", value)}
+            years, months, days, hours, minutes, seconds = (
+                given.get(unit, 0) for unit in ("years", "months", "days", "hours", "minutes", "seconds")
+            )
+            return [int(years * 12 + months), int(days), int(((hours * 60 + minutes) * 60 + seconds) * 10**6)]
+    return value
+
+
 class Firesteel(ExitStack):
     def __init__(self, master: str) -> None:
         super().__init__()
@@ -80,6 +116,17 @@ class Firesteel(ExitStack):
             return self.sessions[key]
 
     def answer(self, question: Question) -> Answer:
+        answer = self.execute(question)
+        if PAST_ARROW not in answer.message:
+            return answer
+        # Spark Connect fails here too, but Spark's answers come from inside its JVM.
+        request = proto.AnalyzePlanRequest(session_id=self.session(question))
+        request.schema.plan.root.sql.query = question.sql
+        schema = proto_schema_to_pyspark_data_type(self.stub.AnalyzePlan(request, timeout=SECONDS).schema.schema)
+        texts = self.execute(replace(question, sql=f"SELECT struct(*)::{as_text(schema)} FROM ({question.sql})"))
+        return texts if texts.failed else Answer(schema.jsonValue(), [from_text(row, schema) for (row,) in texts.rows])
+
+    def execute(self, question: Question) -> Answer:
         answer = Answer()
         try:
             request = proto.ExecutePlanRequest(session_id=self.session(question))

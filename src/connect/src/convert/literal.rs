@@ -8,7 +8,7 @@ use firesteel_sql::plan::{Expr, Literal};
 use firesteel_sql::types::SparkType;
 
 use super::{Converter, types};
-use crate::error::{invalid_plan, required};
+use crate::error::required;
 use crate::proto::expression::Literal as Message;
 use crate::proto::expression::literal::{Decimal, LiteralType};
 
@@ -47,8 +47,8 @@ impl Converter<'_> {
                 value(ScalarValue::DurationMicrosecond(Some(*it)), SparkType::DAY_TO_SECOND)
             }
             LiteralType::CalendarInterval(it) => {
-                let nanos = it.microseconds.checked_mul(1000).ok_or_else(|| invalid_plan("an interval is too long"))?;
-                value(ScalarValue::new_interval_mdn(it.months, it.days, nanos), SparkType::CalendarInterval)
+                // The engine keeps microseconds in the place of nanoseconds.
+                value(ScalarValue::new_interval_mdn(it.months, it.days, it.microseconds), SparkType::CalendarInterval)
             }
             LiteralType::Array(array) => {
                 let elements =

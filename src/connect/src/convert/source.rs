@@ -13,7 +13,7 @@ use firesteel_sql::error::{Result, SqlError};
 use firesteel_sql::execution::local_relation;
 use firesteel_sql::parser::parse_name;
 use firesteel_sql::plan::{Plan, Shared};
-use firesteel_sql::types::{Details, SparkType, StructField};
+use firesteel_sql::types::{Details, SparkType, StructField, import};
 use parking_lot::Mutex;
 
 use super::relation::frame_id;
@@ -121,7 +121,7 @@ impl<'a> Converter<'a> {
             let (mut decoder, mut buffer) = (StreamDecoder::new(), Buffer::from(stream.clone()));
             let invalid = |error| invalid_plan(format!("its local data is not an Arrow stream: {error}"));
             while !buffer.is_empty() {
-                batches.extend(decoder.decode(&mut buffer).map_err(invalid)?);
+                batches.extend(decoder.decode(&mut buffer).map_err(invalid)?.map(import).transpose()?);
             }
             decoder.finish().map_err(invalid)?;
             arrow_schema = decoder.schema();

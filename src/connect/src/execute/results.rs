@@ -11,7 +11,7 @@ use datafusion::arrow::datatypes::{Field, Fields, Schema, SchemaRef};
 use datafusion::arrow::error::ArrowError;
 use datafusion::arrow::ipc::writer::StreamWriter;
 use firesteel_sql::error::Result;
-use firesteel_sql::types::{Details, SparkType, StructField, convert, plain_arrow};
+use firesteel_sql::types::{Details, SparkType, StructField, export, plain_arrow};
 
 use crate::convert::types::schema_to_proto;
 use crate::operation::Operation;
@@ -53,7 +53,7 @@ pub(super) fn encode(schema: &SchemaRef, batches: &[RecordBatch]) -> Result<Byte
     // Each batch is converted while it is small enough for the processor's cache.
     let plain = |batch: &RecordBatch| {
         let columns = batch.columns().iter().zip(schema.fields());
-        let columns = columns.map(|(column, field)| convert(&with_null_fields(column)?, field.data_type()));
+        let columns = columns.map(|(column, field)| export(&with_null_fields(column)?, field.data_type()));
         let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
         RecordBatch::try_new_with_options(Arc::clone(schema), columns.collect::<Result<_, _>>()?, &rows)
     };

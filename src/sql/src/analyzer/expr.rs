@@ -31,6 +31,26 @@ pub(super) fn is_window(expr: &DfExpr) -> bool {
     matches!(expr, DfExpr::WindowFunction(_))
 }
 
+/// Whether `expr` is nothing but logic on `TRUE` and `FALSE`.
+fn is_of_truth_values(expr: &Expr) -> bool {
+    match expr {
+        Expr::Function(call) => {
+            ["not", "and", "or", "=", "<=>"].contains(&call.name.as_str()) && call.args.iter().all(is_of_truth_values)
+        }
+        _ => matches!(expr, Expr::Literal(Literal::Boolean(_))),
+    }
+}
+
+/// Whether Spark's parser can tell that `expr` is a constant string.
+fn is_string_constant(expr: &Expr) -> bool {
+    match expr {
+        Expr::Cast { expr, to: SparkType::String, .. } => {
+            matches!(**expr, Expr::Literal(_)) || is_string_constant(expr)
+        }
+        _ => matches!(expr, Expr::Literal(Literal::String(_))),
+    }
+}
+
 /// The generated name of a call.
 fn call_name(function: &str, args: &[Attribute], distinct: bool) -> Result<String> {
     let args: Vec<_> = args.iter().map(|arg| (arg.name.clone(), arg.value.data_type.clone())).collect();
@@ -107,7 +127,7 @@ impl Analyzer<'_> {
                 let (quantifier, test) = if *all { ("all", conjunction(tests)) } else { ("any", disjunction(tests)) };
                 let mut test = TypedExpr::new(test.unwrap_or(lit(*all)), SparkType::Boolean);
                 // Spark has one operator for a list of literals, and spells out any other.
-                let name = if patterns.iter().all(|pattern| matches!(pattern, Expr::Literal(Literal::String(_)))) {
+                let name = if patterns.iter().all(is_string_constant) {
                     let value = if *ignore_case { format!("lower({})", value.name) } else { value.name };
                     format!("{}like{quantifier}({value})", if *negated { "not" } else { "" })
                 } else {
@@ -274,7 +294,18 @@ impl Analyzer<'_> {
                 // NOT takes the types that IS UNKNOWN takes, and keeps NULL.
                 let name = args.iter().map(|arg| arg.name.as_str()).collect::<String>();
                 let test = Attribute::new(name, self.call("not", args)?.value);
-                return self.call(&call.name.replace("unknown", "null"), vec![test]);
+                let mut test = self.call(&call.name.replace("unknown", "null"), vec![test])?;
+                // Spark's test turns into a plain IS NULL when its operand is resolved or renamed.
+                if call.args.iter().all(is_of_truth_values) {
+                    test.name = format!("{}UNKNOWN)", test.name.trim_end_matches("NULL)"));
+                }
+                return Ok(test);
+            }
+            // `COLLATE UTF8_BINARY` changes nothing, and takes the types that `collation` takes.
+            "collate:" if let [text, Expr::Literal(Literal::String(collation))] = &call.args[..] => {
+                let text = self.expr(text, scope)?;
+                self.call("collation", vec![text.clone()])?;
+                return Ok(Attribute::new(format!("collate({}, {collation})", text.name), text.value));
             }
             _ => {}
         }

@@ -172,11 +172,12 @@ impl Analyzer<'_> {
                     let message = format!("VALUES takes constants, which \"{name}\" is not.");
                     return Err(invalid("CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE", message));
                 }
-                let constant = value.constant().map_err(|cause| {
-                    invalid(
+                let constant = value.constant().map_err(|cause| match cause {
+                    SqlError::Unsupported(_) => cause,
+                    _ => invalid(
                         "FAILED_SQL_EXPRESSION_EVALUATION",
                         format!("Cannot evaluate \"{name}\" in VALUES: {cause}"),
-                    )
+                    ),
                 })?;
                 let literal =
                     |constant| TypedExpr::literal(constant, value.data_type.clone()).with(value.details.clone());

@@ -8,10 +8,10 @@ use datafusion::common::internal_datafusion_err;
 use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::TaskContext;
 use datafusion::logical_expr::{AggregateUDF, ScalarUDF, WindowUDF};
-use datafusion::physical_expr::Partitioning;
+use datafusion::physical_expr::{Partitioning, PhysicalExprRef};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion_proto::bytes::{
-    physical_plan_from_bytes_with_extension_codec, physical_plan_to_bytes_with_extension_codec,
+    physical_plan_from_bytes_with_proto_converter, physical_plan_to_bytes_with_extension_codec,
 };
 use datafusion_proto::physical_plan::{
     DefaultPhysicalProtoConverter, PhysicalExtensionCodec, PhysicalPlanDecodeContext, PhysicalProtoConverterExtension,
@@ -30,7 +30,45 @@ pub(super) fn encode(plan: Plan) -> Result<Bytes> {
 }
 
 pub(super) fn decode(bytes: &[u8], session: &TaskContext) -> Result<Plan> {
-    physical_plan_from_bytes_with_extension_codec(bytes, session, &Codec(Task::of(session)))
+    physical_plan_from_bytes_with_proto_converter(bytes, session, &Codec(Task::of(session)), &ToRun)
+}
+
+/// Decodes expressions into the form in which they run: see [`functions::recovering`].
+struct ToRun;
+
+impl PhysicalProtoConverterExtension for ToRun {
+    fn proto_to_execution_plan(
+        &self,
+        plan: &protobuf::PhysicalPlanNode,
+        context: &PhysicalPlanDecodeContext,
+    ) -> Result<Plan> {
+        self.default_proto_to_execution_plan(plan, context)
+    }
+
+    fn proto_to_physical_expr(
+        &self,
+        expr: &protobuf::PhysicalExprNode,
+        schema: &Schema,
+        context: &PhysicalPlanDecodeContext,
+    ) -> Result<PhysicalExprRef> {
+        self.default_proto_to_physical_expr(expr, schema, context).map(functions::recovering)
+    }
+
+    fn execution_plan_to_proto(
+        &self,
+        plan: &Plan,
+        codec: &dyn PhysicalExtensionCodec,
+    ) -> Result<protobuf::PhysicalPlanNode> {
+        DefaultPhysicalProtoConverter {}.execution_plan_to_proto(plan, codec)
+    }
+
+    fn physical_expr_to_proto(
+        &self,
+        expr: &PhysicalExprRef,
+        codec: &dyn PhysicalExtensionCodec,
+    ) -> Result<protobuf::PhysicalExprNode> {
+        DefaultPhysicalProtoConverter {}.physical_expr_to_proto(expr, codec)
+    }
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -122,8 +160,7 @@ impl PhysicalExtensionCodec for Codec {
         if name.starts_with(functions::CLOSURE_PREFIX) {
             let session = super::optimizer::SESSION.task_ctx();
             let context = PhysicalPlanDecodeContext::new(&session, self);
-            let decode =
-                |expr: &_, schema: &_| DefaultPhysicalProtoConverter {}.proto_to_physical_expr(expr, schema, &context);
+            let decode = |expr: &_, schema: &_| ToRun.proto_to_physical_expr(expr, schema, &context);
             return Ok(Arc::new(functions::Closure::decode(name, bytes, decode)?));
         }
         functions::decode_udf(name, bytes)

@@ -8,13 +8,15 @@ use super::args::{Args, Integral, with_floating, with_integral};
 use super::call::Call;
 use super::datetime::operators as datetime;
 use super::function::Function;
+use super::recovery::TRY_EVAL;
 use super::signature::{ANY, NUMERIC_OR_INTERVAL, mismatch};
 use super::udf::{self, Binding, Mode};
-use super::{TypedExpr, decimal_arithmetic as decimals};
+use super::{TypedExpr, decimal_arithmetic as decimals, guard};
 use crate::error::{Result, SqlError};
+use crate::python;
 use crate::types::Details;
 use crate::types::SparkType::{self, *};
-use crate::types::{decimal, interval, tightest_type, wider_type};
+use crate::types::{decimal, tightest_type, wider_type};
 
 pub(super) fn functions() -> Vec<Function> {
     let binary = |names, resolver, kernel| {
@@ -35,6 +37,10 @@ pub(super) fn functions() -> Vec<Function> {
         attempt(&["try_multiply"], |call| tried(call, "*")),
         attempt(&["try_divide"], |call| tried(call, "/")),
         attempt(&["try_mod"], |call| tried(call, "%")),
+        Function::scalar(&[TRY_EVAL], &[ANY], |call| call.returning_same())
+            .kernel(|args| args.expanded(0))
+            .nullable()
+            .internal(),
         Function::scalar(&["unary-"], &[ANY], |call| signed(call)?.returning_same())
             .kernel(|args| change_sign(args, false))
             .can_fail()
@@ -50,8 +56,14 @@ pub(super) fn functions() -> Vec<Function> {
 /// Unless both operands are numbers, Spark catches their errors too.
 fn tried(mut call: Call, operator: &str) -> Result<TypedExpr> {
     if !call.args.iter().all(|operand| operand.data_type.is_numeric()) {
-        for operand in &mut call.args {
-            operand.expr = udf::without_errors(std::mem::take(&mut operand.expr))?;
+        for index in 0..2 {
+            call.map_arg(index, |call, mut operand| {
+                // Spark runs Python functions beforehand, so it does not catch their errors.
+                let is_caught = guard::can_fail(&operand.expr) && !python::is_called_in(&operand.expr);
+                // Catching is slow where many rows fail, so most errors are not raised in the first place.
+                operand.expr = udf::without_errors(operand.expr)?;
+                if is_caught { call.call(TRY_EVAL, [operand]) } else { Ok(operand) }
+            })?;
         }
     }
     call.trying().forward(operator)
@@ -198,9 +210,8 @@ pub(super) fn overflow(binding: &Binding) -> SqlError {
     SqlError::new(class, format!("{} overflow in `{name}`.", binding.result.sql()))
 }
 
-/// Months and days wrap around without ANSI mode. There is no `wrapped` value if it is the time that overflows.
-fn calendar_overflow(args: &Args, wrapped: Option<IntervalMonthDayNano>) -> Result<Option<IntervalMonthDayNano>> {
-    let wrapped = wrapped.ok_or_else(interval::too_much_time)?;
+/// Each part of a calendar interval wraps around without ANSI mode.
+fn calendar_overflow(args: &Args, wrapped: IntervalMonthDayNano) -> Result<Option<IntervalMonthDayNano>> {
     if args.mode == Mode::Legacy { Ok(Some(wrapped)) } else { args.fail(|| overflow(args)) }
 }
 
@@ -215,7 +226,7 @@ macro_rules! overflowing_kernel {
                 }
                 CalendarInterval => args.binary(
                     |a: IntervalMonthDayNano, b| a.$checked(b),
-                    |a, b| calendar_overflow(args, a.nanoseconds.$checked(b.nanoseconds).map(|_| a.$wrapping(b))),
+                    |a, b| calendar_overflow(args, a.$wrapping(b)),
                 ),
                 integral if integral.is_integral() && args.mode == Mode::Legacy => {
                     with_integral!(integral, T => args.binary(|a: T, b: T| Some(a.$wrapping(b)), |_, _| Ok(None)))
@@ -284,7 +295,7 @@ fn change_sign(args: &Args, absolute: bool) -> Result<ArrayRef> {
         Decimal(..) => decimals::change_sign(args, absolute),
         Float | Double => with_floating!(args.result, T => args.total(|a: T| if absolute { a.abs() } else { -a })),
         CalendarInterval => {
-            args.unary(IntervalMonthDayNano::checked_neg, |a| calendar_overflow(args, Some(a.wrapping_neg())))
+            args.unary(IntervalMonthDayNano::checked_neg, |a| calendar_overflow(args, a.wrapping_neg()))
         }
         other => with_integral!(other, T => args.unary(
             |a: T| if absolute { a.checked_abs() } else { a.checked_neg() },

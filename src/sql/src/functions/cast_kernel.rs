@@ -98,9 +98,7 @@ fn from_string(args: &Args) -> Result<ArrayRef> {
                 Err(error) => args.fail_always(|| error),
             })
         }),
-        CalendarInterval => {
-            args.try_map(|text: &str| Units::parse(text).ok().map(|units| units.to_calendar()).transpose())
-        }
+        CalendarInterval => args.try_map(|text: &str| Ok(Units::parse(text).ok().map(|units| units.to_calendar()))),
         _ => {
             let drop_fraction = args.mode == Mode::Legacy;
             with_integral!(args.result, T => read(args, |text| T::narrow(parse::integer(text, drop_fraction)?)))

@@ -30,6 +30,8 @@ pub(super) fn functions() -> Vec<Function> {
         Function::scalar(&["if"], &[ANY, ANY, ANY], |mut call| {
             if *call.arg_type(0) == SparkType::Null {
                 call.coerce(0, &SparkType::Boolean)?;
+            } else if *call.arg_type(0) != SparkType::Boolean {
+                return Err(unexpected_type("if", 0, "boolean", call.arg_type(0)));
             }
             let [condition, yes, no] = call.take()?;
             let may_be_null = !yes.details.not_null || !no.details.not_null;

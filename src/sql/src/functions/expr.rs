@@ -1,7 +1,7 @@
 //! An expression with its Spark type.
 
 use datafusion::arrow::array::{RecordBatch, RecordBatchOptions};
-use datafusion::common::tree_node::TreeNode;
+use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::common::{DFSchema, ScalarValue};
 use datafusion::logical_expr::execution_props::ExecutionProps;
 use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext;
@@ -106,6 +106,7 @@ impl TypedExpr {
         }
         let (props, context) = (ExecutionProps::new(), PhysicalPlanningContext::default());
         let physical = create_physical_expr(&self.expr, &DFSchema::empty(), &props, &context)?;
+        let physical = physical.transform_up(|part| Ok(Transformed::yes(super::recovering(part))))?.data;
         Ok(Some(match physical.evaluate(&one_row()?)? {
             ColumnarValue::Scalar(value) => value,
             ColumnarValue::Array(array) => ScalarValue::try_from_array(&array, 0)?,

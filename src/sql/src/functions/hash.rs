@@ -16,6 +16,7 @@ use super::signature::{ANY, BINARY, INT, mismatch};
 use super::string::build::push_hex;
 use crate::error::Result;
 use crate::types::SparkType::{self, Integer, Long};
+use crate::types::interval::micros_of;
 
 const SEED: u32 = 42;
 
@@ -166,7 +167,7 @@ fn step<H: Hash>(array: &dyn Array) -> Step<'_, H> {
             hash.then(&value.to_be_bytes()[((value ^ (value >> 127)).leading_zeros() as usize - 1) / 8..])
         }),
         DataType::Interval(IntervalUnit::MonthDayNano) => fixed(array, move |hash, value: IntervalMonthDayNano| {
-            int(int(long(hash, value.nanoseconds / 1000), value.days), value.months)
+            int(int(long(hash, micros_of(value)), value.days), value.months)
         }),
         DataType::Utf8View => {
             let values = array.as_string_view();

@@ -30,6 +30,7 @@ pub(crate) mod per_task;
 mod poisson;
 mod predicate;
 mod random;
+mod recovery;
 pub(crate) mod regexp;
 mod signature;
 mod string;
@@ -57,6 +58,7 @@ pub use self::nested::{
 };
 pub(crate) use self::per_task::poisson;
 pub use self::predicate::{comparable, in_list, normalize};
+pub(crate) use self::recovery::recovering;
 pub(crate) use self::table::names;
 pub use self::table::{FOR_DATAFRAMES, is_aggregate, lookup, manual};
 pub use self::udf::{decode_udf, encode_udf};

@@ -29,13 +29,14 @@ pub(super) fn functions() -> Vec<Function> {
         })
     };
     vec![
-        binary(&["=", "=="], |call| compare(call, Operator::Eq)).written("({} = {})"),
-        binary(&["!=", "<>"], |call| compare(call, Operator::NotEq)).written("(NOT ({} = {}))"),
+        binary(&["=", "=="], |call| compare(call, Operator::Eq)).written_by(equality_name),
+        binary(&["!=", "<>"], |call| compare(call, Operator::NotEq))
+            .written_by(|_, args| format!("(NOT {})", equality_name("=", args))),
         binary(&["<"], |call| compare(call, Operator::Lt)).written_by(inequality_name),
         binary(&["<="], |call| compare(call, Operator::LtEq)).written_by(inequality_name),
         binary(&[">"], |call| compare(call, Operator::Gt)).written_by(inequality_name),
         binary(&[">="], |call| compare(call, Operator::GtEq)).written_by(inequality_name),
-        binary(&["<=>"], |call| compare(call, Operator::IsNotDistinctFrom)).written("({} <=> {})").never_null(),
+        binary(&["<=>"], |call| compare(call, Operator::IsNotDistinctFrom)).written_by(equality_name).never_null(),
         binary(&["equal_null"], |call| call.forward("<=>")),
         Function::scalar(&["between"], &[ANY, ANY, ANY], |mut call| {
             let [value, low, high] = call.take()?;
@@ -68,6 +69,19 @@ pub(super) fn functions() -> Vec<Function> {
             .kernel(|args| normalize_array(Arc::clone(&args.arrays[0]), &args.result))
             .internal(),
     ]
+}
+
+/// Spark rewrites a boolean that is compared with the literal 1 or 0, and the column name shows it.
+fn equality_name(operator: &str, args: &[(std::string::String, SparkType)]) -> std::string::String {
+    let is_null_safe = operator == "<=>";
+    if let [(flag, Boolean), (number, kind)] | [(number, kind), (flag, Boolean)] = args
+        && kind.is_numeric()
+        && let Ok(number @ (0.0 | 1.0)) = number.parse::<f64>()
+    {
+        let test = if number == 0.0 { format!("(NOT {flag})") } else { flag.clone() };
+        return if is_null_safe { format!("(({flag} IS NOT NULL) AND {test})") } else { test };
+    }
+    fill(if is_null_safe { "({} <=> {})" } else { "({} = {})" }, args)
 }
 
 /// Spark rounds a decimal literal that bounds an integer, and the column name shows it: `i < 1.5` is `(i < 2)`.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use datafusion::arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
-use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::error::Result as DataFusionResult;
 use datafusion::logical_expr::{
     ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
@@ -148,6 +148,11 @@ impl ScalarUDFImpl for Udf {
         self.binding.function.is_strict
     }
 
+    /// Keeps DataFusion from computing a shared part of the argument outside the call that catches its errors.
+    fn short_circuits(&self) -> bool {
+        self.binding.function.names[0] == super::recovery::TRY_EVAL
+    }
+
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> DataFusionResult<ColumnarValue> {
         Ok(if call.number_rows == 0 {
             // Constant arguments must not raise an error when there is no row.
@@ -175,16 +180,19 @@ pub(super) fn binding_of(udf: &ScalarUDF) -> Option<&Binding> {
     udf.inner().downcast_ref::<Udf>().map(|udf| &*udf.binding)
 }
 
-/// `expr`, in which our functions give NULL in place of the errors of ANSI mode.
+/// `expr`, in which our functions give NULL in place of the errors of ANSI mode, wherever that makes all of it NULL.
 pub(super) fn without_errors(expr: Expr) -> Result<Expr> {
-    let tried = expr.transform_up(|expr| match &expr {
-        Expr::ScalarFunction(call)
-            if let Some(binding) =
-                binding_of(&call.func).filter(|it| it.function.can_fail && it.mode == Mode::Ansi) =>
-        {
-            Ok(Transformed::yes(Binding { mode: Mode::Try, ..binding.clone() }.into_udf().call(call.args.clone())))
+    let tried = expr.transform_down(|expr| match expr {
+        Expr::ScalarFunction(call) if call.func.inner().is_strict() => {
+            Ok(match binding_of(&call.func).filter(|it| it.function.can_fail && it.mode == Mode::Ansi) {
+                Some(binding) => {
+                    Transformed::yes(Binding { mode: Mode::Try, ..binding.clone() }.into_udf().call(call.args))
+                }
+                None => Transformed::no(Expr::ScalarFunction(call)),
+            })
         }
-        _ => Ok(Transformed::no(expr)),
+        Expr::Cast(_) => Ok(Transformed::no(expr)),
+        _ => Ok(Transformed::new(expr, false, TreeNodeRecursion::Jump)),
     })?;
     Ok(tried.data)
 }

@@ -195,7 +195,12 @@ impl Reader<'_> {
                 (Token::Colon, Token::Word(_) | Token::LBracket) => self.path_in_variant(parent)?,
                 (_, Token::Word(_)) if self.sees("COLLATE") => {
                     self.at += 1;
-                    Expr::call("collate", [parent, Expr::string(self.name()?.join("."))])
+                    let name = self.name()?.join(".");
+                    let upper = name.to_uppercase();
+                    if upper.strip_prefix("SYSTEM.BUILTIN.").unwrap_or(&upper) != "UTF8_BINARY" {
+                        return Err(SqlError::unsupported(format!("the collation {upper}")));
+                    }
+                    Expr::call("collate:", [parent, Expr::string(name)])
                 }
                 _ => return Ok(parent),
             };

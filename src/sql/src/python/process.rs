@@ -21,7 +21,7 @@ use firesteel_core::TaskContext;
 
 use super::PYTHON_EXCEPTION;
 use crate::error::{Result, SqlError};
-use crate::types::{convert, plain_arrow};
+use crate::types::{export, import, plain_arrow};
 
 const PACKAGE: &str = "_firesteel_worker";
 const MODULES: [(&str, &str); 6] = [
@@ -112,7 +112,7 @@ impl Process {
 
     /// Queues `rows` rows of `columns`.
     pub(super) fn send_rows(&mut self, columns: &[ArrayRef], rows: usize) -> Result<()> {
-        let columns = columns.iter().map(|column| convert(column, &plain_arrow(column.data_type())));
+        let columns = columns.iter().map(|column| export(column, &plain_arrow(column.data_type())));
         let columns = columns.collect::<Result<Vec<_>, _>>()?;
         let field = |(at, column): (usize, &ArrayRef)| Field::new(format!("_{at}"), column.data_type().clone(), true);
         let schema = Arc::new(Schema::new(columns.iter().enumerate().map(field).collect::<Fields>()));
@@ -135,7 +135,8 @@ impl Process {
         self.transfer(payload.len(), task, |socket, done| socket.read(&mut payload[done..]))?;
         match kind {
             b'B' | b'W' => {
-                let batch = StreamDecoder::new().decode(&mut Buffer::from(Bytes::from(payload)))?;
+                let batch =
+                    StreamDecoder::new().decode(&mut Buffer::from(Bytes::from(payload)))?.map(import).transpose()?;
                 batch.map(if kind == b'B' { Reply::Rows } else { Reply::RowsForInput }).ok_or_else(out_of_turn)
             }
             b'N' => Ok(Reply::WantsInput),

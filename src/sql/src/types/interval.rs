@@ -80,7 +80,7 @@ pub fn write_ansi(out: &mut String, value: i64, first: IntervalField, last: Inte
 
 /// Writes a calendar interval, such as `1 years 2 days 0.5 seconds`.
 pub fn write_calendar(out: &mut String, value: IntervalMonthDayNano) {
-    let (months, micros) = (i64::from(value.months), value.nanoseconds / 1000);
+    let (months, micros) = (i64::from(value.months), micros_of(value));
     let counts = [
         (months / 12, "years"),
         (months % 12, "months"),
@@ -215,14 +215,14 @@ impl Units {
         Some(())
     }
 
-    /// The value as a calendar interval.
-    pub fn to_calendar(&self) -> Result<IntervalMonthDayNano> {
-        let nanos = self.micros.checked_mul(1000).ok_or_else(too_much_time)?;
-        Ok(IntervalMonthDayNano::new(self.months, self.days, nanos))
+    /// The value as a calendar interval. See [`micros_of`].
+    pub fn to_calendar(&self) -> IntervalMonthDayNano {
+        IntervalMonthDayNano::new(self.months, self.days, self.micros)
     }
 }
 
-/// Arrow counts nanoseconds where Spark counts microseconds.
-pub fn too_much_time() -> SqlError {
-    SqlError::unsupported("calendar intervals whose hours, minutes and seconds exceed 292 years")
+/// The time of a calendar interval. Nanoseconds would end at 292 years, so inside the engine Arrow's field for them
+/// holds microseconds, as Spark's does.
+pub fn micros_of(interval: IntervalMonthDayNano) -> i64 {
+    interval.nanoseconds
 }

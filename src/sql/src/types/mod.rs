@@ -24,7 +24,7 @@ pub use self::coercion::common_type;
 pub(crate) use self::coercion::{tightest_type, wider_type};
 pub use self::details::Details;
 pub use self::interval::IntervalField;
-pub use self::plain::{convert, plain_arrow};
+pub use self::plain::{convert, export, import, plain_arrow};
 pub use self::text::to_text;
 pub use self::zone::TimeZone;
 use crate::error::{Result, SqlError};

@@ -55,7 +55,7 @@ SELECT encode('a', 'UTF8');
 SELECT n, decode(n, 1, 'one', NULL, 'none', 'many'), decode(n, 2, 'two'), decode(n, 1, 10, 20) FROM VALUES (1), (2), (NULL) AS t(n);
 SELECT b, is_valid_utf8(b), make_valid_utf8(b), try_validate_utf8(b), is_valid_utf8(CAST(b AS STRING)), validate_utf8('é') FROM VALUES (X''), (X'C3A9'), (X'80'), (X'61E280F09F9862C0AFEDA080'), (NULL) AS t(b);
 SELECT validate_utf8(X'80');
-SELECT collate('a', 'utf8_binary'), 'a' COLLATE Utf8_Binary;
+SELECT 'a' COLLATE Utf8_Binary;
 --refused
 SELECT collate('a', 'UTF8_LCASE');
 SELECT s, sentences(s), sentences(s, NULL, 'US') FROM VALUES ('It\'s 3.5 km, e.g. far. "Go!" (Now.) $5 or 5% a-1'), ('a.  b."-. c.)"(" d'), ('漢字カーひ é\u0301\u00adx\u2029b। c'), (''), (NULL) AS t(s);

@@ -123,8 +123,8 @@ impl Column {
 
     /// Appends the calendar interval in `text`, or else NULL.
     pub(crate) fn push_interval(&mut self, text: &str) {
-        match Units::parse(text).and_then(|units| units.to_calendar()) {
-            Ok(interval) => self.push(interval),
+        match Units::parse(text) {
+            Ok(units) => self.push(units.to_calendar()),
             Err(_) => self.push_null(),
         }
     }

@@ -17,6 +17,7 @@ use crate::types::IntervalField::Day;
 use crate::types::SparkType::{self, *};
 use crate::types::TimeZone;
 use crate::types::calendar::{self, Civil, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
+use crate::types::interval::micros_of;
 
 pub(super) fn functions() -> Vec<Function> {
     let internal =
@@ -119,7 +120,7 @@ fn shift_date(args: &Args) -> Result<ArrayRef> {
         return args.binary(shifted, failed);
     }
     args.try_map(|(date, by): (i32, IntervalMonthDayNano)| {
-        let end = match by.nanoseconds / 1000 {
+        let end = match micros_of(by) {
             0 => Some(plus_months(date.into(), by.months.into()) + i64::from(by.days)),
             micros if args.mode == Mode::Legacy => (args.zone.midnight(date.into()))
                 .and_then(|start| moved(args.zone, start, by.months, by.days.into(), micros))
@@ -139,7 +140,7 @@ fn shift_timestamp(args: &Args) -> Result<ArrayRef> {
         YearMonthInterval(..) => args.binary(|start, months| moved(zone, start, months, 0, 0), |_, _| failed()),
         DayTimeInterval(..) => args.binary(|start, micros| moved_by_micros(zone, start, micros), |_, _| failed()),
         _ => args.binary(
-            |start, by: IntervalMonthDayNano| moved(zone, start, by.months, by.days.into(), by.nanoseconds / 1000),
+            |start, by: IntervalMonthDayNano| moved(zone, start, by.months, by.days.into(), micros_of(by)),
             |_, _| failed(),
         ),
     }

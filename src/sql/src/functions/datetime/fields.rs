@@ -14,6 +14,7 @@ use crate::functions::string::build::Last;
 use crate::functions::{TypedExpr, coerce};
 use crate::types::SparkType::{self, *};
 use crate::types::calendar::{self, Civil, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
+use crate::types::interval::micros_of;
 use crate::types::pattern::{MONTHS, WEEKDAYS};
 use crate::types::{Details, IntervalField, TimeZone};
 
@@ -64,13 +65,13 @@ pub(super) fn functions() -> Vec<Function> {
         })
         .internal(),
         Function::simple(&["interval_days"], &[ANY], Integer, |args| {
-            let days = |of: IntervalMonthDayNano| of.days.checked_add((of.nanoseconds / 1000 / MICROS_PER_DAY) as i32);
+            let days = |of: IntervalMonthDayNano| of.days.checked_add((micros_of(of) / MICROS_PER_DAY) as i32);
             args.unary(days, |_| Err(out_of_range(args)))
         })
         .can_fail()
         .internal(),
         Function::simple(&["interval_time"], &[ANY], SparkType::DAY_TO_SECOND, |args| {
-            args.total(|interval: IntervalMonthDayNano| interval.nanoseconds / 1000)
+            args.total(|interval: IntervalMonthDayNano| micros_of(interval))
         })
         .internal(),
         Function::simple(&["last_day"], &[DATE], Date, |args| {

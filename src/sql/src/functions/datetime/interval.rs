@@ -16,7 +16,7 @@ use crate::functions::signature::{ANY, DOUBLE, INT, NUMERIC, Param, Takes};
 use crate::functions::udf::Mode;
 use crate::types::SparkType::{self, *};
 use crate::types::calendar::{MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE};
-use crate::types::interval::Units;
+use crate::types::interval::{Units, micros_of};
 use crate::types::{Details, decimal};
 
 /// Years, months, weeks, days, hours, minutes and seconds.
@@ -76,7 +76,7 @@ fn make_interval(args: &Args) -> Result<ArrayRef> {
     let total = |(large, small): (i32, i32), size| large.checked_mul(size)?.checked_add(small);
     args.try_rows(|row| match (total(months(row), 12), total(days(row), 7), plus_time(0, time(row))) {
         (Some(months), Some(days), Some(micros)) => {
-            Units { months, days, micros, fields: None }.to_calendar().map(Some)
+            Ok(Some(Units { months, days, micros, fields: None }.to_calendar()))
         }
         _ => args.fail(|| out_of_range(args)),
     })
@@ -102,7 +102,7 @@ fn by_zero() -> SqlError {
 /// A fraction of a month is dropped, and a fraction of a day becomes time.
 fn scale_calendar(args: &Args, divide: bool) -> Result<ArrayRef> {
     args.try_map(|(interval, factor): (IntervalMonthDayNano, f64)| {
-        let parts = [interval.months.into(), interval.days.into(), (interval.nanoseconds / 1000) as f64];
+        let parts = [interval.months.into(), interval.days.into(), micros_of(interval) as f64];
         let [months, days, micros] = parts.map(|part: f64| if divide { part / factor } else { part * factor });
         if divide && factor == 0.0 {
             return args.fail(by_zero);
@@ -110,7 +110,7 @@ fn scale_calendar(args: &Args, divide: bool) -> Result<ArrayRef> {
             return args.fail(|| out_of_range(args));
         }
         let micros = (micros + MICROS_PER_DAY as f64 * (days - f64::from(days as i32)) + 0.5).floor() as i64;
-        Units { months: months as i32, days: days as i32, micros, fields: None }.to_calendar().map(Some)
+        Ok(Some(Units { months: months as i32, days: days as i32, micros, fields: None }.to_calendar()))
     })
 }
 

@@ -16,6 +16,7 @@ use crate::functions::function::Function;
 use crate::functions::signature::{ANY, mismatch};
 use crate::types::SparkType::{self, *};
 use crate::types::calendar::MICROS_PER_DAY;
+use crate::types::interval::micros_of;
 use crate::types::{Details, common_type};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -65,7 +66,7 @@ fn steps<'a, T: Integral>(args: &'a Args) -> Box<dyn Fn(usize) -> Option<Step> +
             reader(args.nullable(2), |micros: i64| (0, (micros / MICROS_PER_DAY) as i32, micros % MICROS_PER_DAY))
         }
         Some(CalendarInterval) => {
-            reader(args.nullable(2), |step: IntervalMonthDayNano| (step.months, step.days, step.nanoseconds / 1000))
+            reader(args.nullable(2), |step: IntervalMonthDayNano| (step.months, step.days, micros_of(step)))
         }
         Some(_) => reader(args.nullable(2), |step: T| (0, 0, step.widen())),
     }

@@ -13,7 +13,6 @@ mod to_number;
 use std::ops::Range;
 
 use datafusion::arrow::array::{Array, ArrayRef, AsArray};
-use datafusion::common::ScalarValue;
 
 use self::build::{Buffer, check_length};
 use super::args::{Args, Kernel, Value};
@@ -150,7 +149,6 @@ pub(super) fn functions() -> Vec<Function> {
             .sees_nulls()
             .nullable(),
         Function::scalar(&["collation"], &[STRING], |_| Ok(TypedExpr::string("SYSTEM.BUILTIN.UTF8_BINARY"))).exact(),
-        Function::scalar(&["collate"], &[STRING, STRING], resolve_collate).exact().note("Only `UTF8_BINARY`."),
     ];
     let single = [printf::function(), decimal_format::function(), sentences::function()];
     [own, search::functions(), encoding::functions(), single.into(), to_number::functions()]
@@ -399,13 +397,4 @@ fn mask(args: &Args) -> Result<ArrayRef> {
     let first = |mask: &str| mask.chars().next().map(|c| if c.len_utf16() == 1 { c } else { '?' });
     let (text, masks) = (args.nullable(0), [1, 2, 3, 4].map(|index| args.nullable(index)(0).and_then(first)));
     Buffer::build(args.rows, |row, out| Ok(text(row).map(|text| chars::push_masked(out, text, masks))))
-}
-
-fn resolve_collate(mut call: Call) -> Result<TypedExpr> {
-    let [text, name] = call.take()?;
-    let name = name.constant()?.unwrap_or(ScalarValue::Null).to_string().to_uppercase();
-    match name.strip_prefix("SYSTEM.BUILTIN.").unwrap_or(&name) {
-        "UTF8_BINARY" => Ok(text),
-        other => Err(SqlError::unsupported(format!("the collation {other}"))),
-    }
 }

@@ -1,6 +1,7 @@
 //! `format_string`, whose formats are those of `java.util.Formatter`.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use datafusion::arrow::array::{Array, ArrayRef, AsArray};
 
@@ -26,7 +27,7 @@ pub(super) fn function() -> Function {
         .sees_nulls()
         .can_fail()
         .nulls_by(|call| Details::new(call.args[0].details.not_null))
-        .note("No `%s` of binary or nested values, `%h` of those or decimals, `%a` with a precision, or `%t`.")
+        .note("No `%s` of binary values, arrays or maps, `%h` of those, structs or decimals, `%a` with a precision, or `%t`.")
 }
 
 fn resolve(mut call: Call) -> Result<TypedExpr> {
@@ -39,9 +40,8 @@ fn resolve(mut call: Call) -> Result<TypedExpr> {
         if format.contains("%0$") {
             return Err(SqlError::new("INVALID_PARAMETER_VALUE.ZERO_INDEX", "The arguments of a format count from 1."));
         }
-        for (_, spec) in parse(format).unwrap_or_default() {
-            let arg = spec.and_then(|spec| Some((spec, call.args.get(spec.arg?)?)));
-            arg.map_or(Ok(()), |(spec, arg)| spec.check_supported(&arg.data_type))?;
+        if let Some(pieces) = parse(format, call.args.len()) {
+            check_supported(&pieces, |arg| call.arg_type(arg))?;
         }
     }
     call.returning(SparkType::String)
@@ -57,8 +57,9 @@ enum Boxed<'a> {
     Float(f32),
     Double(f64),
     Decimal(i128, u8),
+    /// A string, or the text of a struct.
     Text(&'a str),
-    /// A binary or nested value, whose text would be that of a JVM object.
+    /// Any other value, whose text would be that of a JVM object.
     Object,
 }
 
@@ -72,7 +73,7 @@ fn boxer<'a>(array: &'a dyn Array, data_type: &SparkType) -> Box<dyn Fn(usize) -
     }
     match (data_type, array.data_type().primitive_width()) {
         (SparkType::Boolean, _) => Box::new(|row| Boxed::Boolean(array.as_boolean().value(row))),
-        (SparkType::String, _) => {
+        (SparkType::String | SparkType::Struct(_), _) => {
             let texts = array.as_string_view();
             Box::new(|row| Boxed::Text(texts.value(row)))
         }
@@ -88,18 +89,41 @@ fn boxer<'a>(array: &'a dyn Array, data_type: &SparkType) -> Box<dyn Fn(usize) -
     }
 }
 
+/// Structs as Spark prints a row that it has just built: `[1,null,[a]]`. Any other array stays as it is.
+fn with_rows_as_text(array: &ArrayRef, data_type: &SparkType) -> Result<ArrayRef> {
+    let SparkType::Struct(fields) = data_type else { return Ok(Arc::clone(array)) };
+    let parts = array.as_struct().columns().iter().zip(fields.iter());
+    let parts = parts.map(|(part, field)| with_rows_as_text(part, &field.data_type)).collect::<Result<Vec<_>>>()?;
+    let parts: Vec<_> = parts.iter().zip(fields.iter()).map(|(part, it)| (part, boxer(part, &it.data_type))).collect();
+    let plain = Spec { arg: None, flags: "", width: 0, precision: None, conversion: b's', is_upper: false };
+    let mut digits = Digits::default();
+    String::build(array.len(), |row, out| {
+        Ok(array.is_valid(row).then(|| {
+            out.push('[');
+            for (at, (part, read)) in parts.iter().enumerate() {
+                out.extend((at > 0).then_some(','));
+                // A field without a text is skipped, because `%s` of its struct is refused.
+                let _ = plain.write(if part.is_valid(row) { read(row) } else { Boxed::Null }, &mut digits, out);
+            }
+            out.push(']');
+        }))
+    })
+}
+
 fn format_string(args: &Args) -> Result<ArrayRef> {
-    let columns = args.arrays.iter().zip(&args.types);
+    let arrays = args.arrays.iter().zip(&args.types).map(|(array, kind)| with_rows_as_text(array, kind));
+    let arrays = arrays.collect::<Result<Vec<_>>>()?;
+    let columns = arrays.iter().zip(&args.types);
     let columns: Vec<_> = columns.map(|(array, kind)| (boxer(array, kind), array.nulls(), array.len() - 1)).collect();
     let (format, mut last, mut digits) = (args.nullable::<&str>(0), Last::default(), Digits::default());
     String::build(args.rows, |row, out| {
         let Some(format) = format(row) else { return Ok(None) };
         let misfit = || SqlError::other(format!("The format '{format}' is invalid, or does not suit its arguments."));
         let pieces = last.get(format, |format| {
-            let pieces = parse(format).ok_or_else(misfit)?;
+            let pieces = parse(format, args.types.len()).ok_or_else(misfit)?;
+            check_supported(&pieces, |arg| &args.types[arg])?;
             for spec in pieces.iter().filter_map(|(_, spec)| spec.as_ref()) {
                 check_length(spec.width.max(spec.precision.unwrap_or(0)) + 512)?;
-                spec.arg.map_or(Ok(()), |arg| spec.check_supported(args.types.get(arg).ok_or_else(misfit)?))?;
             }
             Ok(pieces)
         })?;
@@ -130,8 +154,19 @@ struct Spec<'a> {
     is_upper: bool,
 }
 
-/// The texts of a format, each with the conversion that follows it.
-fn parse(mut rest: &str) -> Option<Vec<(&str, Option<Spec<'_>>)>> {
+fn check_supported<'a>(pieces: &[(&str, Option<Spec>)], type_of: impl Fn(usize) -> &'a SparkType) -> Result<()> {
+    let mut specs = pieces.iter().filter_map(|(_, spec)| *spec);
+    specs.try_for_each(|spec| spec.arg.map_or(Ok(()), |arg| spec.check_supported(type_of(arg))))
+}
+
+/// Whether a value of `data_type`, or a part of it, is a JVM object whose text we do not have.
+fn has_no_text(data_type: &SparkType) -> bool {
+    use SparkType::{Array, Binary, CalendarInterval, Map, Variant};
+    data_type.contains(|part| matches!(part, Array(_) | Map(..) | Binary | Variant | CalendarInterval))
+}
+
+/// The texts of a format, each with the conversion that follows it, if it is valid in a call of `count` arguments.
+fn parse(mut rest: &str, count: usize) -> Option<Vec<(&str, Option<Spec<'_>>)>> {
     fn take<'a>(rest: &mut &'a str, wanted: &str) -> &'a str {
         let (taken, after) = rest.split_at(rest.find(|c| !wanted.contains(c)).unwrap_or(rest.len()));
         *rest = after;
@@ -164,7 +199,7 @@ fn parse(mut rest: &str) -> Option<Vec<(&str, Option<Spec<'_>>)>> {
             ordinary += usize::from(index.is_none());
             previous = Some(index.unwrap_or(ordinary));
         }
-        let arg = if takes_value { Some(previous?) } else { None };
+        let arg = if takes_value { Some(previous.filter(|arg| *arg < count)?) } else { None };
         let spec = Spec { arg, flags, width, precision, conversion, is_upper: letter != conversion };
         pieces.push((text, Some(spec.is_valid().then_some(spec)?)));
     }
@@ -204,8 +239,8 @@ impl Spec<'_> {
     fn check_supported(&self, arg: &SparkType) -> Result<()> {
         let is_refused = match self.conversion {
             b't' => arg.to_arrow().primitive_width() == Some(8) && !arg.is_floating(),
-            b's' | b'h' if arg.is_nested() || matches!(arg, SparkType::Binary | SparkType::Variant) => true,
-            b'h' => arg.is_decimal(),
+            b's' => has_no_text(arg),
+            b'h' => arg.is_decimal() || arg.is_nested() || has_no_text(arg),
             b'a' => arg.is_floating() && self.precision.is_some(),
             _ => false,
         };

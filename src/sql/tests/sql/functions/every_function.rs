@@ -137,7 +137,7 @@ fn functions_treat_columns_and_constants_alike_and_never_panic() {
         }
     }
     // These take no arguments or more than three, or need a constant, a struct or a variant.
-    let expected = "approx_top_k_estimate collate current_date current_timestamp current_timezone current_user \
+    let expected = "approx_top_k_estimate current_date current_timestamp current_timezone current_user \
                     date_part datepart e extract from_csv from_json from_xml input_file_block_length \
                     input_file_block_start input_file_name is_variant_null kll_sketch_get_quantile_bigint \
                     kll_sketch_get_quantile_double kll_sketch_get_quantile_float kll_sketch_get_rank_bigint \
