@@ -99,9 +99,9 @@ class Peer:
         return result
 
     def _answers(self) -> bool:
-        probe = self._client.apply_async(_select_one)
+        probe = self._client.apply_async(_call, [_select_one, (), STOP_SECONDS])
         probe.wait(STOP_SECONDS)
-        return probe.ready() and probe.successful()
+        return probe.ready() and not isinstance(probe.get(), Failure)
 
 
 # The rest runs in the client's process.
@@ -126,14 +126,15 @@ def _connect(url: str) -> None:
     spark = SparkSession(url)
     spark.client.set_retry_policies([])
     SparkSession._set_default_and_active_session(spark)
-    _select_one()
+    _select_one(spark)
 
 
-def _select_one() -> None:
-    assert _session().sql("SELECT 1").collect() == [(1,)]
+def _select_one(spark: Any) -> None:
+    assert spark.sql("SELECT 1").collect() == [(1,)]
 
 
 def _call(work: Callable[..., T], args: tuple[object, ...], limit: float) -> T | Failure:
+    """It raises nothing, because PySpark's errors cannot be unpickled."""
     timer = threading.Timer(limit, _session().interruptAll)
     timer.start()
     start = time.perf_counter()
