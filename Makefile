@@ -58,12 +58,13 @@ test-long: release ## Run the slow suites: faults, large data, and comparisons w
 	FIRESTEEL_TEST_LONG=1 e2e/apiserver cargo test $(WORKSPACE) --test operator cluster::crashes
 	FIRESTEEL_TEST_LONG=1 cargo test $(WORKSPACE) --release --test kubernetes application::
 	PROFILE=release e2e/with-cluster pytest e2e/long
-	PROFILE=release e2e/apiserver pytest e2e/differential
+	PROFILE=release e2e/apiserver pytest e2e/differential --ignore e2e/differential/test_generated.py
 	python src/sql/tests/cases/record.py --check
 	python -m e2e.pyspark.record --check
 	python -m src.sql.tests.formats.record --check
 	rm -f $(CACHE)/formats.jsonl && python -m src.sql.tests.formats.record --fuzz 2 --output $(CACHE)/formats.jsonl
 	FORMAT_CASES=$(CACHE)/formats.jsonl cargo test $(WORKSPACE) --test sql formats::recorded
+	PROFILE=release e2e/isolated pytest e2e/differential/test_generated.py
 
 bench: release ## Time Firesteel beside Apache Spark, and the operator under load
 	e2e/install python spark valgrind

@@ -31,6 +31,7 @@ const SHORT_IDS: &str = "ACT=Australia/Darwin AET=Australia/Sydney AGT=America/A
     VST=Asia/Ho_Chi_Minh EST=-05:00 MST=-07:00 HST=-10:00";
 
 /// The short and the full name that Java 17 gives each region in US English, and then those of any summer time.
+/// They are from Unicode's CLDR.
 static NAMES: LazyLock<HashMap<Tz, Vec<&str>>> = LazyLock::new(|| {
     let lines = include_str!("zone_names.txt").lines().filter_map(|line| line.split_once('|'));
     let named = |(regions, names): (&'static str, &'static str)| {
