@@ -11,7 +11,7 @@ use crate::error::{Result, SqlError};
 use crate::functions::{self, Kind, Modifiers, TypedExpr, literal};
 use crate::limits::{self, MAX_DEPTH, MAX_TERMS};
 use crate::plan::{Expr, Function, Literal};
-use crate::types::SparkType;
+use crate::types::{Details, SparkType};
 
 /// A clause that takes a condition.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -109,8 +109,10 @@ impl Analyzer<'_> {
                     true => ("TRY_CAST", functions::try_cast(value, to, &self.conf)?),
                     false => ("CAST", functions::cast(value, to, &self.conf)?),
                 };
-                let is_nested = matches!(to, SparkType::Array(_) | SparkType::Map(..) | SparkType::Struct(_));
-                Attribute::new(if is_nested { name } else { format!("{keyword}({name} AS {})", to.sql()) }, value)
+                // The type that is named allows NULL in each part, even if the value has that type already.
+                let details = Details::new(value.details.not_null);
+                let value = value.with(details);
+                Attribute::new(if to.is_nested() { name } else { format!("{keyword}({name} AS {})", to.sql()) }, value)
             }
             Expr::Case { operand, branches, otherwise } => {
                 self.case(operand.as_deref(), branches, otherwise.as_deref(), scope)?
