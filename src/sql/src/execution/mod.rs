@@ -14,6 +14,7 @@ mod budget;
 mod cache;
 mod codec;
 mod dataset;
+mod dependencies;
 mod distinct;
 mod estimate;
 mod exchange;

@@ -15,6 +15,7 @@ use datafusion::prelude::SessionConfig;
 use parking_lot::Mutex;
 
 use super::Plan;
+use super::dependencies::{ForgetDependencies, RULES_THAT_USE_DEPENDENCIES};
 use super::distinct::group_distinct_values;
 use super::join_keys::ExtractJoinKeys;
 use super::joins::group_tested_sides;
@@ -49,6 +50,11 @@ pub(super) static SESSION: LazyLock<SessionState> = LazyLock::new(|| {
     rules.iter_mut().filter(|rule| rule.name() == join_keys.name()).for_each(|rule| *rule = Arc::clone(&join_keys));
     for rule in rules.iter_mut().filter(|rule| rule.name() == "push_down_filter") {
         *rule = Arc::new(KeepFilters(Arc::clone(rule)));
+    }
+    for at in (0..rules.len()).rev() {
+        if RULES_THAT_USE_DEPENDENCIES.contains(&rules[at].name()) {
+            rules.insert(at, Arc::new(ForgetDependencies));
+        }
     }
     rules.push(Arc::new(PruneSteps));
     SessionStateBuilder::new().with_config(config).with_default_features().with_optimizer_rules(rules).build()
