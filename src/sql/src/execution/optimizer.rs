@@ -1,5 +1,6 @@
 //! The parts of DataFusion's planning that we use, and the session that it plans and executes in.
 
+use std::cell::Cell;
 use std::sync::{Arc, LazyLock};
 
 use datafusion::config::ConfigOptions;
@@ -12,7 +13,6 @@ use datafusion::physical_optimizer::projection_pushdown::ProjectionPushdown;
 use datafusion::physical_plan::empty::EmptyExec;
 use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
 use datafusion::prelude::SessionConfig;
-use parking_lot::Mutex;
 
 use super::Plan;
 use super::dependencies::{ForgetDependencies, RULES_THAT_USE_DEPENDENCIES};
@@ -57,23 +57,21 @@ pub(super) static SESSION: LazyLock<SessionState> = LazyLock::new(|| {
         }
     }
     rules.push(Arc::new(PruneSteps));
-    SessionStateBuilder::new().with_config(config).with_default_features().with_optimizer_rules(rules).build()
+    let builder = SessionStateBuilder::new().with_config(config).with_default_features().with_optimizer_rules(rules);
+    // It replaces DataFusion's physical rules, which add repartitioning and dynamic filters.
+    builder.with_physical_optimizer_rules(vec![Arc::new(Intercept)]).build()
 });
 
 /// Optimizes one query and its subqueries, which all see the same `current_timestamp`.
 pub(super) struct Optimizer {
     session: SessionState,
-    intercepted: Arc<Intercept>,
 }
 
 impl Optimizer {
     pub(super) fn for_new_query() -> Self {
-        let intercepted = Arc::new(Intercept::default());
-        // It replaces DataFusion's physical rules, which add repartitioning and dynamic filters.
-        let rules = vec![Arc::clone(&intercepted) as _];
-        let mut session = SessionStateBuilder::from(SESSION.clone()).with_physical_optimizer_rules(rules).build();
+        let mut session = SESSION.clone();
         session.mark_start_execution();
-        Self { session, intercepted }
+        Self { session }
     }
 
     pub(super) fn optimize(&self, plan: &LogicalPlan) -> Result<LogicalPlan> {
@@ -92,18 +90,23 @@ impl Optimizer {
             Arc::new(MapPlanner),
         ]);
         futures::executor::block_on(planner.create_physical_plan(plan, &self.session))?;
-        self.intercepted.0.lock().take().ok_or_else(|| SqlError::other("DataFusion gave no physical plan"))
+        INTERCEPTED.take().ok_or_else(|| SqlError::other("DataFusion gave no physical plan"))
     }
 }
 
 /// Takes the plan away from DataFusion's planner, which would refuse it for lacking the exchanges that ours adds.
-#[derive(Debug, Default)]
-struct Intercept(Mutex<Option<Plan>>);
+#[derive(Debug)]
+struct Intercept;
+
+thread_local! {
+    /// Giving each query a rule of its own would mean building a session for it, which is slow.
+    static INTERCEPTED: Cell<Option<Plan>> = const { Cell::new(None) };
+}
 
 impl PhysicalOptimizerRule for Intercept {
     fn optimize(&self, plan: Plan, _: &ConfigOptions) -> Result<Plan, DataFusionError> {
         let stand_in = EmptyExec::new(plan.schema());
-        *self.0.lock() = Some(plan);
+        INTERCEPTED.set(Some(plan));
         Ok(Arc::new(stand_in))
     }
 
