@@ -77,16 +77,17 @@ def by_query(title: str, runs: list[Run]) -> Breakdown:
 
 def add_ratio(report: Checklist, label: str, peer: Run, ours: Run, target: float) -> None:
     theirs, own, lacking = peer.total(), ours.total(peer), len(ours.answers) - len(peer.answers)
-    figure = f"{theirs:.1f} s against {own:.1f} s, {theirs / own:.1f}x" + f" (without {lacking} it fails)" * bool(
-        lacking
-    )
+    figure = f"{theirs:.1f} s against {own:.1f} s, {theirs / own:.1f}x"
+    if lacking:
+        figure += f" (without {lacking} it fails)"
     report.add(label, figure, f"at least {target}x", met=theirs >= target * own)
 
 
 def measure_tpch(profile: str) -> list[Checklist]:
     """Scale factor 1 on all three engines, and 10 beside Sail: in one process, and as a local cluster."""
     report = Checklist("TPC-H")
-    spark, sail, ours = (run(workloads.tpch(profile, 1), engine, profile) for engine in ENGINES)
+    small = workloads.tpch(profile, 1)
+    spark, sail, ours = (run(small, engine, profile) for engine in ENGINES)
     check(ours, spark.answers)
     add_ratio(report, "Scale factor 1: Spark", spark, ours, OVER_SPARK_ON_TPCH)
     add_ratio(report, "Scale factor 1: Sail", sail, ours, 1)
