@@ -1,0 +1,1 @@
+//! What an application has done, for people and programs: the status REST API, the web page and event logs.
