@@ -27,6 +27,9 @@ honoured:
   prometheus: []
   prometheus.metrics: [enable, port, portName, endpoint, prefix, labels, jobSubmitLatencyBuckets, jobStartLatencyBuckets]
   prometheus.podMonitor: [create, labels, jobLabel, podMetricsEndpoint]
+  prometheus.applicationPodMonitor: [create, labels, podMetricsEndpoint]
+  prometheus.rules: [create, labels, alertLabels, disabled, stuckSeconds, failedApplications, failedExecutors]
+  prometheus.dashboard: [create, namespace, labels]
 
 # Values of Kubeflow's chart that have no effect here, and why.
 ignored:

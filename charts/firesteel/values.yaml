@@ -147,7 +147,7 @@ prometheus:
     labels: app_type
     jobSubmitLatencyBuckets: "0.5,1,2,4,8,16,32,64,128,256"
     jobStartLatencyBuckets: "30,60,90,120,150,180,210,240,270,300"
-  # Needs the Prometheus Operator.
+  # Scrapes the operator. This and the next two need the Prometheus Operator, which may select them by their labels.
   podMonitor:
     create: false
     labels: {}
@@ -155,3 +155,29 @@ prometheus:
     podMetricsEndpoint:
       scheme: http
       interval: 5s
+  # Scrapes the drivers and executors that an application's `monitoring` exposes.
+  applicationPodMonitor:
+    create: false
+    labels: {}
+    podMetricsEndpoint:
+      interval: 15s
+  # Alerts, as a PrometheusRule.
+  rules:
+    create: false
+    labels: {}
+    # Labels for each alert, by which to route it.
+    alertLabels: {}
+    # The names of alerts to leave out.
+    disabled: []
+    # How long an application may wait before it is reported.
+    stuckSeconds: 900
+    # How many failures in 15 minutes are reported.
+    failedApplications: 1
+    failedExecutors: 10
+  # A Grafana dashboard, in a ConfigMap with the label that Grafana's sidecar looks for.
+  dashboard:
+    create: false
+    # The default is the release's.
+    namespace: ""
+    labels:
+      grafana_dashboard: "1"

@@ -84,7 +84,7 @@ kind: {{ $kind }}
 {{- $image := .Values.image }}
 {{- if contains "kubeflow/spark-operator" $image.repository }}
 {{- $isPublic := has $image.registry (list "ghcr.io" "docker.io") }}
-{{- $image = dict "registry" (ternary "" $image.registry $isPublic) "repository" "firesteel-operator" }}
+{{- $image = dict "registry" (ternary .Values.engine.image.registry $image.registry $isPublic) "repository" "firesteel-operator" }}
 {{- end }}
 {{- include "firesteel.image" (list $image .Chart) }}
 {{- end }}

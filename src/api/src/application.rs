@@ -214,12 +214,19 @@ pub enum RestartPolicyType {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Dependencies {
+    /// Jars for the class path, as spark-submit's --jars.
     pub jars: Vec<String>,
+    /// Files for each executor's working folder, as --files.
     pub files: Vec<String>,
+    /// Modules and .zip files that Python may import, as --py-files.
     pub py_files: Vec<String>,
+    /// Archives to unpack in each executor's working folder, as --archives.
     pub archives: Vec<String>,
+    /// Maven coordinates of further jars, as --packages.
     pub packages: Vec<String>,
+    /// Dependencies of those to leave out, as group:artifact.
     pub exclude_packages: Vec<String>,
+    /// Further Maven repositories to find them in.
     pub repositories: Vec<String>,
 }
 
@@ -227,13 +234,18 @@ pub struct Dependencies {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct DynamicAllocation {
+    /// The other fields count only if this is true.
     #[serde(default)]
     pub enabled: bool,
+    /// How many executors to start with.
     pub initial_executors: Option<i32>,
+    /// The fewest to keep.
     pub min_executors: Option<i32>,
+    /// The most to ask for.
     pub max_executors: Option<i32>,
+    /// Whether an executor is kept for the shuffle output that it holds. The default is true.
     pub shuffle_tracking_enabled: Option<bool>,
-    /// In milliseconds.
+    /// For how many milliseconds an idle one is kept for that.
     pub shuffle_tracking_timeout: Option<i64>,
 }
 
@@ -241,8 +253,11 @@ pub struct DynamicAllocation {
 #[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct BatchSchedulerOptions {
+    /// The queue of Volcano or YuniKorn.
     pub queue: Option<String>,
+    /// The priority class of Volcano's PodGroup.
     pub priority_class_name: Option<String>,
+    /// What the PodGroup asks for. The default is what the driver and the initial executors request.
     #[serde(default)]
     pub resources: BTreeMap<String, Quantity>,
 }
@@ -251,12 +266,19 @@ pub struct BatchSchedulerOptions {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ServiceOptions {
+    /// The Service's port.
     pub service_port: Option<i32>,
+    /// That port's name.
     pub service_port_name: Option<String>,
+    /// The Service's type. The default is ClusterIP.
     pub service_type: Option<String>,
+    /// Annotations for the Service.
     pub service_annotations: BTreeMap<String, String>,
+    /// Labels for the Service.
     pub service_labels: BTreeMap<String, String>,
+    /// Annotations for the Ingress, in place of the operator's.
     pub ingress_annotations: BTreeMap<String, String>,
+    /// The TLS section of the Ingress, in place of the operator's.
     #[serde(rename = "ingressTLS")]
     pub ingress_tls: Vec<IngressTLS>,
 }
@@ -266,6 +288,7 @@ pub struct ServiceOptions {
 pub struct DriverIngressOptions {
     #[serde(flatten)]
     pub service: ServiceOptions,
+    /// The Ingress's URL. It may hold {{$appName}}, {{$appNamespace}} and {{$appId}}.
     #[serde(rename = "ingressURLFormat")]
     pub ingress_url_format: Option<String>,
 }
@@ -274,9 +297,13 @@ pub struct DriverIngressOptions {
 #[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Monitoring {
+    /// Whether Prometheus is told to scrape the driver's metrics.
     pub expose_driver_metrics: bool,
+    /// The same for the executors'.
     pub expose_executor_metrics: bool,
+    /// The text of Apache Spark's metrics.properties.
     pub metrics_properties: Option<String>,
+    /// The path of that file in the image, in place of the text.
     pub metrics_properties_file: Option<String>,
     pub prometheus: Option<Prometheus>,
 }
@@ -285,11 +312,16 @@ pub struct Monitoring {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Prometheus {
+    /// The path of the exporter's jar in the image.
     #[serde(default)]
     pub jmx_exporter_jar: String,
+    /// The port to serve on. The default is 8090, or 4040 on the native engine.
     #[schemars(range(min = 1024, max = 49151))]
     pub port: Option<i32>,
+    /// That port's name.
     pub port_name: Option<String>,
+    /// The path of the exporter's rules in the image, in place of configuration.
     pub config_file: Option<String>,
+    /// The text of the exporter's rules.
     pub configuration: Option<String>,
 }

@@ -29,7 +29,7 @@ pub static DRIVER_PORT: ConfigEntry<u16> = ConfigEntry::<u16>::parsed("spark.dri
 pub static NETWORK_TIMEOUT: ConfigEntry<Duration> = ConfigEntry::time("spark.network.timeout", TimeUnit::Second)
     .default("120s")
     .check(|timeout| (1..=365 * 86_400).contains(&timeout.as_secs()), "must be from 1s to 365d")
-    .doc("How long a silent executor, driver or block fetch is waited for.");
+    .doc("How long a silent driver or block fetch is waited for.");
 
 pub static HEARTBEAT_INTERVAL: ConfigEntry<Duration> =
     ConfigEntry::time("spark.executor.heartbeatInterval", TimeUnit::Millisecond)
@@ -40,7 +40,7 @@ pub static HEARTBEAT_INTERVAL: ConfigEntry<Duration> =
 pub static HEARTBEAT_TIMEOUT: ConfigEntry<Duration> =
     ConfigEntry::time("spark.storage.blockManagerHeartbeatTimeoutMs", TimeUnit::Millisecond)
         .check(|timeout| timeout.as_secs() <= 365 * 86_400, "must be at most 365d")
-        .doc("How long an executor may be silent. The default is spark.network.timeout if that is set, or else 20s.");
+        .doc("How long an executor may be silent: by default spark.network.timeout if set, else 20s or 4 heartbeats.");
 
 pub static FORCE_KILL_TIMEOUT: ConfigEntry<Duration> =
     ConfigEntry::time("spark.executor.decommission.forceKillTimeout", TimeUnit::Second)
@@ -52,7 +52,7 @@ pub static MAX_EXECUTOR_FAILURES: ConfigEntry<u32> = ConfigEntry::<u32>::parsed(
 pub static MAX_SIZE_IN_FLIGHT: ConfigEntry<u64> = ConfigEntry::size("spark.reducer.maxSizeInFlight", ByteUnit::MiB)
     .default("48m")
     .check(|&bytes| bytes > 0, "must be at least 1m")
-    .doc("How much of a shuffle a task fetches ahead of what it has read.");
+    .doc("How far a task fetches ahead in each shuffle that it reads, up to an eighth of its share of the budget.");
 
 pub static SHUFFLE_COMPRESS: ConfigEntry<bool> = ConfigEntry::boolean("spark.shuffle.compress")
     .default("true")
@@ -64,7 +64,7 @@ pub static BROADCAST_COMPRESS: ConfigEntry<bool> = ConfigEntry::boolean("spark.b
 
 pub static RDD_COMPRESS: ConfigEntry<bool> = ConfigEntry::boolean("spark.rdd.compress")
     .default("false")
-    .doc("Whether cached partitions are compressed wherever they are encoded.");
+    .doc("Whether cached partitions are compressed on disk, between processes, and in memory at the _SER levels.");
 
 pub static COMPRESSION_CODEC: ConfigEntry<CompressionCodec> =
     ConfigEntry::<CompressionCodec>::parsed("spark.io.compression.codec")

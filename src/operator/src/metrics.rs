@@ -73,6 +73,7 @@ struct Gauges {
     by_state: IntGaugeVec,
     running: IntGaugeVec,
     executors_running: IntGaugeVec,
+    stuck_since: IntGaugeVec,
 }
 
 /// Keeps a controller's applications in the gauges until it is dropped.
@@ -108,6 +109,11 @@ impl Metrics {
             by_state: gauge("spark_application_state", "Applications in each state", &[&names[..], &[STATE]].concat())?,
             running: gauge("spark_application_running_count", "Applications that are running", &names)?,
             executors_running: gauge("spark_executor_running_count", "Executors that are running", &names)?,
+            stuck_since: gauge(
+                "spark_application_stuck_since_seconds",
+                "When the application that has waited longest for this reason in its namespace became stuck",
+                &["app_namespace", "app_name", "reason"],
+            )?,
         };
         let leader = IntGauge::with_opts(opts("spark_operator_leader", "1 if this process leads, 0 on a standby"));
         Ok(Self {
@@ -202,7 +208,8 @@ impl Metrics {
     pub fn render(&self) -> String {
         let gauges = self.gauges.lock();
         let mut totals: BTreeMap<Vec<String>, ([i64; STATES.len()], i64)> = BTreeMap::new();
-        for app in gauges.stores.iter().filter_map(Weak::upgrade).flat_map(|store| store.state()) {
+        let apps: Vec<_> = gauges.stores.iter().filter_map(Weak::upgrade).flat_map(|store| store.state()).collect();
+        for app in &apps {
             let (by_state, executors) = totals.entry(self.group(&app.metadata)).or_default();
             for (count, (state, _)) in by_state.iter_mut().zip(STATES) {
                 *count += i64::from(app.status.application_state.state == state);
@@ -210,8 +217,11 @@ impl Metrics {
             *executors +=
                 app.status.executor_state.values().filter(|&&pod| pod == ExecutorState::Running).count() as i64;
         }
-        for gauge in [&gauges.by_state, &gauges.running, &gauges.executors_running] {
+        for gauge in [&gauges.by_state, &gauges.running, &gauges.executors_running, &gauges.stuck_since] {
             gauge.reset();
+        }
+        for ((namespace, reason), (since, name)) in longest_stuck(&apps) {
+            gauges.stuck_since.with_label_values(&[namespace, name, reason]).set(since);
         }
         for (group, (by_state, executors)) in totals {
             gauges.executors_running.with_label_values(&group).set(executors);
@@ -236,6 +246,24 @@ impl Metrics {
         };
         self.labels.iter().map(|label| value(label).to_owned()).collect()
     }
+}
+
+/// For each namespace and reason, when the first application became stuck, and its name. A full cluster can hold up
+/// thousands, which must not each be a series and an alert.
+fn longest_stuck(apps: &[Arc<Cached>]) -> BTreeMap<(&str, &str), (i64, &str)> {
+    let mut longest = BTreeMap::new();
+    for app in apps {
+        let stuck = app.status.conditions.iter().find(|found| found.type_ == "Stuck" && found.status == "True");
+        if let Some(stuck) = stuck
+            && let Some(Time(since)) = &stuck.last_transition_time
+            && let (Some(namespace), Some(name)) = (&app.metadata.namespace, &app.metadata.name)
+        {
+            let this = (since.as_second(), name.as_str());
+            let first = longest.entry((namespace.as_str(), stuck.reason.as_str())).or_insert(this);
+            *first = this.min(*first);
+        }
+    }
+    longest
 }
 
 /// Each state, and its name in the gauge.

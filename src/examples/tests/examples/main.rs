@@ -1,5 +1,7 @@
 //! Tests of the examples, and with them of how a Rust application's process starts and ends.
 
+mod manual;
+
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::Path;

@@ -4,7 +4,7 @@ use firesteel_api::State;
 use serde_json::json;
 
 use super::harness::Namespace;
-use crate::fixtures::{assert_contains, exited, running};
+use crate::fixtures::{assert_contains, exited, running, waiting};
 
 #[tokio::test]
 async fn kubeflows_metrics_count_what_happens() {
@@ -86,4 +86,27 @@ async fn report_17_a_gauge_shows_applications_by_state_even_after_a_restart() {
     operator.exports("/metrics", &gauge).await;
     namespace.remove_pod("stuck-driver").await;
     operator.exports("/metrics", &[r#"spark_application_state{app_type="etl",state="PENDING_RERUN"} 0"#]).await;
+}
+
+#[tokio::test]
+async fn a_gauge_names_the_application_that_has_been_stuck_longest_for_each_reason() {
+    let namespace = Namespace::new("longest").await;
+    let operator = namespace.install().start();
+    let mut series = Vec::new();
+    for (app, reason) in [("a", "ErrImagePull"), ("b", "ErrImagePull"), ("c", "CreateContainerConfigError")] {
+        namespace.apply(app, json!({})).await;
+        namespace.reaches(app, State::Submitted).await;
+        namespace.set_status(&format!("{app}-driver"), waiting("driver", reason, "no luck")).await;
+        let status = namespace.status_where(app, |status| !status.application_state.error_message.is_empty()).await;
+        let stuck = status.conditions.into_iter().find(|condition| condition.type_ == "Stuck").unwrap();
+        let labels = format!(r#"app_name="{app}",app_namespace="longest",reason="{}""#, stuck.reason);
+        let since = stuck.last_transition_time.unwrap().0.as_second();
+        series.push(format!("spark_application_stuck_since_seconds{{{labels}}} {since}"));
+    }
+    operator.exports("/metrics", &[&series[0], &series[2]]).await;
+    assert!(!operator.get("metrics", "/metrics").await.contains(&series[1]));
+
+    namespace.set_status("a-driver", running("driver")).await;
+    operator.exports("/metrics", &[&series[1], &series[2]]).await;
+    assert!(!operator.get("metrics", "/metrics").await.contains(&series[0]));
 }

@@ -141,11 +141,31 @@ fn a_pod_monitor_scrapes_the_metrics_port_and_path() {
 }
 
 #[test]
+fn alerts_and_the_dashboard_follow_the_prefix_of_the_metrics() {
+    let values =
+        "prometheus: {metrics: {prefix: my-}, dashboard: {create: true}, applicationPodMonitor: {create: true},
+                  rules: {create: true, disabled: [SparkExecutorsFailing], alertLabels: {severity: page}}}";
+    let objects = render("a", values).unwrap();
+    assert_eq!(ignored(of_kind(&objects, "Deployment")[0]), [""; 0]);
+    let rules = &of_kind(&objects, "PrometheusRule")[0]["spec"]["groups"][0]["rules"];
+    for rule in rules.as_array().unwrap() {
+        assert_ne!(rule["alert"], "SparkExecutorsFailing");
+        assert_eq!(rule["labels"]["severity"], "page");
+    }
+    for queries in [rules.to_string(), of_kind(&objects, "ConfigMap")[0]["data"].to_string()] {
+        assert_contains(&queries, "my_spark_operator_leader");
+        assert_eq!(queries.matches("spark_").count(), queries.matches("my_spark_").count(), "{queries}");
+    }
+}
+
+#[test]
 fn values_that_contradict_each_other_are_refused() {
     for (values, cause) in [
         ("controller: {replicas: 2, leaderElection: {enable: false}}", "needs controller.leaderElection.enable"),
         ("controller: {podDisruptionBudget: {enable: true}}", "needs controller.replicas above 1"),
         ("prometheus: {podMonitor: {create: true}, metrics: {enable: false}}", "needs prometheus.metrics.enable"),
+        ("prometheus: {rules: {create: true}, metrics: {enable: false}}", "needs prometheus.metrics.enable"),
+        ("prometheus: {rules: {create: true, disabled: [Stuck]}}", "there is no alert Stuck"),
     ] {
         assert_contains(&render("a", values).unwrap_err(), cause);
     }
