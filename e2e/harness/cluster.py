@@ -76,6 +76,18 @@ def await_deletion(objects: list[Object]) -> None:
         kubectl("wait", "--for=delete", f"{found['kind']}/{name}", f"--namespace={namespace}", limit)
 
 
+def await_operator() -> None:
+    """Waits until the operator's latest pod is ready."""
+    kubectl("rollout", "status", "deployment/firesteel-controller", "--namespace=firesteel")
+
+
+def install_chart(*flags: str) -> None:
+    """Installs the chart, or upgrades it, with no values but those of Helm's `flags`."""
+    release = ("firesteel", CHART, "--namespace=firesteel", "--create-namespace", "--reset-values")
+    run(CLUSTER, "exec", "helm", "upgrade", "--install", *release, *flags, timeout=TIMEOUT_SECONDS)
+    await_operator()
+
+
 @contextmanager
 def operator_stopped() -> Iterator[None]:
     """Keeps the operator from running."""

@@ -5,8 +5,17 @@ from collections.abc import Iterator
 import pytest
 
 from e2e.harness.application import HELLO_TABLE, Application
-from e2e.harness.cluster import CLUSTER, TIMEOUT_SECONDS, Object, await_deletion, await_object, find, kubectl
-from e2e.harness.paths import CHART, EXAMPLES, ROOT
+from e2e.harness.cluster import (
+    CLUSTER,
+    Object,
+    await_deletion,
+    await_object,
+    await_operator,
+    find,
+    install_chart,
+    kubectl,
+)
+from e2e.harness.paths import EXAMPLES, ROOT
 from e2e.harness.process import CommandError, run
 
 ENFORCE = "pod-security.kubernetes.io/enforce"
@@ -17,16 +26,6 @@ INSTALL = ROOT / "manifests" / "install.yaml"
 def is_established(definition: Object) -> bool:
     conditions = definition["status"].get("conditions") or []
     return any(condition["type"] == "Established" and condition["status"] == "True" for condition in conditions)
-
-
-def await_operator() -> None:
-    kubectl("rollout", "status", "deployment/firesteel-controller", "--namespace=firesteel")
-
-
-def install_chart(*flags: str) -> None:
-    release = ("firesteel", CHART, "--namespace=firesteel", "--create-namespace", "--reset-values")
-    run(CLUSTER, "exec", "helm", "upgrade", "--install", *release, *flags, timeout=TIMEOUT_SECONDS)
-    await_operator()
 
 
 def run_hello(namespace: str) -> None:
