@@ -49,7 +49,7 @@ pub(crate) fn answer(session: &Session, question: Option<Analyze>) -> Result<Ans
         }
         Analyze::InputFiles(it) => Answer::InputFiles(response::InputFiles { files: frame(it.plan)?.input_files()? }),
         Analyze::SparkVersion(_) => {
-            Answer::SparkVersion(response::SparkVersion { version: firesteel_sql::functions::SPARK_VERSION.to_owned() })
+            Answer::SparkVersion(response::SparkVersion { version: firesteel_core::status::SPARK_VERSION.to_owned() })
         }
         Analyze::DdlParse(it) => {
             let (data_type, details) = firesteel_sql::parser::parse_schema(&it.ddl_string)?;

@@ -149,6 +149,24 @@ pub static RETAINED_DEAD_EXECUTORS: ConfigEntry<usize> = ConfigEntry::<usize>::p
     .default("100")
     .doc("How many lost executors the status store keeps.");
 
+pub static RETAINED_TASKS: ConfigEntry<usize> = ConfigEntry::<usize>::parsed("spark.ui.retainedTasks")
+    .default("100000")
+    .doc("How many finished tasks the status store keeps, of all stages together.");
+
+pub static RETAINED_EXECUTIONS: ConfigEntry<usize> = ConfigEntry::<usize>::parsed("spark.sql.ui.retainedExecutions")
+    .default("1000")
+    .doc("How many SQL executions the status store keeps.");
+
+pub static REDACTION_REGEX: ConfigEntry<String> = ConfigEntry::string("spark.redaction.regex")
+    .doc("More settings and options to hide from the web page and event logs: those whose key or value it matches.");
+
+pub static REDACTION_STRING_REGEX: ConfigEntry<String> = ConfigEntry::string("spark.redaction.string.regex")
+    .doc("What it matches is hidden in the statements, plans and messages of the web page and event logs.");
+
+pub static UI_ALLOWED_HOSTS: ConfigEntry<String> = ConfigEntry::string("spark.firesteel.ui.allowedHosts").doc(
+    "The names beside localhost, separated by commas, by which a web page on loopback may be reached. `*` is any.",
+);
+
 pub static EXECUTOR_ARGS: ConfigEntry<String> = ConfigEntry::string("spark.firesteel.executorArgs")
     .doc("The arguments, separated by spaces, that make the program an executor. The default is the driver's own.");
 

@@ -45,17 +45,21 @@ pub use backend::{
 pub use broadcast::Broadcast;
 pub use driver::{MapStageJob, SparkContext, SparkContextBuilder};
 pub use error::{BoxError, JobError, StartError, TaskError};
-pub use executor::{ExecutorCommand, ExecutorError, TaskContext, TaskMetrics, run_executor, run_executor_if_launched};
+pub use executor::{
+    ExecutorCommand, ExecutorError, OperatorMetrics, TaskContext, TaskMetrics, TaskReport, run_executor,
+    run_executor_if_launched,
+};
 pub use firesteel_scheduler::{
     Determinism, ExecutorId, ExecutorLossReason, FetchFailure, HostId, JobId, JobProperties, MapOutputStatistics,
     ShuffleId, StageId, TaskFailure, TaskId, TaskLocality, TaskLocation, TaskScheduler,
 };
-pub use listener::{ListenerEvent, SparkListener};
+pub use listener::SparkListener;
 pub use memory::TaskMemory;
 pub use metrics::{Counter, MetricsSnapshot, MetricsSystem};
 pub use plugin::{DriverPlugin, ExecutorPlugin, PluginContext};
 pub use rdd::{Chunk, Chunks, Dependency, Partitioner, Rdd, estimate_size};
 pub use serializer::CompressionCodec;
 pub use shuffle::{MapOutput, MapOutputWriter, ShuffleDependency, ShuffleHandle, ShuffleManager, ShuffleWriter};
+pub use status::ListenerEvent;
 pub use storage::{AnyChunk, Cache, StorageLevel, UnknownStorageLevel};
-pub use web::WebContext;
+pub use web::{WebContext, check_host};

@@ -134,6 +134,7 @@ impl<R: Rdd> StageRunner for ResultStage<R> {
             }
             check_result_size(size, limit)?;
         }
+        task.update_metrics(|metrics| metrics.result_bytes = size);
         Ok(TaskResult::Chunks(if in_process {
             ResultChunks::InProcess { chunks: Box::new(kept), size }
         } else {
@@ -153,6 +154,11 @@ impl<R: Rdd, P: Partitioner<R::Chunk>> StageRunner for ShuffleMapStage<R, P> {
     fn run(&self, partition: &[u8], task: &TaskContext) -> Result<TaskResult, TaskError> {
         let mut writer = task.env().shuffle_manager.writer(self.shuffle, self.partitioner.num_partitions(), task)?;
         self.partitioner.write(compute(&self.rdd, partition, task)?, &mut writer, task)?;
-        Ok(TaskResult::Map(writer.commit()?))
+        let sizes = writer.commit()?;
+        task.update_metrics(|metrics| {
+            metrics.shuffle_write_records = sizes.rows.iter().sum();
+            metrics.shuffle_write_bytes = sizes.bytes.iter().sum();
+        });
+        Ok(TaskResult::Map(sizes))
     }
 }

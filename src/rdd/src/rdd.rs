@@ -72,6 +72,7 @@ impl<T: Data> Rdd<T> {
         let mut cache = self.node.cache.lock();
         if cache.as_ref().map(Cache::level) != Some(level) {
             let new = (level != StorageLevel::NONE).then(|| self.context.core().cache(level));
+            new.iter().for_each(|new| new.describe(self.node.name, self.node.partitions));
             std::mem::replace(&mut *cache, new).inspect(Cache::unpersist);
         }
         self.clone()

@@ -167,7 +167,9 @@ impl Step {
     /// Counts a source's rows as the task's progress.
     pub(crate) fn counting<T: Data>(&self, source: Stream<T>) -> Stream<T> {
         let task = self.task.clone();
-        Box::new(source.inspect(move |chunk| task.add_records_read(chunk.as_ref().map_or(0, Vec::len) as u64)))
+        Box::new(source.inspect(move |chunk| {
+            task.update_metrics(|metrics| metrics.input_records += chunk.as_ref().map_or(0, Vec::len) as u64)
+        }))
     }
 
     /// The partition's rows: those that were persisted, if there are any.

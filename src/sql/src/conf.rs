@@ -1,9 +1,7 @@
 //! The settings that change what a query means.
 
-use std::sync::LazyLock;
-
 use firesteel_conf::{ConfError, ConfigEntry, SparkConf};
-use regex::Regex;
+use firesteel_core::status::{REDACTED, is_secret};
 use serde::{Deserialize, Serialize};
 
 use crate::datasource::keys::{COLUMN_NAME_OF_CORRUPT_RECORD, JSON_IGNORE_NULL_FIELDS};
@@ -146,14 +144,9 @@ pub(crate) fn changes_meaning(key: &str, value: &str) -> bool {
     }
 }
 
-/// The keys whose values are not shown: Spark's default `spark.redaction.regex`, and the keys of Azure accounts.
-static SECRET_KEYS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)secret|password|token|access[.]?key|account[.]key").expect("the pattern is valid")
-});
-
 /// What may be shown of the `value` of the setting or property `key`.
 pub(crate) fn redacted<'a>(key: &str, value: &'a str) -> &'a str {
-    if SECRET_KEYS.is_match(key) { "*********(redacted)" } else { value }
+    if is_secret(key) { REDACTED } else { value }
 }
 
 /// The value that the SQL setting `key` has when it is not set.

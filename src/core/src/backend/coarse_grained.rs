@@ -140,6 +140,9 @@ impl CoarseGrainedSchedulerBackend {
         let mut state = self.state.lock();
         if state.used_ids.insert(id.clone()) {
             tracing::warn!(executor = %id, %reason, "an executor ended before it had registered");
+            let (executor, reason) = (id.clone(), reason.clone());
+            let removed = crate::ListenerEvent::ExecutorRemoved { executor, reason, was_retired: false };
+            self.context.scheduler.post(LoopMessage::Post(removed));
         }
         reason.caused_by_app &= state.leaving.remove(id).is_none();
         self.context.heartbeats.remove_executor(id);

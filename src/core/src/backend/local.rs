@@ -1,4 +1,4 @@
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use firesteel_conf::SparkConf;
 use firesteel_scheduler::{ExecutorId, ExecutorLossReason};
@@ -6,18 +6,35 @@ use firesteel_scheduler::{ExecutorId, ExecutorLossReason};
 use super::{BackendContext, SchedulerBackend, local_application_id};
 use crate::driver::LoopMessage;
 use crate::executor::Executor;
-use crate::{BoxError, ExecutorCommand};
+use crate::{BoxError, ExecutorCommand, ListenerEvent};
 
 /// `local[N]`: one executor, inside the driver and with the driver's `SparkEnv`.
 pub(super) struct LocalSchedulerBackend {
     context: BackendContext,
     threads: u32,
-    executor: OnceLock<Executor>,
+    executor: OnceLock<Arc<Executor>>,
 }
 
 impl LocalSchedulerBackend {
     pub(super) fn new(context: &BackendContext, threads: u32) -> Self {
         Self { context: context.clone(), threads, executor: OnceLock::new() }
+    }
+
+    /// Nobody doubts that the executor is alive, but the status store wants to know how it and its tasks are doing.
+    fn send_heartbeats(&self, executor: &Arc<Executor>) -> Result<(), BoxError> {
+        let BackendContext { env, scheduler, .. } = &self.context;
+        let (interval, scheduler) = (env.conf.get(&crate::conf::HEARTBEAT_INTERVAL)?, scheduler.clone());
+        let (executor, id, metrics) = (Arc::downgrade(executor), env.executor_id.clone(), env.metrics.clone());
+        env.rpc.runtime().spawn(async move {
+            loop {
+                tokio::time::sleep(interval).await;
+                let Some(executor) = executor.upgrade() else { return };
+                executor.progress().into_iter().for_each(|tasks| scheduler.post(LoopMessage::TaskProgress(tasks)));
+                let heartbeat = ListenerEvent::ExecutorMetrics { executor: id.clone(), metrics: metrics.snapshot() };
+                scheduler.post(LoopMessage::Post(heartbeat));
+            }
+        });
+        Ok(())
     }
 }
 
@@ -25,7 +42,8 @@ impl SchedulerBackend for LocalSchedulerBackend {
     fn start(&self) -> Result<String, BoxError> {
         let scheduler = self.context.scheduler.clone();
         let report = move |update| scheduler.post(LoopMessage::TaskEnded(update));
-        let executor = Executor::start(&self.context.env, self.threads, report)?;
+        let executor = Arc::new(Executor::start(&self.context.env, self.threads, report)?);
+        self.send_heartbeats(&executor)?;
         self.executor.get_or_init(|| executor);
         Ok(self.context.application_id(local_application_id))
     }

@@ -1,5 +1,5 @@
 use std::net::SocketAddr;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 use std::{fmt, io};
 
@@ -9,17 +9,18 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::event_loop::{JobKind, SchedulerRef};
+use super::event_loop::{JobKind, LoopMessage, SchedulerRef};
 use super::job::{JobWaiter, MapStageJob, foreign_shuffle};
 use super::startup::{self, Driver, Parts};
 use crate::extensions::PendingExtensions;
+use crate::listener::LiveListenerBus;
 use crate::stage::PackedStage;
 use crate::status::AppStatusStore;
 use crate::web::Routes;
 use crate::{
     Broadcast, Cache, Chunk, Chunks, Dependency, DriverPlugin, ExecutorPlugin, ExternalClusterManager, JobError,
-    MetricsSystem, Partitioner, Rdd, ShuffleDependency, ShuffleManager, SparkListener, StartError, StorageLevel,
-    WebContext, storage,
+    ListenerEvent, MetricsSystem, Partitioner, Rdd, ShuffleDependency, ShuffleManager, SparkListener, StartError,
+    StorageLevel, WebContext, storage,
 };
 
 /// The context that `get_or_create` returns.
@@ -82,6 +83,7 @@ impl SparkContextBuilder {
             driver,
             next_job: AtomicU32::new(0),
             next_shuffle: AtomicU32::new(0),
+            next_execution: AtomicU64::new(0),
         })))
     }
 
@@ -112,6 +114,7 @@ struct Inner {
     driver: Driver,
     next_job: AtomicU32,
     next_shuffle: AtomicU32,
+    next_execution: AtomicU64,
 }
 
 impl SparkContext {
@@ -138,6 +141,11 @@ impl SparkContext {
         self.0.is_stopped.store(true, Ordering::Relaxed);
         let mut parts = self.0.parts.lock();
         drop(parts.take());
+    }
+
+    /// Has the application count as failed once it stops, on its web page and in its event log. The first cause counts.
+    pub fn report_failure(&self, cause: &str) {
+        self.listener_bus().failure.get_or_init(|| cause.to_owned());
     }
 
     /// Whether [`Self::stop`] has been called.
@@ -182,7 +190,7 @@ impl SparkContext {
 
     /// Adds a listener for the events from now on.
     pub fn add_listener(&self, listener: impl SparkListener) -> io::Result<()> {
-        self.0.driver.services.listener_bus.add(Arc::new(listener))
+        self.listener_bus().add(Arc::new(listener))
     }
 
     /// Makes `chunks` readable by every task.
@@ -194,6 +202,14 @@ impl SparkContext {
     /// Declares a persisted dataset. Tasks store and read its partitions with [`Cache::get_or_compute`].
     pub fn cache(&self, level: StorageLevel) -> Cache {
         Cache::new(level, &self.0.driver.services.blocks)
+    }
+
+    /// Lists a shuffle among the persisted datasets, with a partition for each map task, until it is dropped.
+    pub fn describe_as_cached<C>(&self, shuffle: &ShuffleDependency<C>, name: &str) {
+        let (rdd, level) = (storage::new_rdd_id(), StorageLevel::MEMORY_AND_DISK);
+        let (name, num_partitions) = (name.to_owned(), shuffle.num_maps());
+        self.listener_bus().post(ListenerEvent::DatasetPersisted { rdd, name, level, num_partitions });
+        self.scheduler().post(LoopMessage::ShuffleCached(shuffle.handle().id(), rdd));
     }
 
     /// Moves a cached partition to the driver, where it may spill, and reads it. `None` if no executor has it.
@@ -254,6 +270,14 @@ impl SparkContext {
 
     pub(super) fn scheduler(&self) -> &SchedulerRef {
         &self.0.driver.scheduler
+    }
+
+    pub(super) fn listener_bus(&self) -> &LiveListenerBus {
+        &self.0.driver.services.listener_bus
+    }
+
+    pub(super) fn new_execution_id(&self) -> u64 {
+        self.0.next_execution.fetch_add(1, Ordering::Relaxed)
     }
 
     fn run_stage<C: Chunk, E: From<JobError>>(

@@ -8,17 +8,18 @@ use std::time::Instant;
 
 use firesteel_scheduler::allocation::{Decision, ExecutorAllocationManager};
 use firesteel_scheduler::{
-    Action, Event, ExecutorId, ExecutorLossReason, HostId, JobId, JobProperties, Lineage, Scheduler, Shuffle,
+    Action, Event, ExecutorId, ExecutorLossReason, HostId, JobId, JobProperties, Lineage, RddId, Scheduler, Shuffle,
     ShuffleId, StageId, StageKind, TaskDescription, TaskFailure, TaskId, TaskLocation, TaskOutput,
 };
 
 use super::job::JobUpdate;
 use crate::accumulator::{self, AccumulatorUpdates};
 use crate::env::{DriverServices, SparkEnv};
-use crate::executor::{Command, StatusUpdate};
+use crate::executor::{Command, StatusUpdate, TaskProgress};
 use crate::stage::{ResultChunks, StageCode, TaskResult};
+use crate::status::BlockSize;
 use crate::storage::{BlockId, BlockManagerId};
-use crate::{BoxError, ExecutorCommand, ListenerEvent, SchedulerBackend, TaskMetrics};
+use crate::{BoxError, ExecutorCommand, ListenerEvent, SchedulerBackend, TaskReport};
 
 /// Why jobs fail once the loop has ended.
 pub(super) const STOPPED: &str = "the SparkContext has been stopped";
@@ -44,7 +45,11 @@ pub(crate) enum LoopMessage {
     ExecutorLeaving(ExecutorId, String),
     ExecutorDisconnected(ExecutorId),
     ExecutorLost(ExecutorId, ExecutorLossReason),
+    TaskProgress(TaskProgress),
     TaskEnded(StatusUpdate),
+    ShuffleCached(ShuffleId, RddId),
+    // An event that must keep its place among those of the loop.
+    Post(ListenerEvent),
     ApplicationFailed(String),
     Stop,
 }
@@ -84,12 +89,14 @@ pub(super) struct EventLoop {
     code: HashMap<StageKind, Code>,
     running_stages: HashMap<StageId, StageKind>,
     jobs: HashMap<JobId, mpsc::Sender<JobUpdate>>,
-    /// Those that have been added and not lost.
-    executors: HashSet<ExecutorId>,
+    /// Those that have been added and not lost, and whether each has been told to leave.
+    executors: HashMap<ExecutorId, bool>,
+    /// The shuffles that hold a cached dataset's partitions.
+    cached_shuffles: HashMap<ShuffleId, RddId>,
     /// The result of the task whose end is being handled.
     result: Option<ResultChunks>,
     accumulator_updates: AccumulatorUpdates,
-    metrics: Option<TaskMetrics>,
+    report: Option<TaskReport>,
 }
 
 impl EventLoop {
@@ -110,10 +117,11 @@ impl EventLoop {
             code: HashMap::new(),
             running_stages: HashMap::new(),
             jobs: HashMap::new(),
-            executors: HashSet::new(),
+            executors: HashMap::new(),
+            cached_shuffles: HashMap::new(),
             result: None,
             accumulator_updates: Vec::new(),
-            metrics: None,
+            report: None,
         };
         Ok(thread::Builder::new().name("scheduler".to_owned()).spawn(move || event_loop.run(&inbox))?)
     }
@@ -159,7 +167,15 @@ impl EventLoop {
                 self.handle(Event::ShuffleReleased { shuffle });
                 self.env.shuffle_manager.unregister(shuffle);
                 self.send_to_all(&Command::RemoveShuffle(shuffle));
+                if let Some(rdd) = self.cached_shuffles.remove(&shuffle) {
+                    self.post(ListenerEvent::DatasetUnpersisted { rdd });
+                }
             }
+            LoopMessage::ShuffleCached(shuffle, rdd) => {
+                self.cached_shuffles.insert(shuffle, rdd);
+                self.post_blocks(shuffle);
+            }
+            LoopMessage::Post(event) => self.post(event),
             LoopMessage::TellExecutor(executor, command) => self.send(&executor, command),
             LoopMessage::TellExecutors(command) => self.send_to_all(&command),
             LoopMessage::MapOutputMoved { shuffle, task, from, to } => {
@@ -175,12 +191,19 @@ impl EventLoop {
             }
             LoopMessage::ExecutorAdded { executor: BlockManagerId { executor_id: executor, address }, host, cores } => {
                 tracing::info!(%executor, %address, cores, "executor added");
-                self.executors.insert(executor.clone());
+                self.executors.insert(executor.clone(), false);
                 self.services.blocks.lock().add_executor(&executor, address);
-                self.post(ListenerEvent::ExecutorAdded { executor: executor.clone(), address, cores });
+                let address = address.to_string();
+                self.post(ListenerEvent::ExecutorAdded {
+                    executor: executor.clone(),
+                    address,
+                    host: host.clone(),
+                    cores,
+                });
                 self.handle(Event::ExecutorAdded { executor, host, cores });
             }
             LoopMessage::ExecutorLeaving(executor, reason) => {
+                self.executors.entry(executor.clone()).and_modify(|is_leaving| *is_leaving = true);
                 self.services.blocks.lock().decommission(&executor);
                 self.handle(Event::ExecutorDecommissioned { executor: executor.clone() });
                 self.backend.retire_executor(&executor, reason);
@@ -190,18 +213,22 @@ impl EventLoop {
                 self.withdraw_blocks(executor);
             }
             LoopMessage::ExecutorLost(executor, reason) => {
-                if self.executors.remove(&executor) {
+                if let Some(was_retired) = self.executors.remove(&executor) {
                     tracing::warn!(%executor, %reason, "executor lost");
                     self.handle(Event::ExecutorLost { executor: executor.clone(), reason: reason.clone() });
-                    self.post(ListenerEvent::ExecutorRemoved { executor: executor.clone(), reason });
+                    self.post(ListenerEvent::ExecutorRemoved { executor: executor.clone(), reason, was_retired });
                     self.withdraw_blocks(executor);
+                    // It may have handed its blocks to others.
+                    self.cached_shuffles.keys().for_each(|&shuffle| self.post_blocks(shuffle));
                 }
             }
-            LoopMessage::TaskEnded(StatusUpdate { task, outcome, metrics }) => {
-                if metrics.records_read > 0 {
-                    self.handle(Event::TaskProgress { task, records: metrics.records_read });
-                }
-                self.metrics = Some(metrics);
+            LoopMessage::TaskProgress(TaskProgress(reports)) => {
+                reports.iter().for_each(|report| self.note_progress(report));
+                self.post(ListenerEvent::TaskProgress(reports));
+            }
+            LoopMessage::TaskEnded(StatusUpdate { outcome, report }) => {
+                self.note_progress(&report);
+                let task = self.report.insert(report).task;
                 let outcome = outcome.map(|(result, accumulator_updates)| {
                     self.accumulator_updates = accumulator_updates;
                     result
@@ -215,11 +242,12 @@ impl EventLoop {
                     }
                 });
                 self.handle(Event::TaskEnded { task, outcome });
-                (self.result, self.metrics) = (None, None);
+                (self.result, self.report) = (None, None);
                 self.accumulator_updates.clear();
             }
             LoopMessage::ApplicationFailed(reason) => {
                 tracing::error!(reason, "the application has failed");
+                self.services.listener_bus.failure.get_or_init(|| reason.clone());
                 self.handle(Event::Stopped { reason });
             }
             LoopMessage::Stop => self.handle(Event::Stopped { reason: STOPPED.to_owned() }),
@@ -282,6 +310,9 @@ impl EventLoop {
             }
             Action::StageCompleted { stage, failure } => {
                 tracing::debug!(%stage, failure, "stage completed");
+                if let Some(&StageKind::ShuffleMap(shuffle)) = self.running_stages.get(&stage.stage) {
+                    self.post_blocks(shuffle);
+                }
                 self.recall_binary(stage.stage);
                 self.post(ListenerEvent::StageCompleted { stage, failure });
             }
@@ -323,8 +354,25 @@ impl EventLoop {
         {
             self.send(&task.executor, Command::RemoveShuffle(shuffle));
         }
-        let metrics = self.metrics.filter(|_| failure != Some(TaskFailure::Resubmitted));
-        self.post(ListenerEvent::TaskEnd { task, failure, metrics });
+        let (metrics, operators) =
+            self.report.take_if(|it| it.task == task.id).map(|it| (it.metrics, it.operators)).unzip();
+        self.post(ListenerEvent::TaskEnd { task, failure, metrics, operators: operators.unwrap_or_default() });
+    }
+
+    fn note_progress(&mut self, report: &TaskReport) {
+        if let records @ 1.. = report.metrics.records_read() {
+            self.handle(Event::TaskProgress { task: report.task, records });
+        }
+    }
+
+    /// Tells listeners where the output of a shuffle is, if that is a cached dataset.
+    fn post_blocks(&self, shuffle: ShuffleId) {
+        let Some(&rdd) = self.cached_shuffles.get(&shuffle) else { return };
+        let outputs = self.services.map_outputs.lock().registry.statuses(shuffle).unwrap_or_default();
+        for (partition, output) in outputs.iter().enumerate() {
+            let size = Some(BlockSize { memory: output.sizes.bytes.iter().sum(), disk: 0 });
+            self.post(ListenerEvent::BlockUpdated { rdd, partition, executor: output.executor.clone(), size });
+        }
     }
 
     fn add_code(&mut self, kind: StageKind, stage: StageCode) {
@@ -352,7 +400,7 @@ impl EventLoop {
     }
 
     fn send_to_all(&self, command: &Command) {
-        self.executors.iter().for_each(|executor| self.send(executor, command.clone()));
+        self.executors.keys().for_each(|executor| self.send(executor, command.clone()));
     }
 
     fn post(&self, event: ListenerEvent) {

@@ -4,6 +4,7 @@ mod context;
 mod event_loop;
 mod job;
 mod job_control;
+mod sql_execution;
 mod startup;
 
 pub use context::{SparkContext, SparkContextBuilder};

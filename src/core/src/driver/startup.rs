@@ -2,23 +2,22 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::Duration;
 
 use firesteel_conf::{ConfError, SparkConf, keys};
-use firesteel_scheduler::{DagScheduler, Event, Scheduler};
+use firesteel_scheduler::{DagScheduler, Scheduler};
 
 use super::SparkContextBuilder;
 use super::event_loop::{EventLoop, LoopMessage, SchedulerRef};
 use crate::backend::{self, BackendContext, LocalMaster};
 use crate::env::{BaseEnv, DriverServices, SparkEnv};
-use crate::executor::TaskProgress;
 use crate::extensions::GetExtensions;
 use crate::heartbeat::HeartbeatReceiver;
 use crate::listener::LiveListenerBus;
 use crate::memory::MemoryManager;
 use crate::plugin::PluginContainer;
 use crate::rpc::{RpcEnv, SecurityManager};
-use crate::status::AppStatusStore;
+use crate::status::{self, AppStatusStore, ApplicationInfo, StartupStep};
 use crate::web::{WebContext, WebServer};
 use crate::{BoxError, ListenerEvent, StartError, conf, threads};
 
@@ -44,7 +43,7 @@ type Stop = Box<dyn FnOnce() + Send>;
 /// The parts that have started. Dropping this stops them in reverse order, after a failed step as at the end.
 #[derive(Default)]
 pub(super) struct Parts {
-    steps: u8,
+    steps: Vec<StartupStep>,
     started: Vec<(&'static str, Stop)>,
 }
 
@@ -54,12 +53,19 @@ impl Parts {
         name: &'static str,
         run: impl FnOnce(&mut Self) -> Result<T, BoxError>,
     ) -> Result<T, StartError> {
-        self.steps += 1;
-        let (step, began) = (self.steps, Instant::now());
+        self.steps.push(StartupStep { name: name.to_owned(), started: status::now(), duration: Duration::ZERO });
+        let step = self.steps.len() as u8;
         let _span = tracing::info_span!("startup", step).entered();
         let made = run(self).map_err(|cause| StartError { step, name, cause })?;
-        tracing::info!(duration = ?began.elapsed(), "started {name}");
+        tracing::info!(duration = ?self.time_step(), "started {name}");
         Ok(made)
+    }
+
+    /// Notes how long the last step has taken.
+    fn time_step(&mut self) -> Duration {
+        let step = self.steps.last_mut().expect("a step has begun");
+        step.duration = status::now().duration_since(step.started).unwrap_or_default();
+        step.duration
     }
 
     fn on_stop<P: Send + 'static>(&mut self, name: &'static str, part: P, stop: fn(P)) {
@@ -87,7 +93,7 @@ pub(super) fn start(builder: SparkContextBuilder) -> Result<(Driver, Parts), Sta
         let bus = LiveListenerBus::new(&conf)?;
         parts.on_stop("LiveListenerBus", bus.clone(), |bus| bus.stop());
         let status = bus.status.clone();
-        listeners.into_iter().try_for_each(|listener| bus.add(listener))?;
+        listeners.iter().try_for_each(|listener| bus.add(listener.clone()))?;
         Ok((bus, status))
     })?;
 
@@ -141,10 +147,7 @@ pub(super) fn start(builder: SparkContextBuilder) -> Result<(Driver, Parts), Sta
             threads::join(thread);
         });
         let scheduler = scheduler.clone();
-        env.rpc.set_endpoint(move |TaskProgress(tasks), _| {
-            let events = tasks.into_iter().map(|(task, records)| Event::TaskProgress { task, records });
-            events.for_each(|event| scheduler.post(LoopMessage::Scheduler(event)));
-        });
+        env.rpc.set_endpoint(move |tasks, _| scheduler.post(LoopMessage::TaskProgress(tasks)));
         heartbeats.scheduler_is_set(backend.clone());
         Ok(())
     })?;
@@ -161,8 +164,18 @@ pub(super) fn start(builder: SparkContextBuilder) -> Result<(Driver, Parts), Sta
             parts.on_stop("the HTTP server", server, |server| server.stop());
             address
         });
-        let name = conf.get(&keys::APP_NAME)?;
-        listener_bus.post(ListenerEvent::ApplicationStart { name, id: application_id.clone() });
+        listeners.iter().try_for_each(|listener| listener.start(&conf))?;
+        parts.time_step();
+        listener_bus.post(ListenerEvent::ApplicationStart(Arc::new(ApplicationInfo {
+            id: application_id.clone(),
+            name: conf.get(&keys::APP_NAME)?,
+            user: status::current_user(),
+            started: parts.steps[0].started,
+            driver: env.rpc.address().to_string(),
+            settings: conf.iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect(),
+            startup: parts.steps.clone(),
+        })));
+        web_address.inspect(|address| tracing::info!("the web page and metrics are at http://{address}"));
         listener_bus.start()?;
         backend.driver_is_ready(&conf);
         let default_parallelism = conf.get_optional(&conf::DEFAULT_PARALLELISM)?;

@@ -3,12 +3,13 @@
 mod process;
 mod protocol;
 mod task_context;
+mod task_metrics;
 
 use std::collections::{HashMap, VecDeque};
 use std::mem;
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bytes::Bytes;
 use firesteel_scheduler::conf::TASK_CPUS;
@@ -16,9 +17,10 @@ use firesteel_scheduler::{StageKind, TaskDescription, TaskFailure, TaskId};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 pub use self::process::{ExecutorError, run_executor, run_executor_if_launched};
+pub use self::protocol::ExecutorCommand;
 pub(crate) use self::protocol::{Command, RegisterExecutor, Registration, StatusUpdate, TaskProgress};
-pub use self::protocol::{ExecutorCommand, TaskMetrics};
 pub use self::task_context::TaskContext;
+pub use self::task_metrics::{OperatorMetrics, TaskMetrics, TaskReport};
 use crate::closure::Closure;
 use crate::env::SparkEnv;
 use crate::memory::RunningTask;
@@ -159,8 +161,10 @@ impl Executor {
         self.slots.queued.notify_one();
     }
 
-    fn progress(&self) -> TaskProgress {
-        TaskProgress(self.slots.state.lock().tasks.iter().map(|(&id, task)| (id, task.records_read())).collect())
+    /// `None` if no task is running.
+    pub(crate) fn progress(&self) -> Option<TaskProgress> {
+        let state = self.slots.state.lock();
+        (!state.tasks.is_empty()).then(|| TaskProgress(state.tasks.values().map(TaskContext::report).collect()))
     }
 
     /// Waits until all tasks have been reported, and then hands the blocks to other executors.
@@ -211,7 +215,7 @@ impl Slots {
     }
 
     fn run(&self, Launch { task, stage, partition }: Launch) {
-        let (id, began) = (TaskId(task.task_attempt_id()), Instant::now());
+        task.begin();
         let running = RunningTask::new(&task.env().memory_manager);
         self.plugins.task_started(&task);
         let outcome =
@@ -219,18 +223,18 @@ impl Slots {
         let outcome = task
             .verdict(outcome.unwrap_or_else(|message| Err(TaskError::failed(format!("the task panicked: {message}")))));
         self.plugins.task_ended(&task, outcome.as_ref().err());
-        let metrics = TaskMetrics { run_time: began.elapsed(), records_read: task.records_read() };
+        let report = task.report();
         // Its memory is given back first, or a task that waits for it would find nobody to wait for and give up.
-        self.state.lock().tasks.remove(&id);
+        self.state.lock().tasks.remove(&report.task);
         drop((task, running));
-        self.counters.run_micros.add(metrics.run_time.as_micros() as u64);
+        self.counters.run_micros.add(report.metrics.run_time.as_micros() as u64);
         let counter = match outcome {
             Ok(_) => &self.counters.succeeded,
             Err(TaskFailure::Killed { .. } | TaskFailure::CommitDenied) => &self.counters.killed,
             Err(_) => &self.counters.failed,
         };
         counter.add(1);
-        (self.report)(StatusUpdate { task: id, outcome, metrics });
+        (self.report)(StatusUpdate { outcome, report });
     }
 }
 

@@ -9,7 +9,6 @@ use std::time::Duration;
 use std::{io, mem, thread};
 
 use firesteel_scheduler::ExecutorId;
-use firesteel_scheduler::conf::SPECULATION;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
@@ -218,7 +217,7 @@ fn watch_for_sigterm(rpc: &RpcEnv, inbox: Inbox) -> io::Result<CancellationToken
     Ok(terminated)
 }
 
-/// Heartbeats go on until the result is dropped. For speculation, they come with the tasks' progress.
+/// Heartbeats go on until the result is dropped. They come with the tasks' progress.
 fn send_heartbeats(
     env: &SparkEnv,
     started: Arc<Started>,
@@ -227,12 +226,11 @@ fn send_heartbeats(
 ) -> Result<mpsc::Sender<()>, BoxError> {
     let (interval, timeout) = (env.conf.get(&conf::HEARTBEAT_INTERVAL)?, env.conf.get(&conf::NETWORK_TIMEOUT)?);
     let (executor_id, metrics) = (env.executor_id.clone(), env.metrics.clone());
-    let speculates = env.conf.get(&SPECULATION)?;
     let (guard, dropped) = mpsc::channel();
     thread::Builder::new().name("heartbeat".to_owned()).spawn(move || {
         while dropped.recv_timeout(interval) == Err(mpsc::RecvTimeoutError::Timeout) {
-            if let Some(executor) = started.executor.get().filter(|_| speculates) {
-                driver.send(&executor.progress());
+            if let Some(progress) = started.executor.get().and_then(|executor| executor.progress()) {
+                driver.send(&progress);
             }
             let heartbeat = Heartbeat { executor_id: executor_id.clone(), metrics: metrics.snapshot() };
             if let Err(cause) = driver.ask(&heartbeat).wait(timeout, || false) {

@@ -2,13 +2,13 @@
 
 use std::net::SocketAddr;
 use std::ops::RangeInclusive;
-use std::time::Duration;
 
 use bytes::Bytes;
 use firesteel_conf::SparkConf;
 use firesteel_scheduler::{ExecutorId, ShuffleId, StageKind, TaskDescription, TaskFailure, TaskId};
 use serde::{Deserialize, Serialize};
 
+use super::TaskReport;
 use crate::accumulator::AccumulatorUpdates;
 use crate::closure::{BuildId, Closure};
 use crate::rpc::Message;
@@ -71,21 +71,11 @@ impl Message for ExecutorCommand {
     type Reply = ();
 }
 
-/// What a task has cost.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TaskMetrics {
-    /// How long its code ran.
-    pub run_time: Duration,
-    /// The rows that it read from shuffles, and those that its sources reported.
-    pub records_read: u64,
-}
-
 /// A task has ended.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct StatusUpdate {
-    pub(crate) task: TaskId,
     pub(crate) outcome: Result<(TaskResult, AccumulatorUpdates), TaskFailure>,
-    pub(crate) metrics: TaskMetrics,
+    pub(crate) report: TaskReport,
 }
 
 impl Message for StatusUpdate {
@@ -93,9 +83,9 @@ impl Message for StatusUpdate {
     type Reply = ();
 }
 
-/// How many records each running task has read. It is sent with heartbeats if there is speculation.
+/// What the running tasks have done so far. It is sent with heartbeats.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct TaskProgress(pub(crate) Vec<(TaskId, u64)>);
+pub(crate) struct TaskProgress(pub(crate) Vec<TaskReport>);
 
 impl Message for TaskProgress {
     const ENDPOINT: &'static str = "task-progress";

@@ -1,8 +1,8 @@
 use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use bytes::Bytes;
 use firesteel_conf::SparkConf;
@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use crate::accumulator::AccumulatorUpdates;
 use crate::env::SparkEnv;
-use crate::{Chunk, Chunks, ShuffleHandle, TaskError, TaskMemory, commit};
+use crate::{Chunk, Chunks, OperatorMetrics, ShuffleHandle, TaskError, TaskMemory, TaskMetrics, TaskReport, commit};
 
 /// A running task's identity, and its way to the executor's services.
 ///
@@ -20,12 +20,15 @@ use crate::{Chunk, Chunks, ShuffleHandle, TaskError, TaskMemory, commit};
 pub struct TaskContext(Arc<Inner>);
 
 type AccumulatorReport = Box<dyn FnOnce() -> Result<Bytes, TaskError> + Send>;
+type OperatorReport = Box<dyn Fn() -> Vec<OperatorMetrics> + Send + Sync>;
 
 struct Inner {
     description: TaskDescription,
     env: Arc<SparkEnv>,
     memory: TaskMemory,
-    records_read: AtomicU64,
+    began: OnceLock<Instant>,
+    metrics: Mutex<TaskMetrics>,
+    operators: OnceLock<OperatorReport>,
     accumulators: Mutex<Vec<(u64, AccumulatorReport)>>,
     kill_reason: OnceLock<String>,
     /// A failure that the scheduler must hear of as such, whatever the task's code makes of the error.
@@ -39,7 +42,9 @@ impl TaskContext {
             description,
             env: env.clone(),
             memory,
-            records_read: AtomicU64::new(0),
+            began: OnceLock::new(),
+            metrics: Mutex::default(),
+            operators: OnceLock::new(),
             accumulators: Mutex::default(),
             kill_reason: OnceLock::new(),
             noted: OnceLock::new(),
@@ -86,9 +91,17 @@ impl TaskContext {
         &self.0.memory
     }
 
-    /// Counts rows that the task has read from a source. Speculation spares a slow task that has read many.
-    pub fn add_records_read(&self, records: u64) {
-        self.0.records_read.fetch_add(records, Ordering::Relaxed);
+    /// Counts what the task has read from a source, written or spilled. Speculation spares a slow task that has read
+    /// many rows.
+    pub fn update_metrics<T>(&self, update: impl FnOnce(&mut TaskMetrics) -> T) -> T {
+        update(&mut self.0.metrics.lock())
+    }
+
+    /// Has `read` say what the task's operators have done, at each heartbeat and at its end.
+    ///
+    /// The task owns `read`, which therefore must not hold a `TaskContext`. Only the first call counts.
+    pub fn report_operators(&self, read: impl Fn() -> Vec<OperatorMetrics> + Send + Sync + 'static) {
+        self.0.operators.get_or_init(|| Box::new(read));
     }
 
     /// Reads some partitions of a shuffle: all that the first map task wrote to them, then the second, and so on.
@@ -129,8 +142,15 @@ impl TaskContext {
         self.0.description.epoch
     }
 
-    pub(super) fn records_read(&self) -> u64 {
-        self.0.records_read.load(Ordering::Relaxed)
+    pub(super) fn begin(&self) {
+        self.0.began.get_or_init(Instant::now);
+    }
+
+    pub(super) fn report(&self) -> TaskReport {
+        let Inner { description, began, metrics, memory, operators, .. } = &*self.0;
+        let run_time = began.get().map(Instant::elapsed).unwrap_or_default();
+        let metrics = TaskMetrics { run_time, peak_memory: memory.peak() as u64, ..*metrics.lock() };
+        TaskReport { task: description.id, metrics, operators: operators.get().map(|read| read()).unwrap_or_default() }
     }
 
     /// Whether the task will fail, whatever its code does from now on.

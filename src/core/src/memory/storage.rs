@@ -48,6 +48,10 @@ impl StorageMemory {
         Self { manager: manager.clone(), owner, rdd, bytes: 0, rank: None }
     }
 
+    pub(crate) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     /// Counts data that exists already, so it cannot fail. Follow it with [`MemoryManager::enforce_budget`].
     pub(crate) fn grow(&mut self, bytes: usize) {
         let usage = &mut *self.manager.usage.lock();

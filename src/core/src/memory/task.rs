@@ -25,12 +25,14 @@ impl Drop for RunningTask {
 pub struct TaskMemory {
     manager: Arc<MemoryManager>,
     used: AtomicUsize,
+    peak: AtomicUsize,
     is_interrupted: AtomicBool,
 }
 
 impl TaskMemory {
     pub(crate) fn new(manager: &Arc<MemoryManager>) -> Self {
-        Self { manager: manager.clone(), used: AtomicUsize::new(0), is_interrupted: AtomicBool::new(false) }
+        let (used, peak, is_interrupted) = Default::default();
+        Self { manager: manager.clone(), used, peak, is_interrupted }
     }
 
     /// Ends the task's wait for memory, now and from now on.
@@ -47,7 +49,7 @@ impl TaskMemory {
     pub fn try_acquire(&self, bytes: usize) -> bool {
         let granted = bytes == 0 || self.manager.try_acquire_execution(self, bytes);
         if granted {
-            self.used.fetch_add(bytes, Ordering::Relaxed);
+            self.grow(bytes);
         }
         granted
     }
@@ -55,7 +57,7 @@ impl TaskMemory {
     /// Counts `bytes` that are in use already, even beyond the budget.
     pub fn acquire(&self, bytes: usize) {
         self.manager.usage.lock().execution += bytes;
-        self.used.fetch_add(bytes, Ordering::Relaxed);
+        self.grow(bytes);
         if let Err(error) = self.manager.enforce_budget() {
             tracing::warn!(%error, "cannot spill stored blocks");
         }
@@ -70,6 +72,15 @@ impl TaskMemory {
     /// What the task holds.
     pub fn used(&self) -> usize {
         self.used.load(Ordering::Relaxed)
+    }
+
+    /// The most that it has held.
+    pub(crate) fn peak(&self) -> usize {
+        self.peak.load(Ordering::Relaxed)
+    }
+
+    fn grow(&self, bytes: usize) {
+        self.peak.fetch_max(self.used.fetch_add(bytes, Ordering::Relaxed) + bytes, Ordering::Relaxed);
     }
 
     /// What the task can count on even if every slot of its process is busy.

@@ -72,7 +72,7 @@ impl Shuffles {
         let task = task.clone();
         Ok(Box::new(chunks.map(move |chunk| {
             let chunk: C = chunk.map_err(|error| task.note(error))?.into_chunk()?;
-            task.add_records_read(chunk.rows() as u64);
+            task.update_metrics(|metrics| metrics.shuffle_read_records += chunk.rows() as u64);
             Ok(chunk)
         })))
     }
@@ -94,6 +94,16 @@ impl Shuffles {
             })
             .collect();
         self.bytes_read.add(outputs.iter().map(MapOutput::size).sum());
+        task.update_metrics(|metrics| {
+            for output in &outputs {
+                let (bytes, blocks) = match output.executor().as_str() == task.executor_id() {
+                    true => (&mut metrics.shuffle_read_local_bytes, &mut metrics.shuffle_read_local_blocks),
+                    false => (&mut metrics.shuffle_read_remote_bytes, &mut metrics.shuffle_read_remote_blocks),
+                };
+                *bytes += output.size;
+                *blocks += 1;
+            }
+        });
         self.manager.reader(shuffle, outputs, partitions, task)
     }
 

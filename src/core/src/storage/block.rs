@@ -14,6 +14,7 @@ use super::disk::SpillFile;
 use super::{AnyChunk, BlockId, BlockManager, StorageLevel};
 use crate::memory::{Evict, MemoryManager, StorageMemory};
 use crate::serializer::SerializerManager;
+use crate::status::BlockSize;
 use crate::{Chunks, TaskError};
 
 /// What a piece costs beside its rows, which matters when a shuffle has very many small ones.
@@ -60,6 +61,11 @@ pub(crate) struct Block {
 impl Block {
     pub(super) fn num_partitions(&self) -> usize {
         self.contents.lock().partitions.len()
+    }
+
+    pub(super) fn size(&self) -> BlockSize {
+        let contents = self.contents.lock();
+        BlockSize { memory: contents.memory.bytes() as u64, disk: contents.file.as_ref().map_or(0, |file| file.size()) }
     }
 
     pub(super) fn touch(&self) {

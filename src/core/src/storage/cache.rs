@@ -34,15 +34,26 @@ impl Drop for Owner {
     }
 }
 
+/// Ids are unique in the process, so that one context's cache cannot name another's blocks.
+pub(crate) fn new_rdd_id() -> RddId {
+    static NEXT_ID: AtomicU32 = AtomicU32::new(0);
+    RddId(NEXT_ID.fetch_add(1, Ordering::Relaxed))
+}
+
 impl Cache {
     pub(crate) fn new(level: StorageLevel, master: &Arc<Mutex<BlockManagerMaster>>) -> Self {
-        // Ids are unique in the process, so that one context's cache cannot name another's blocks.
-        static NEXT_ID: AtomicU32 = AtomicU32::new(0);
-        let id = RddId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
+        let id = new_rdd_id();
         if level.use_memory || level.use_disk {
             master.lock().add_rdd(id);
         }
         Self { id, level, owner: Some(Arc::new(Owner { id, master: master.clone() })) }
+    }
+
+    /// Tells listeners of the dataset, and from now on of its blocks. Call it on the driver.
+    pub fn describe(&self, name: &str, num_partitions: usize) {
+        if let Some(owner) = &self.owner {
+            owner.master.lock().describe_rdd(self.id, name, self.level, num_partitions);
+        }
     }
 
     /// Names the dataset to the scheduler, which sends tasks to its blocks.
@@ -156,7 +167,8 @@ impl BlockManager {
             return Ok(false);
         }
         self.publish(block);
-        let request = RegisterBlock { block: block.id, executor: self.id.executor_id.clone(), origin };
+        let request =
+            RegisterBlock { block: block.id, executor: self.id.executor_id.clone(), origin, size: block.size() };
         let outcome = self.ask_master(request, task).map(|is_wanted| is_wanted && !block.is_discarded());
         if outcome != Ok(true) {
             self.remove(block.id..=block.id);

@@ -57,6 +57,10 @@ pub(super) struct SpillFile {
 }
 
 impl SpillFile {
+    pub(super) fn size(&self) -> u64 {
+        self.length.load(Ordering::Relaxed)
+    }
+
     /// It writes over whatever an appender that did not finish has left.
     pub(super) fn appender(&self) -> io::Result<Appender<'_>> {
         let start = self.length.load(Ordering::Relaxed);

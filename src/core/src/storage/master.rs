@@ -8,10 +8,12 @@ use firesteel_scheduler::{Event, ExecutorId, RddId, ShuffleId, TaskId};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::{BlockId, BlockManagerId};
+use super::{BlockId, BlockManagerId, StorageLevel};
+use crate::ListenerEvent;
 use crate::driver::{LoopMessage, SchedulerRef};
 use crate::executor::Command;
 use crate::rpc::{Message, RpcEnv};
+use crate::status::BlockSize;
 
 struct Peer {
     address: SocketAddr,
@@ -24,6 +26,8 @@ struct Cached {
     holders: HashMap<usize, Vec<ExecutorId>>,
     /// What tasks of earlier epochs computed may come from input that has since been rolled back.
     first_epoch: u64,
+    /// Whether listeners know of it. They are spared what a query stores on its way to the driver.
+    is_described: bool,
 }
 
 /// Knows the executors' block managers, and who holds cached partitions and pieces of broadcasts.
@@ -89,7 +93,13 @@ impl BlockManagerMaster {
         self.rdds.insert(rdd, Cached::default());
     }
 
+    pub(super) fn describe_rdd(&mut self, rdd: RddId, name: &str, level: StorageLevel, num_partitions: usize) {
+        self.rdds.entry(rdd).and_modify(|cached| cached.is_described = true);
+        self.post(rdd, ListenerEvent::DatasetPersisted { rdd, name: name.to_owned(), level, num_partitions });
+    }
+
     pub(super) fn remove_rdd(&mut self, rdd: RddId) {
+        self.post(rdd, ListenerEvent::DatasetUnpersisted { rdd });
         if self.rdds.remove(&rdd).is_some() {
             self.scheduler.post(LoopMessage::TellExecutors(Command::RemoveBlocks(BlockId::of_rdd(rdd))));
             self.scheduler.post(LoopMessage::Scheduler(Event::RddUnpersisted { rdd }));
@@ -98,7 +108,11 @@ impl BlockManagerMaster {
 
     /// Forgets a dataset's blocks, and takes no more from tasks that were launched before `epoch`. It stays persisted.
     pub(crate) fn drop_blocks(&mut self, rdd: RddId, epoch: u64) {
-        self.rdds.entry(rdd).and_modify(|cached| *cached = Cached { holders: HashMap::new(), first_epoch: epoch });
+        let Some(cached) = self.rdds.get_mut(&rdd) else { return };
+        cached.first_epoch = epoch;
+        for (partition, holders) in std::mem::take(&mut cached.holders) {
+            holders.iter().for_each(|executor| self.post_block(rdd, partition, executor, None));
+        }
     }
 
     /// Removes one partition from all its holders.
@@ -106,6 +120,7 @@ impl BlockManagerMaster {
         let block = BlockId::Rdd { rdd, partition };
         for executor in self.rdds.get_mut(&rdd).and_then(|it| it.holders.remove(&partition)).unwrap_or_default() {
             self.scheduler.post(LoopMessage::TellExecutor(executor.clone(), Command::RemoveBlocks(block..=block)));
+            self.post_block(rdd, partition, &executor, None);
             self.scheduler.post(LoopMessage::Scheduler(Event::BlockDropped { rdd, partition, executor }));
         }
     }
@@ -116,6 +131,16 @@ impl BlockManagerMaster {
 
     pub(crate) fn remove_broadcast(&mut self, id: u64) {
         self.broadcasts.remove(&id);
+    }
+
+    fn post_block(&self, rdd: RddId, partition: usize, executor: &ExecutorId, size: Option<BlockSize>) {
+        self.post(rdd, ListenerEvent::BlockUpdated { rdd, partition, executor: executor.clone(), size });
+    }
+
+    fn post(&self, rdd: RddId, event: ListenerEvent) {
+        if self.rdds.get(&rdd).is_some_and(|cached| cached.is_described) {
+            self.scheduler.post(LoopMessage::Post(event));
+        }
     }
 
     fn holders_mut(&mut self, block: BlockId) -> Option<(RddId, usize, &mut Vec<ExecutorId>)> {
@@ -158,6 +183,7 @@ pub(super) struct RegisterBlock {
     pub(super) block: BlockId,
     pub(super) executor: ExecutorId,
     pub(super) origin: Origin,
+    pub(super) size: BlockSize,
 }
 
 /// Where a cached partition came from.
@@ -168,7 +194,7 @@ pub(super) enum Origin {
 }
 
 request!(RegisterBlock, "register-block", bool, |request, master| {
-    let RegisterBlock { block, executor, origin } = request;
+    let RegisterBlock { block, executor, origin, size } = request;
     let BlockId::Rdd { rdd, partition } = block else { return false };
     let Some(cached) = master.rdds.get_mut(&rdd).filter(|_| master.peers.contains_key(&executor)) else { return false };
     let holders = cached.holders.entry(partition).or_default();
@@ -178,6 +204,7 @@ request!(RegisterBlock, "register-block", bool, |request, master| {
     };
     if is_current && !holders.contains(&executor) {
         holders.push(executor.clone());
+        master.post_block(rdd, partition, &executor, Some(size));
         master.scheduler.post(LoopMessage::Scheduler(Event::BlockCached { rdd, partition, executor }));
     }
     is_current
@@ -194,6 +221,7 @@ request!(BlockDropped, "block-dropped", (), |notice, master| {
     let BlockDropped { block, executor } = notice;
     if let Some((rdd, partition, holders)) = master.holders_mut(block) {
         holders.retain(|holder| *holder != executor);
+        master.post_block(rdd, partition, &executor, None);
         master.scheduler.post(LoopMessage::Scheduler(Event::BlockDropped { rdd, partition, executor }));
     }
 });

@@ -28,6 +28,7 @@ use serde::{Deserialize, Serialize};
 pub use self::block::Position;
 pub(crate) use self::block::{Block, BlockWriter, Cursor};
 pub use self::cache::Cache;
+pub(crate) use self::cache::new_rdd_id;
 pub use self::chunk::AnyChunk;
 pub(crate) use self::chunk::typed;
 pub(crate) use self::disk::LocalDirs;

@@ -1,5 +1,6 @@
 //! The driver's HTTP server. It serves metrics, and whatever routes the application adds.
 
+mod host;
 mod prometheus;
 
 use std::collections::VecDeque;
@@ -13,6 +14,7 @@ use axum::serve::ListenerExt;
 use firesteel_conf::SparkConf;
 use tokio::runtime;
 
+pub use self::host::check_host;
 use crate::status::AppStatusStore;
 use crate::threads::RuntimeThread;
 use crate::{BoxError, MetricsSystem, conf};
@@ -52,10 +54,11 @@ impl WebServer {
         let forwarded = (!ip.is_loopback()).then(|| TcpListener::bind((Ipv4Addr::LOCALHOST, address.port())).ok());
         let thread = RuntimeThread::spawn("web", &mut runtime::Builder::new_current_thread())?;
         for listener in [listener].into_iter().chain(forwarded.flatten()) {
+            let is_loopback = listener.local_addr()?.ip().is_loopback();
+            let router = if is_loopback { check_host(router.clone(), &context.conf) } else { router.clone() };
             let listener = thread.adopt(listener)?.tap_io(close_oldest());
-            thread.handle().spawn(axum::serve(listener, router.clone()).into_future());
+            thread.handle().spawn(axum::serve(listener, router).into_future());
         }
-        tracing::info!(%address, "serving metrics over HTTP");
         Ok(Some(Self { address, thread }))
     }
 

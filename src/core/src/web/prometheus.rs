@@ -67,12 +67,12 @@ fn driver(context: &WebContext, families: &mut Families) {
     let mut add = |name: &str, value| {
         families.add(&format!("metrics_{namespace}_driver_{name}_Value"), &[("type", "gauges")], value);
     };
-    let (metrics, jobs) = (context.metrics.snapshot(), context.status.jobs());
+    let (metrics, overview) = (context.metrics.snapshot(), context.status.overview());
+    let jobs = overview.jobs;
     metrics.iter().for_each(|(name, &value)| add(name, value as f64));
-    add("DAGScheduler_job_activeJobs", jobs.iter().filter(|job| job.span.ended.is_none()).count() as f64);
-    add("DAGScheduler_job_allJobs", jobs.last().map_or(0.0, |job| f64::from(job.id.0) + 1.0));
-    let running = context.status.stages().into_iter().filter(|stage| stage.span.ended.is_none());
-    add("DAGScheduler_stage_runningStages", running.count() as f64);
+    add("DAGScheduler_job_activeJobs", jobs.active as f64);
+    add("DAGScheduler_job_allJobs", (jobs.active + jobs.succeeded + jobs.failed) as f64);
+    add("DAGScheduler_stage_runningStages", overview.stages.active as f64);
     let processes = processes(context);
     let total = |name| processes.values().map(|metrics| sum(metrics, &[name])).sum::<f64>() / MIB;
     add("BlockManager_memory_maxMem_MB", total("memory.budget").floor());

@@ -12,7 +12,7 @@ struct Names(Arc<Mutex<Vec<String>>>);
 
 impl SparkListener for Names {
     fn on_event(&self, event: &ListenerEvent, _: SystemTime) {
-        self.0.lock().push(format!("{event:?}").split(' ').next().unwrap().to_owned());
+        self.0.lock().push(format!("{event:?}").split([' ', '(']).next().unwrap().to_owned());
     }
 }
 
@@ -26,7 +26,10 @@ fn a_listener_hears_everything_in_order_though_it_panics() {
         }
     }
     let names = Names::default();
-    let sc = SparkContext::builder(&conf("local")).listener(Panicky(names.clone())).create().unwrap();
+    let sc = SparkContext::builder(&conf("local").with("spark.executor.heartbeatInterval", "100s"))
+        .listener(Panicky(names.clone()))
+        .create()
+        .unwrap();
     rows(&sc, &tasks(1, Numbers(1)));
     drop(sc);
     let expected = "ApplicationStart ExecutorAdded JobStart StageSubmitted TaskStart TaskEnd StageCompleted JobEnd";

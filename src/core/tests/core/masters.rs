@@ -59,7 +59,7 @@ fn yarn_and_standalone_are_refused_by_name() {
 fn local_masters_listen_only_on_loopback() {
     for master in ["local", "local-cluster[2,1,64]"] {
         let sc = start(&conf(master).with("spark.driver.bindAddress", "0.0.0.0"));
-        assert!(sc.status().executors().iter().all(|executor| executor.address.ip().is_loopback()));
+        assert!(sc.status().executors().iter().all(|executor| executor.address.starts_with("127.0.0.1:")));
     }
 }
 

@@ -80,7 +80,8 @@ fn executors_that_do_not_belong_are_refused() {
     assert_refused(manual.launch("1"), "its id has been used");
     assert_eq!(rows(&sc, &tasks(1, Numbers(1))), [0]);
     sc.stop();
-    assert_eq!(sc.status().executors().len(), 1);
+    let losses: Vec<_> = sc.status().executors().into_iter().map(|executor| executor.span.failure).collect();
+    assert_eq!(losses, [None, Some("its pod was deleted".to_owned())]);
 }
 
 #[test]

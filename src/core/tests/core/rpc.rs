@@ -61,7 +61,7 @@ fn a_block_is_served_only_to_a_holder_of_the_secret() {
     // An executor asks for the same proof, and only then says what it holds.
     let _executor = manual.launch("1");
     eventually("it registers", || !sc.status().executors().is_empty());
-    let address = sc.status().executors()[0].address;
+    let address: std::net::SocketAddr = sc.status().executors()[0].address.parse().unwrap();
     let from_executor = |secret| bind(secret).connect(address).ask(&request).wait(PATIENCE, || false).unwrap_err();
     assert!(matches!(from_executor("guess"), RpcError::Unauthenticated));
     assert!(from_executor(driver.secret()).to_string().ends_with("is not stored here"));

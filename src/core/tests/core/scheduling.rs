@@ -132,7 +132,7 @@ fn cached_partitions_draw_their_tasks_and_spare_a_lost_shuffle() {
 
     assert_eq!(rows(&sc, &Placed { inner: read(&shuffle), cache, executors: vec![3; 4] }), [1, 1]);
     sc.stop();
-    assert_eq!(sc.status().stages().len(), 4, "the map stage ran only once");
+    assert_eq!(attempts(&sc).len(), 4, "the map stage ran only once");
     assert_eq!(sc.status().executors()[2].tasks.succeeded, 0);
 }
 

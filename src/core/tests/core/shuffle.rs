@@ -58,7 +58,7 @@ fn a_map_stage_reports_its_sizes_and_runs_once() {
         assert_eq!(second.wait().unwrap(), statistics);
         assert_eq!(rows(&sc, &read(&shuffle)), by_remainder(10, 4));
         sc.stop();
-        assert_eq!(sc.status().stages().iter().map(|stage| stage.tasks.succeeded).collect::<Vec<_>>(), [2, 4]);
+        assert_eq!(attempts(&sc).iter().map(|stage| stage.tasks.succeeded).collect::<Vec<_>>(), [2, 4]);
     }
 }
 

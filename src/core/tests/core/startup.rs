@@ -35,7 +35,11 @@ impl DriverPlugin for Plugin {
 
 impl SparkListener for Calls {
     fn on_event(&self, event: &ListenerEvent, _: SystemTime) {
-        self.note(&format!("{event:?}")).unwrap();
+        match event {
+            ListenerEvent::ApplicationStart(info) => self.note(&format!("ApplicationStart {} {}", info.name, info.id)),
+            other => self.note(&format!("{other:?}")),
+        }
+        .unwrap();
     }
 }
 
@@ -52,7 +56,7 @@ fn start_with(conf: &SparkConf, calls: &Calls) -> Result<SparkContext, StartErro
 fn parts_start_in_order_and_stop_in_reverse() {
     let calls = Calls::default();
     let sc = start_with(&conf(Manual::URL).with("spark.submit.deployMode", "cluster"), &calls).unwrap();
-    let application_start = r#"ApplicationStart { name: "test", id: "manual-1" }"#;
+    let application_start = "ApplicationStart test manual-1";
     calls.wait_for(application_start);
     sc.stop();
     sc.stop();
@@ -69,7 +73,7 @@ fn parts_start_in_order_and_stop_in_reverse() {
         "stop backend",
         "shutdown b",
         "shutdown a",
-        "ApplicationEnd",
+        "ApplicationEnd { failure: None }",
     ];
     assert_eq!(calls.made(), expected);
 }

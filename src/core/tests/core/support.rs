@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use firesteel_conf::SparkConf;
+use firesteel_core::status::StageData;
 use firesteel_core::{
     Chunks, Dependency, Partitioner, Rdd, ShuffleDependency, ShuffleHandle, ShuffleWriter, SparkContext, TaskContext,
     TaskError,
@@ -39,6 +41,11 @@ pub fn start(conf: &SparkConf) -> SparkContext {
     let is_single = conf.get_raw("spark.master").unwrap().starts_with("local-cluster[1,1,");
     eventually("the executors register", || cores() == if is_single { 1 } else { sc.default_parallelism() });
     sc
+}
+
+/// The attempts at stages, without the stages that are pending or were skipped.
+pub fn attempts(sc: &SparkContext) -> Vec<Arc<StageData>> {
+    sc.status().stages().into_iter().filter(|stage| stage.span.is_some()).collect()
 }
 
 /// Waits for `condition`. The limit is there only to turn a hang into a failure.

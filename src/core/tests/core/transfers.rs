@@ -151,7 +151,7 @@ fn a_decommissioned_executor_finishes_its_task_and_hands_its_blocks_over() {
     assert_eq!((rows(&sc, &read(&late)), cached.scan()), (by_remainder(10, 2), 0));
     assert_eq!(failed_tasks(&sc), 0);
     // No map task ran twice.
-    assert_eq!(sc.status().stages().iter().map(|stage| stage.num_tasks).collect::<Vec<_>>(), [2, 3, 1, 4, 2, 2]);
+    assert_eq!(attempts(&sc).iter().map(|stage| stage.num_tasks).collect::<Vec<_>>(), [2, 3, 1, 4, 2, 2]);
 }
 
 #[test]

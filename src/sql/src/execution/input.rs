@@ -187,7 +187,8 @@ impl ExecutionPlan for InputExec {
                 let tests = tests.collect::<Result<_, _>>().map_err(external)?;
                 let batches = split.read(self.schema(), self.predicate.clone(), tests, session);
                 let task = context.clone();
-                let counted = batches.inspect_ok(move |batch| task.add_records_read(batch.num_rows() as u64));
+                let counted = batches
+                    .inspect_ok(move |batch| task.update_metrics(|it| it.input_records += batch.num_rows() as u64));
                 Ok(make_cooperative(Box::pin(RecordBatchStreamAdapter::new(self.schema(), counted))))
             }
             (Source::Partitions(shuffle), Share::Partitions(range)) => {

@@ -1,6 +1,7 @@
 //! Functions that raise errors or describe the query.
 
 use datafusion::arrow::array::{ArrayRef, AsArray, new_null_array};
+use firesteel_core::status::{SPARK_VERSION, current_user};
 
 use super::TypedExpr;
 use super::args::Args;
@@ -12,9 +13,6 @@ use crate::datasource::input_file_name::Fact;
 use crate::error::{Result, SqlError};
 use crate::types::SparkType;
 
-/// The release of Spark whose answers the engine gives.
-pub const SPARK_VERSION: &str = "4.1.3";
-
 pub(super) fn functions() -> Vec<Function> {
     vec![
         Function::scalar(&["typeof"], &[ANY], |call| Ok(TypedExpr::string(&call.arg_type(0).to_string()))),
@@ -22,7 +20,7 @@ pub(super) fn functions() -> Vec<Function> {
             Ok(TypedExpr::string(&format!("{SPARK_VERSION} firesteel-{}", env!("CARGO_PKG_VERSION"))))
         })
         .note("The release of Spark that is matched, and this engine's version in place of a revision."),
-        Function::scalar(&["current_user", "user", "session_user"], &[], |_| Ok(TypedExpr::string(&user())))
+        Function::scalar(&["current_user", "user", "session_user"], &[], |_| Ok(TypedExpr::string(&current_user())))
             .note("`SPARK_USER`, or else the owner of the driver's process."),
         Function::scalar(&["input_file_name"], &[], |_| Ok(Fact::Name.call())).never_null(),
         Function::scalar(&["input_file_block_start"], &[], |_| Ok(Fact::BlockStart.call())).never_null(),
@@ -56,11 +54,6 @@ pub(super) fn functions() -> Vec<Function> {
             .can_fail()
             .internal(),
     ]
-}
-
-fn user() -> String {
-    // A pod often runs as a user id that has no name.
-    std::env::var("SPARK_USER").or_else(|_| whoami::username()).unwrap_or_else(|_| "spark".to_owned())
 }
 
 fn raise(call: &Call, condition: TypedExpr, message: TypedExpr) -> Result<TypedExpr> {

@@ -50,7 +50,7 @@ pub use self::function::{Function, Kind};
 pub(crate) use self::guard::guard;
 pub use self::guard::guard_failures;
 pub use self::hash::murmur3;
-pub use self::misc::{SPARK_VERSION, fail_if};
+pub use self::misc::fail_if;
 pub(crate) use self::nested::{CLOSURE_PREFIX, Closure};
 pub use self::nested::{
     VARIABLE_NAME, arrays_zip, close_lambdas, convert_parts, entries, field, field_of_each, item, lambda,
