@@ -2,7 +2,7 @@
 
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/firesteel
 export CARGO_TARGET_DIR ?= $(CACHE)/target
-export PATH := $(CACHE)/tools/kubernetes/bin:$(CACHE)/venv/bin:$(PATH)
+export PATH := $(CACHE)/tools/kubernetes/bin:$(CACHE)/tools/actionlint/bin:$(CACHE)/venv/bin:$(PATH)
 
 # Cargo always gets --workspace: a single package resolves other features, and so rebuilds DataFusion.
 WORKSPACE := --workspace --locked
@@ -20,7 +20,7 @@ demo: ## Start a kind cluster, run an example on it and print the result
 
 test: lint test-rust test-pyspark test-stores test-kind ## Run the next five
 
-lint: ## Check formatting, lints, types and generated files
+lint: ## Check formatting, lints, types, generated files and links
 	e2e/install build lint python kubernetes
 	cargo fmt --all --check
 	ruff format --check
@@ -28,7 +28,11 @@ lint: ## Check formatting, lints, types and generated files
 	mypy
 	shellcheck --external-sources $(SCRIPTS)
 	helm lint --strict charts/firesteel
+	actionlint
+	.ci/version
 	manifests/generate --check
+	python docs/generate.py --check
+	pytest e2e/manual --quiet
 	cargo clippy $(WORKSPACE) --all-targets -- -D warnings
 
 # The API server's network has no route out, so cargo downloads and compiles first.
@@ -48,7 +52,7 @@ test-stores: ## Read and write a real S3 server and an Azure emulator
 	PROFILE=dev e2e/isolated pytest e2e/stores
 
 test-kind: ## Run applications on a new kind cluster
-	e2e/install build python s3
+	e2e/install build python pyspark s3
 	cargo build $(WORKSPACE)
 	PROFILE=dev e2e/with-cluster pytest e2e/suite
 

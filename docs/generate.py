@@ -32,7 +32,7 @@ This page is generated from `crds/`. To rewrite it, run `python docs/generate.py
 # Each section, and the start of its keys after `spark.`. The last that matches takes a key.
 SECTIONS = {
     "The application": "",
-    "Memory, storage and shuffles": r"memory|\w+\.memory|driver\.maxRes|local\.|shuffle|broadcast|rdd|io|reducer|storage",
+    "Memory and storage": r"memory|\w+\.memory|driver\.maxRes|local\.|shuffle|broadcast|rdd|io|reducer|storage",
     "Scheduling": r"scheduler|locality|task|stage|speculation|excludeOnFailure|shuffle\.reduceLocality",
     "Executors": r"kubernetes|dynamicAllocation|(storage\.)?decommission|executor\.(decommission|failures|maxNum)",
     "The network": r"driver\.(bind|host|port)|network|executor\.heartbeat|storage\.blockManagerHeartbeat|shuffle\.io",
@@ -66,7 +66,11 @@ def settings_in(path: Path) -> Iterator[tuple[str, str]]:
     """The key and the row of each setting that a file declares."""
     source = path.read_text()
     for name, declaration in re.findall(r"static (\w+): ConfigEntry<[^=]*=(.*?);$\n(?! {8})", source, re.M | re.S):
-        key, default, doc = re.search(STRING, declaration), argument("default", declaration), argument("doc", declaration)
+        key, default, doc = (
+            re.search(STRING, declaration),
+            argument("default", declaration),
+            argument("doc", declaration),
+        )
         if not key or not doc or (default is None and ".default(" in declaration):
             sys.exit(f"{path}: {name} needs a key and a doc, and they and any default must be string literals")
         # A file may have a constructor of its own, which gives the unit.
@@ -84,7 +88,9 @@ def settings_page() -> str:
     for key, line in (setting for path in sorted(files) for setting in settings_in(path)):
         *_, title = (title for title, start in SECTIONS.items() if re.match(rf"spark\.({start})", key))
         rows[title].append(line)
-    return SETTINGS_HEAD + "".join(table(f"## {title}", ["Setting", "Default", "Meaning"], rows[title]) for title in rows)
+    return SETTINGS_HEAD + "".join(
+        table(f"## {title}", ["Setting", "Default", "Meaning"], rows[title]) for title in rows
+    )
 
 
 def type_of(schema: Schema) -> str:
@@ -105,7 +111,9 @@ def field_rows(schema: Schema, path: str = "") -> Iterator[str]:
         parts: dict[str, Schema] = inner.get("properties", {})
         is_described = any("description" in part for part in parts.values())
         is_small = len(parts) <= 3 and all(part.get("type") in ("string", "integer") for part in parts.values())
-        names = f" Each has {', '.join(f'`{part}`' for part in parts)}." if parts and is_small and not is_described else ""
+        names = (
+            f" Each has {', '.join(f'`{part}`' for part in parts)}." if parts and is_small and not is_described else ""
+        )
         yield row(f"`{path}{name}`", type_of(field) + required, field.get("description", "") + names)
         if is_described:
             yield from field_rows(inner, f"{path}{name}{'[]' if 'items' in field else ''}.")

@@ -12,7 +12,9 @@ from e2e.harness.application import Application
 from e2e.harness.cluster import data_folder, find, kubectl
 from e2e.harness.process import CommandError
 
-pytest.register_assert_rewrite("e2e.harness.faults", "e2e.harness.pod_fields", "e2e.harness.spark")
+pytest.register_assert_rewrite(
+    "e2e.harness.faults", "e2e.harness.install", "e2e.harness.pod_fields", "e2e.harness.spark"
+)
 
 
 @pytest.fixture(autouse=True)

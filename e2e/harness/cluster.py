@@ -26,6 +26,11 @@ def kubectl(*args: str | Path, stdin: str = "") -> str:
     return run(CLUSTER, "exec", "kubectl", *args, stdin=stdin, timeout=TIMEOUT_SECONDS).stdout
 
 
+def helm(*args: str | Path, stdin: str = "") -> str:
+    """Runs helm and returns its output."""
+    return run(CLUSTER, "exec", "helm", *args, stdin=stdin, timeout=TIMEOUT_SECONDS).stdout
+
+
 def apply(*objects: Object) -> None:
     """Applies objects with a plain `kubectl apply`."""
     kubectl("apply", "--filename=-", stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))
@@ -81,10 +86,10 @@ def await_operator() -> None:
     kubectl("rollout", "status", "deployment/firesteel-controller", "--namespace=firesteel")
 
 
-def install_chart(*flags: str) -> None:
+def install_chart(*flags: str, chart: Path = CHART) -> None:
     """Installs the chart, or upgrades it, with no values but those of Helm's `flags`."""
-    release = ("firesteel", CHART, "--namespace=firesteel", "--create-namespace", "--reset-values")
-    run(CLUSTER, "exec", "helm", "upgrade", "--install", *release, *flags, timeout=TIMEOUT_SECONDS)
+    release = ("firesteel", chart, "--namespace=firesteel", "--create-namespace", "--reset-values")
+    helm("upgrade", "--install", *release, *flags)
     await_operator()
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "firesteel"
 CHART = ROOT / "charts" / "firesteel"
+CRDS = ROOT / "crds"
 EXAMPLES = ROOT / "manifests" / "examples"
 
 

@@ -4,35 +4,18 @@ from collections.abc import Iterator
 
 import pytest
 
-from e2e.harness.application import HELLO_TABLE, Application
-from e2e.harness.cluster import (
-    CLUSTER,
-    Object,
-    await_deletion,
-    await_object,
-    await_operator,
-    find,
-    install_chart,
-    kubectl,
-)
-from e2e.harness.paths import EXAMPLES, ROOT
-from e2e.harness.process import CommandError, run
+from e2e.harness.cluster import Object, await_object, await_operator, find, install_chart, kubectl
+from e2e.harness.install import run_hello, uninstalled
+from e2e.harness.paths import CRDS, ROOT
+from e2e.harness.process import CommandError
 
 ENFORCE = "pod-security.kubernetes.io/enforce"
-CRDS = ROOT / "crds"
 INSTALL = ROOT / "manifests" / "install.yaml"
 
 
 def is_established(definition: Object) -> bool:
     conditions = definition["status"].get("conditions") or []
     return any(condition["type"] == "Established" and condition["status"] == "True" for condition in conditions)
-
-
-def run_hello(namespace: str) -> None:
-    hello = Application.apply_file(EXAMPLES / "hello.yaml", namespace)
-    assert len(hello.await_completion()["executorState"]) == 2
-    assert hello.tables() == [HELLO_TABLE]
-    hello.delete()
 
 
 @pytest.fixture
@@ -46,14 +29,9 @@ def restricted_namespace() -> Iterator[str]:
 
 @pytest.fixture
 def empty_cluster() -> Iterator[None]:
-    operators = find("pods", "--namespace=firesteel")
-    run(CLUSTER, "exec", "helm", "uninstall", "firesteel", "--namespace=firesteel")
-    await_deletion(operators)
-    kubectl("delete", "--filename", CRDS)
-    yield
-    kubectl("delete", "--filename", INSTALL, "--ignore-not-found")
-    # This time the chart's own copy of the CRDs is installed.
-    install_chart()
+    with uninstalled():
+        yield
+        kubectl("delete", "--filename", INSTALL, "--ignore-not-found")
 
 
 def test_applications_run_in_a_restricted_namespace(restricted_namespace: str) -> None:

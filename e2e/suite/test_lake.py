@@ -1,7 +1,6 @@
 """The example in docs/tables.md turns CSV on a real S3 server into partitioned Parquet, whatever befalls a task."""
 
 import gzip
-import re
 from pathlib import Path
 
 import pyarrow.dataset as ds
@@ -12,7 +11,7 @@ from e2e.harness.application import Application
 from e2e.harness.cluster import apply, gateway, kubectl, profile
 from e2e.harness.faults import DEBUG_LOG, events
 from e2e.harness.lake import lake_for_pods
-from e2e.harness.paths import ROOT
+from e2e.harness.manual import example_file
 from e2e.harness.s3 import ACCESS_KEY, PORT, SECRET_KEY
 
 SMALL_FILES, SMALL_ROWS, DAYS = 40, 500, 3
@@ -21,14 +20,10 @@ LARGE_ROWS = {"dev": 600_000, "release": 6_000_000}
 SPECULATION = {"": "true", ".quantile": "0.5", ".multiplier": "1", ".minTaskRuntime": "0", ".interval": "20ms"}
 
 
-def from_manual(language: str) -> str:
-    return str(re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/tables.md").read_text(), re.DOTALL)[0])
-
-
 def put_input(objects: Path) -> int:
     """Writes the script and the CSV files, and returns the number of rows."""
     (objects / "jobs").mkdir()
-    (objects / "jobs/orders.sql").write_text(from_manual("sql"))
+    (objects / "jobs/orders.sql").write_text(example_file("tables.md", "orders.sql"))
     (objects / "raw/orders").mkdir(parents=True)
     start = 0
     for number, count in enumerate([SMALL_ROWS] * SMALL_FILES + [LARGE_ROWS[profile()]]):
@@ -42,7 +37,7 @@ def test_every_row_is_there_once_with_an_executor_killed_and_speculation_on(
     tmp_path: Path, tmp_path_factory: pytest.TempPathFactory
 ) -> None:
     count = put_input(tmp_path)
-    spec = yaml.safe_load(from_manual("yaml"))["spec"]
+    spec = yaml.safe_load(example_file("tables.md", "orders.yaml"))["spec"]
     spec["hadoopConf"]["fs.s3a.endpoint"] = f"http://{gateway()}:{PORT}"
     spec["sparkConf"] = {f"spark.speculation{key}": value for key, value in SPECULATION.items()}
     spec["sparkConf"]["spark.sql.files.maxPartitionBytes"] = "1m"
