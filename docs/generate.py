@@ -110,10 +110,8 @@ def field_rows(schema: Schema, path: str = "") -> Iterator[str]:
         inner = field.get("items", field)
         parts: dict[str, Schema] = inner.get("properties", {})
         is_described = any("description" in part for part in parts.values())
-        is_small = len(parts) <= 3 and all(part.get("type") in ("string", "integer") for part in parts.values())
-        names = (
-            f" Each has {', '.join(f'`{part}`' for part in parts)}." if parts and is_small and not is_described else ""
-        )
+        is_flat = all(part.get("type") in ("string", "integer") for part in parts.values())
+        names = f" It has `{'`, `'.join(parts)}`." if parts and is_flat and not is_described else ""
         yield row(f"`{path}{name}`", type_of(field) + required, field.get("description", "") + names)
         if is_described:
             yield from field_rows(inner, f"{path}{name}{'[]' if 'items' in field else ''}.")
@@ -134,7 +132,9 @@ def fields_page() -> str:
             for field in common:
                 del driver[field], executor[field]
         elif name == "scheduledsparkapplications":
-            del spec["properties"]["template"]["properties"]
+            del spec["properties"]["template"]["properties"]  # an application's spec
+        else:
+            del status["properties"]["conditions"]["items"]["properties"]  # Kubernetes' own
         page += f"\n## {definition['names']['kind']}\n\n`apiVersion: {definition['group']}/{version['name']}`\n"
         for title, schema in (sections | {"`status`": status}).items():
             page += table(f"### {title}", columns, list(field_rows(schema)))

@@ -21,7 +21,7 @@ pub struct SparkApplicationStatus {
     /// How many times the operator has tried to create a driver since the spec was last edited.
     #[serde(skip_serializing_if = "is_zero")]
     pub submission_attempts: u32,
-    /// How many of those attempts gave a driver pod.
+    /// How many of the submissionAttempts gave a driver pod.
     #[serde(skip_serializing_if = "is_zero")]
     pub execution_attempts: u32,
     /// The attempts that have failed in a row. It sets the delay before the next.
@@ -41,7 +41,7 @@ pub struct SparkApplicationStatus {
     /// The generation of the spec that this status describes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
-    /// A digest of that spec without suspend, timeToLiveSeconds and timeouts. A change of it restarts the application.
+    /// A digest of the spec without suspend, timeToLiveSeconds and timeouts. A change of it restarts the application.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub spec_hash: String,
     /// What holds of the application, for kubectl wait. A condition is listed from the first time that it is true.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use firesteel_api::names::{self, MAX_LABEL_LENGTH};
-use firesteel_api::{ServiceOptions, SparkApplicationSpec};
+use firesteel_api::{Engine, ServiceOptions, SparkApplicationSpec};
 use firesteel_conf::ConfigEntry;
 use kube::ResourceExt;
 use regex::{Captures, Regex};
@@ -66,7 +66,7 @@ fn ui_url(app: &Application, submission_id: &str, options: &Options) -> Option<U
     is_wanted.then(|| Url::of(&options.ingress_url_format, app, submission_id).ok()).flatten()
 }
 
-/// A page that is served under a path has to write that path into its links.
+/// Under a path, Spark's page has to write that path into its links. The native page's links are relative.
 pub(super) fn prepare(
     app: &Application,
     spec: &mut Cow<SparkApplicationSpec>,
@@ -74,7 +74,8 @@ pub(super) fn prepare(
     options: &Options,
 ) -> Result<(), SpecError> {
     check_entries(spec)?;
-    if let Some(url) = ui_url(app, submission_id, options).filter(|url| !url.path.is_empty()) {
+    let is_spark = spec.engine() == Engine::Spark;
+    if let Some(url) = ui_url(app, submission_id, options).filter(|url| is_spark && !url.path.is_empty()) {
         for (key, value) in [("spark.ui.proxyBase", url.path), ("spark.ui.proxyRedirectUri", "/".to_owned())] {
             spec.to_mut().spark_conf.entry(key.to_owned()).or_insert(value);
         }
@@ -113,6 +114,12 @@ pub(super) fn complete(plan: &mut Plan) -> Result<(), SpecError> {
 }
 
 fn add_ui(plan: &mut Plan) -> Result<(), SpecError> {
+    let is_native = plan.spec.engine() == Engine::Native;
+    let url = ui_url(plan.app, plan.submission_id, plan.options);
+    // Each object delays the driver, and `firesteel ui` needs no Service.
+    if is_native && url.is_none() && plan.spec.spark_ui_options.is_none() {
+        return Ok(());
+    }
     let target = plan.conf.get(&UI_PORT)?;
     let obstacle = if !plan.options.enable_ui_service {
         Some("the chart's controller.uiService.enable is off")
@@ -134,9 +141,13 @@ fn add_ui(plan: &mut Plan) -> Result<(), SpecError> {
     });
     let service = names::shortened(plan.app.name(), "ui-svc", MAX_LABEL_LENGTH);
     let port = add_service(plan, &service, &fields, "spark-driver-ui-port", target.into());
-    if let Some(url) = ui_url(plan.app, plan.submission_id, plan.options) {
+    if let Some(mut url) = url {
         let ingress = names::shortened(plan.app.name(), "ui-ingress", MAX_LABEL_LENGTH);
         add_ingress(plan, &ingress, &fields, &url, &service, port);
+        // Relative links stay under a path only if it ends in a slash.
+        if is_native && !url.path.is_empty() && url.address.ends_with(&url.path) {
+            url.address.push('/');
+        }
         plan.addons.driver_info.web_ui_ingress_name = Some(ingress);
         plan.addons.driver_info.web_ui_ingress_address = Some(url.address);
     } else if !(fields.ingress_annotations.is_empty() && fields.ingress_tls.is_empty()) {

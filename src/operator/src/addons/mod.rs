@@ -29,7 +29,7 @@ use crate::submission::{SpecError, child_metadata};
 #[derive(Clone, Debug, clap::Args)]
 #[group(id = "addons")]
 pub struct Options {
-    /// Whether each Apache Spark driver gets a Service for its web page.
+    /// Whether drivers get a Service for their web page. A native one needs sparkUIOptions or an Ingress for that.
     #[arg(long, value_name = "BOOL", default_value_t = true, action = ArgAction::Set)]
     pub enable_ui_service: bool,
     /// Gives that Service an Ingress at this URL, which may hold {{$appName}}, {{$appNamespace}} and {{$appId}}.
@@ -107,25 +107,14 @@ pub fn prepare<'a>(
     options: &Options,
 ) -> Result<Cow<'a, SparkApplicationSpec>, SpecError> {
     let mut spec = Cow::Borrowed(spec);
+    ingress::prepare(app, &mut spec, submission_id, options)?;
     if spec.engine() == Engine::Native {
-        refuse_for_native(&spec)?;
         monitoring::prepare_native(&mut spec);
     } else {
-        ingress::prepare(app, &mut spec, submission_id, options)?;
         monitoring::prepare(app, &mut spec)?;
     }
     gang::prepare(app, &mut spec, options)?;
     Ok(spec)
-}
-
-/// The native driver serves no web page or other port.
-fn refuse_for_native(spec: &SparkApplicationSpec) -> Result<(), SpecError> {
-    let fields = [
-        ("sparkUIOptions", spec.spark_ui_options.is_some()),
-        ("driverIngressOptions", !spec.driver_ingress_options.is_empty()),
-    ];
-    let used: Vec<_> = fields.into_iter().filter(|(_, is_set)| *is_set).map(|(name, _)| name.to_owned()).collect();
-    if used.is_empty() { Ok(()) } else { Err(SpecError::Unsupported(used)) }
 }
 
 /// The objects that go with `driver`, which was built from the spec that [`prepare`] gave.
@@ -140,8 +129,8 @@ pub fn complete(
     options: &Options,
 ) -> Result<Addons, SpecError> {
     let mut plan = Plan { app, spec, submission_id, conf, options, addons: Addons::default() };
+    ingress::complete(&mut plan)?;
     if spec.engine() == Engine::Spark {
-        ingress::complete(&mut plan)?;
         monitoring::complete(&mut plan);
     } else {
         monitoring::complete_native(&mut plan, driver)?;

@@ -66,10 +66,22 @@ fn a_driver_with_no_web_page_gets_no_service_for_it() {
     let submission = build(&[], spec(off));
     assert!(object(&submission, "job-ui-svc").is_null());
     assert_contains(&submission.warnings.join("\n"), "sparkUIOptions has no effect: spark.ui.enabled is false");
+}
 
-    assert!(build(&["--ingress-url-format=a.example/b"], json!({})).companions.is_empty());
-    let all = json!({ "sparkUIOptions": {}, "driverIngressOptions": [{ "servicePort": 1 }] });
-    assert_contains(&try_build(&[], all).unwrap_err().to_string(), "sparkUIOptions, driverIngressOptions");
+#[test]
+fn a_native_driver_gets_a_service_only_if_it_or_an_ingress_is_asked_for() {
+    assert!(build(&[], json!({})).companions.is_empty());
+    let asked = build(&[], json!({ "sparkUIOptions": {}, "sparkConf": { "spark.ui.port": "4045" } }));
+    assert_eq!(object(&asked, "job-ui-svc")["spec"]["ports"][0]["targetPort"], 4045);
+    let entry = json!({ "servicePort": 1, "ingressURLFormat": "sidecar.example" });
+    assert!(object(&build(&[], json!({ "driverIngressOptions": [entry] })), "job-ing-1").is_object());
+
+    for format in ["a.example/b", "a.example/b/"] {
+        let submission = build(&[&format!("--ingress-url-format={format}")], json!({}));
+        assert!(object(&submission, "job-ui-svc").is_object() && object(&submission, "job-ui-ingress").is_object());
+        assert_eq!(submission.driver_info.web_ui_ingress_address.as_deref(), Some("http://a.example/b/"));
+        assert_eq!(properties(&submission).get_raw("spark.ui.proxyBase"), None);
+    }
 }
 
 #[test]
