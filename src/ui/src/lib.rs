@@ -1,1 +1,3 @@
 //! What an application has done, for people and programs: the status REST API, the web page and event logs.
+
+pub mod page;
