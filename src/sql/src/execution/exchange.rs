@@ -4,18 +4,20 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::physical_expr::expressions::Column;
 use datafusion::physical_expr::{Partitioning, PhysicalExprRef};
 use datafusion::physical_plan::projection::ProjectionExec;
-use firesteel_core::{Chunk, JobError, MapOutputStatistics, ShuffleDependency};
+use firesteel_core::{Broadcast, Chunk, JobError, MapOutputStatistics, ShuffleDependency};
+use parking_lot::Mutex;
 
 use super::Plan;
 use super::batch::Batch;
 use super::dataset::Dataset;
 use super::input::{InputExec, Origin, Share, Source};
+use super::joins::Keys;
 use super::partitioner::{BatchPartitioner, Routing};
 use super::planner::Planner;
 use super::stage::{Output, StageRdd, StageTask};
@@ -29,6 +31,9 @@ pub(super) struct Shuffle {
     statistics: MapOutputStatistics,
     schema: SchemaRef,
     partitioning: Partitioning,
+    /// What has been made of its rows, so that every join that reads them is given the same.
+    broadcast: OnceLock<Broadcast<Batch>>,
+    pub(super) key_sets: Mutex<Vec<(PhysicalExprRef, Keys)>>,
 }
 
 impl Shuffle {
@@ -97,12 +102,15 @@ impl Planner<'_> {
             _ => (Output::Consumed, Partitioning::UnknownPartitioning(1)),
         };
         let stage = StageRdd::new(&fragments, self.tasks(&fragments), output)?;
-        let is_repeatable = stage.is_repeatable();
-        let dependency = self.sc.shuffle(stage, BatchPartitioner { routing, key_columns, width })?;
-        let statistics = self.sc.run_map_stage(&dependency)?;
-        let shuffle = Shuffle { dependency, is_repeatable, statistics, schema, partitioning };
-        tracing::debug!(id = %shuffle.dependency.handle().id(), bytes = shuffle.bytes(), "shuffle written");
-        Ok(Arc::new(shuffle))
+        self.reuse.shuffle(stage, BatchPartitioner { routing, key_columns, width }, |stage, partitioner| {
+            let is_repeatable = stage.is_repeatable();
+            let dependency = self.sc.shuffle(stage, partitioner)?;
+            let statistics = self.sc.run_map_stage(&dependency)?;
+            let (broadcast, key_sets) = Default::default();
+            let shuffle = Shuffle { dependency, is_repeatable, statistics, schema, partitioning, broadcast, key_sets };
+            tracing::debug!(id = %shuffle.dependency.handle().id(), bytes = shuffle.bytes(), "shuffle written");
+            Ok(Arc::new(shuffle))
+        })
     }
 
     /// Brings rows that agree on `keys` into the same task. With no keys, that is all rows.
@@ -130,7 +138,11 @@ impl Planner<'_> {
         let mut whole = shuffle.whole();
         // A large one would not fit in the driver, so each task fetches it from the executors.
         if self.fits_broadcast(shuffle.bytes() as f64) {
-            let broadcast = self.sc.broadcast(self.sc.collect(&self.result_stage(&whole)?)?)?;
+            let broadcast = match shuffle.broadcast.get() {
+                Some(known) => known.clone(),
+                None => self.sc.broadcast(self.sc.collect(&self.result_stage(&whole)?)?)?,
+            };
+            shuffle.broadcast.get_or_init(|| broadcast.clone());
             whole = shuffle.dataset(Source::Broadcast(broadcast), None, Partitioning::UnknownPartitioning(1));
         }
         Ok(whole.fragments.remove(0))

@@ -31,6 +31,7 @@ mod partitioner;
 mod planner;
 mod recursion;
 mod results;
+mod reuse;
 pub(crate) mod sealed;
 mod sink;
 mod sorts;
@@ -39,6 +40,7 @@ pub(crate) mod steps;
 mod subqueries;
 mod task_rows;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use datafusion::arrow::record_batch::RecordBatch;
@@ -57,6 +59,7 @@ pub use self::local::local_relation;
 use self::optimizer::Optimizer;
 use self::planner::Planner;
 pub(crate) use self::recursion::recursion;
+use self::reuse::Reuse;
 pub(crate) use self::sink::TaskSink;
 pub(crate) use self::task_rows::TaskRows;
 use crate::error::Result;
@@ -112,15 +115,25 @@ fn distribute<'a>(
     optimizer: &Optimizer,
     plan: LogicalPlan,
 ) -> Result<(Planner<'a>, Dataset)> {
+    distribute_sharing(sc, conf, optimizer, plan, &Rc::default())
+}
+
+fn distribute_sharing<'a>(
+    sc: &'a SparkContext,
+    conf: &SparkConf,
+    optimizer: &Optimizer,
+    plan: LogicalPlan,
+    reuse: &Rc<Reuse>,
+) -> Result<(Planner<'a>, Dataset)> {
     let plan = cache::scan(plan, |input| distribute(sc, conf, optimizer, input))?;
     let plan =
         recursion::Runner { sc, conf, distribute: |level| distribute(sc, conf, optimizer, level) }.run_all(plan)?;
     let plan = subqueries::inline_scalars(plan, |subquery, sink| {
-        let (planner, result) = distribute(sc, conf, optimizer, subquery)?;
+        let (planner, result) = distribute_sharing(sc, conf, optimizer, subquery, reuse)?;
         planner.run(&result, sink)
     })?;
     let plan = optimizer.physical_plan(&optimizer.optimize(&plan)?)?;
-    let planner = Planner::new(sc, conf, &plan)?;
+    let planner = Planner::new(sc, conf, &plan, Rc::clone(reuse))?;
     let result = planner.distribute(&plan)?;
     Ok((planner, result))
 }

@@ -2,6 +2,7 @@
 
 use datafusion::arrow::array::ArrayRef;
 use datafusion::arrow::compute::{SortOptions, interleave_record_batch};
+use datafusion::arrow::error::ArrowError;
 use datafusion::arrow::record_batch::RecordBatch;
 use datafusion::arrow::row::{RowConverter, Rows, SortField};
 use datafusion::common::cast::as_int32_array;
@@ -168,14 +169,16 @@ pub(super) fn divide<'a>(
     parts.iter().enumerate().flat_map(move |(part, rows)| {
         // Even pieces, so that none is a small remainder that the reader has to merge.
         let piece = rows.len().div_ceil(rows.len().div_ceil(BATCH_ROWS).max(1)).max(1);
-        rows.chunks(piece).map(move |rows| {
-            let batch = match run[0].num_columns() {
-                0 => with_columns(run[0].schema(), Vec::new(), rows.len()),
-                _ => interleave_record_batch(run, rows),
-            };
-            Ok((part, Batch::compact(&batch?)?))
-        })
+        rows.chunks(piece).map(move |rows| Ok((part, Batch::compact(&gather(run, rows)?)?)))
     })
+}
+
+/// One batch of `rows`, each the index of a batch of `run` and of a row in it.
+pub(super) fn gather(run: &[&RecordBatch], rows: &[(usize, usize)]) -> Result<RecordBatch, ArrowError> {
+    match run[0].num_columns() {
+        0 => with_columns(run[0].schema(), Vec::new(), rows.len()),
+        _ => interleave_record_batch(run, rows),
+    }
 }
 
 /// Encodes each row of `keys` as bytes that compare as the rows do under `order`.

@@ -1,5 +1,6 @@
 //! Walks a physical plan from its leaves up, and brings each operator the rows that it needs.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use datafusion::datasource::memory::DataSourceExec;
@@ -26,6 +27,7 @@ use super::estimate::SELECTIVITY;
 use super::exchange::{columns_of, project};
 use super::input::InputExec;
 use super::layout::ArrangeExec;
+use super::reuse::Reuse;
 use super::sorts::sort_task;
 use super::steps::StepsExec;
 use super::{Plan, estimate, keys};
@@ -48,17 +50,18 @@ pub(super) struct Planner<'a> {
     pub(super) min_partition_size: u64,
     pub(super) broadcast_threshold: Option<u64>,
     pub(super) splitting: Splitting,
+    pub(super) reuse: Rc<Reuse>,
 }
 
 impl<'a> Planner<'a> {
-    pub(super) fn new(sc: &'a SparkContext, conf: &SparkConf, plan: &Plan) -> Result<Self> {
+    pub(super) fn new(sc: &'a SparkContext, conf: &SparkConf, plan: &Plan, reuse: Rc<Reuse>) -> Result<Self> {
         let parallelism = sc.default_parallelism().max(1);
         let advisory_partition_size = conf.get(&keys::ADVISORY_PARTITION_SIZE)?;
         let scans = InputExec::all_in(plan).into_iter();
         let scanned: f64 = scans.map(|scan| scan.table_rows() * row_bytes(&scan.schema())).sum();
         // Partitions can be merged and never split, so there are twice as many as the input would fill.
         let by_size = ((2.0 * scanned / advisory_partition_size as f64) as usize).min(MAX_DEFAULT_PARTITIONS);
-        let by_size = by_size.max(1).next_multiple_of(2 * parallelism);
+        let by_size = reuse.partitions(by_size.max(1).next_multiple_of(2 * parallelism));
         Ok(Self {
             sc,
             shuffle_partitions: conf.get_optional(&keys::SHUFFLE_PARTITIONS)?.unwrap_or(by_size),
@@ -66,6 +69,7 @@ impl<'a> Planner<'a> {
             min_partition_size: conf.get(&keys::MIN_PARTITION_SIZE)?,
             broadcast_threshold: conf.get(&keys::BROADCAST_THRESHOLD)?,
             splitting: Splitting::new(conf, parallelism)?,
+            reuse,
         })
     }
 

@@ -42,13 +42,13 @@ pub(super) enum Output {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct StageRdd {
-    encoded: Vec<Bytes>,
+    pub(super) encoded: Vec<Bytes>,
     output: Output,
     /// Their leaves keep the stage's shuffles and broadcasts alive for as long as it might run again.
     #[serde(skip)]
     plans: Vec<Plan>,
     #[serde(skip)]
-    tasks: Vec<StageTask>,
+    pub(super) tasks: Vec<StageTask>,
 }
 
 impl StageRdd {

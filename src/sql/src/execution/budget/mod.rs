@@ -2,6 +2,8 @@
 
 mod join;
 mod pool;
+mod rollup;
+mod sort;
 mod window;
 
 use std::fmt;
@@ -43,7 +45,7 @@ pub(super) fn within_budget(plan: Plan) -> Result<Plan> {
     let wrap = |operator: Plan| {
         Ok(match runner(&operator) {
             Some(run) => Transformed::yes(Arc::new(BudgetedExec { operator, run }) as Plan),
-            None => match operator.downcast_ref::<FilterExec>().zip(Some(batch_rows(&operator.schema()))) {
+            None => match operator.downcast_ref::<FilterExec>().map(|it| (it, batch_rows(&it.schema()))) {
                 Some((filter, rows @ ..BATCH_ROWS)) => {
                     Transformed::yes(Arc::new(filter.with_batch_size(rows)?) as Plan)
                 }
@@ -60,6 +62,8 @@ fn runner(operator: &Plan) -> Option<Runner> {
         Some(join::run)
     } else if operator.is::<WindowAggExec>() {
         Some(window::run)
+    } else if operator.downcast_ref().is_some_and(rollup::applies) {
+        Some(rollup::run)
     } else if operator.is::<SortExec>() && operator.fetch().is_some() {
         Some(run_top_rows)
     } else if operator.is::<SortExec>() || operator.downcast_ref().is_some_and(spills) {
@@ -85,7 +89,12 @@ fn run_in_small_batches(operator: Plan, session: Arc<TaskContext>) -> Result<Bat
             let compact = move |batch| stream::iter(pieces(batch, rows)).map(|piece| Ok(Batch::compact(&piece)?.0));
             input = input.map_ok(compact).try_flatten().boxed();
         }
-        run_on(&operator, input, Arc::new(session))
+        let session = Arc::new(session);
+        let as_it_is = |input| run_on(&operator, input, Arc::clone(&session));
+        match operator.downcast_ref::<SortExec>() {
+            Some(sort) => sort::run(sort.expr(), input, &session, as_it_is).await,
+            None => as_it_is(input),
+        }
     };
     Ok(stream::once(start).try_flatten().boxed())
 }

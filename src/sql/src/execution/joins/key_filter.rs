@@ -19,7 +19,7 @@ use crate::execution::Plan;
 use crate::execution::batch::Batch;
 use crate::execution::dataset::Dataset;
 use crate::execution::estimate::{self, Values};
-use crate::execution::exchange::project;
+use crate::execution::exchange::{Shuffle, project};
 use crate::execution::input::{InputExec, Origin};
 use crate::execution::lineage::{column_of, has_volatile, sources};
 use crate::execution::planner::Planner;
@@ -48,6 +48,16 @@ impl KeyFilter {
         let words = self.words.value(task)?[0].0.column(0).as_primitive::<UInt64Type>().values().clone();
         Ok(KeyTest::new(self.column, KeySet { first: self.first, words }))
     }
+}
+
+/// The values that a key has in the side that has run.
+#[derive(Clone)]
+pub(in crate::execution) struct Keys {
+    count: f64,
+    least: i64,
+    greatest: i64,
+    first: Option<i64>,
+    words: Broadcast<Batch>,
 }
 
 /// A key of the side that has run, and the key of the other that must equal it.
@@ -89,11 +99,12 @@ impl KeyPair {
 }
 
 impl Planner<'_> {
-    /// `other`, with scans that drop the rows whose key no row of `known` has.
-    pub(super) fn filter_scans(&self, known: &Dataset, pair: &KeyPair, other: Plan) -> Result<Plan> {
-        let column = column_of(&pair.wanted, &other).filter(|_| pair.can_filter(known.rows, &other));
-        let Some(column) = column else { return Ok(other) };
-        let only_key = project(Arc::clone(&known.fragments[0]), vec![(Arc::clone(&pair.known), "key".to_owned())])?;
+    fn keys_of(&self, shuffle: &Arc<Shuffle>, key: &PhysicalExprRef) -> Result<Keys> {
+        if let Some((_, keys)) = shuffle.key_sets.lock().iter().find(|(known, _)| known == key) {
+            return Ok(keys.clone());
+        }
+        let known = shuffle.by_partition();
+        let only_key = project(Arc::clone(&known.fragments[0]), vec![(Arc::clone(key), "key".to_owned())])?;
         let mut numbers = Vec::with_capacity(known.rows as usize);
         self.run(&Dataset::new(only_key, known.rows), &mut |batch| {
             let (all, nulls) = (KeySet::numbers(batch.column(0))?, batch.column(0).nulls());
@@ -105,16 +116,24 @@ impl Planner<'_> {
         })?;
         let (least, greatest) = (numbers.iter().min().map_or(0, |it| *it), numbers.iter().max().map_or(0, |it| *it));
         let set = KeySet::new(&numbers, least, greatest);
-        let keys = set.len().unwrap_or(numbers.len()) as f64;
+        let count = set.len().unwrap_or(numbers.len()) as f64;
         let words = RecordBatch::try_from_iter([("words", Arc::new(UInt64Array::new(set.words, None)) as ArrayRef)])?;
-        let words = self.sc.broadcast(vec![Batch(words)])?;
+        let keys = Keys { count, least, greatest, first: set.first, words: self.sc.broadcast(vec![Batch(words)])? };
+        shuffle.key_sets.lock().push((Arc::clone(key), keys.clone()));
+        Ok(keys)
+    }
 
+    /// `other`, with scans that drop the rows whose key no row of `known` has.
+    pub(super) fn filter_scans(&self, known: &Arc<Shuffle>, pair: &KeyPair, other: Plan) -> Result<Plan> {
+        let column = column_of(&pair.wanted, &other).filter(|_| pair.can_filter(known.by_partition().rows, &other));
+        let Some(column) = column else { return Ok(other) };
+        let Keys { count: keys, least, greatest, first, words } = self.keys_of(known, &pair.known)?;
         let filtered = rewrite_scans(&other, column, &mut |node, column| {
             let (Some(scan), Some(share)) = (node.downcast_ref::<InputExec>(), pair.share(keys, node, column)) else {
                 return Ok(None);
             };
             let mut scan = scan.clone();
-            scan.key_filters.push(KeyFilter { column, keys, share, first: set.first, words: words.clone() });
+            scan.key_filters.push(KeyFilter { column, keys, share, first, words: words.clone() });
             let bounds = [(Operator::GtEq, least), (Operator::LtEq, greatest)];
             let bounds = bounds.into_iter().filter_map(|(operator, bound)| compare(&scan, column, operator, bound));
             scan.predicate = conjunction_opt(scan.predicate.iter().cloned().chain(bounds));

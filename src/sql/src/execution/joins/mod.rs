@@ -15,8 +15,8 @@ use datafusion::physical_plan::joins::{CrossJoinExec, HashJoinExec, NestedLoopJo
 use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 
 pub(super) use self::existence::group_tested_sides;
-pub(super) use self::key_filter::KeyFilter;
 use self::key_filter::KeyPair;
+pub(super) use self::key_filter::{KeyFilter, Keys};
 use super::Plan;
 use super::dataset::{Dataset, row_bytes};
 use super::estimate::{self, Values};
@@ -133,7 +133,7 @@ impl Planner<'_> {
             small = shuffle.by_partition();
             // Rows that are drawn again after a loss might have other keys.
             for pair in pairs.iter().filter(|_| shuffle.is_repeatable) {
-                large_plan = self.filter_scans(&small, pair, large_plan)?;
+                large_plan = self.filter_scans(shuffle, pair, large_plan)?;
             }
         }
         let mut large = self.distribute(&large_plan)?;
