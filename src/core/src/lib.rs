@@ -59,7 +59,9 @@ pub use metrics::{Counter, MetricsSnapshot, MetricsSystem};
 pub use plugin::{DriverPlugin, ExecutorPlugin, PluginContext};
 pub use rdd::{Chunk, Chunks, Dependency, Partitioner, Rdd, estimate_size};
 pub use serializer::CompressionCodec;
-pub use shuffle::{MapOutput, MapOutputWriter, ShuffleDependency, ShuffleHandle, ShuffleManager, ShuffleWriter};
+pub use shuffle::{
+    MapOutput, MapOutputWriter, MapShare, ShuffleDependency, ShuffleHandle, ShuffleManager, ShuffleWriter,
+};
 pub use status::ListenerEvent;
 pub use storage::{AnyChunk, Cache, StorageLevel, UnknownStorageLevel};
 pub use web::{WebContext, check_host};

@@ -11,7 +11,9 @@ use parking_lot::Mutex;
 
 use crate::accumulator::AccumulatorUpdates;
 use crate::env::SparkEnv;
-use crate::{Chunk, Chunks, OperatorMetrics, ShuffleHandle, TaskError, TaskMemory, TaskMetrics, TaskReport, commit};
+use crate::{
+    Chunk, Chunks, MapShare, OperatorMetrics, ShuffleHandle, TaskError, TaskMemory, TaskMetrics, TaskReport, commit,
+};
 
 /// A running task's identity, and its way to the executor's services.
 ///
@@ -110,7 +112,17 @@ impl TaskContext {
         shuffle: &ShuffleHandle<C>,
         partitions: Range<usize>,
     ) -> Result<Chunks<C>, TaskError> {
-        self.0.env.shuffle_manager.reader(shuffle, partitions, self)
+        self.read_shuffle_of(MapShare::ALL, shuffle, partitions)
+    }
+
+    /// Like [`Self::read_shuffle`], but only what some of the map tasks wrote.
+    pub fn read_shuffle_of<C: Chunk>(
+        &self,
+        maps: MapShare,
+        shuffle: &ShuffleHandle<C>,
+        partitions: Range<usize>,
+    ) -> Result<Chunks<C>, TaskError> {
+        self.0.env.shuffle_manager.reader(shuffle, maps, partitions, self)
     }
 
     /// Asks for the right to commit this partition's output, which one attempt has at a time.

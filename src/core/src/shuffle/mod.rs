@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use firesteel_conf::SparkConf;
 use firesteel_scheduler::{MapSizes, ShuffleId};
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::dependency::ShuffleLineage;
 pub use self::dependency::{ShuffleDependency, ShuffleHandle};
@@ -19,6 +20,18 @@ pub(crate) use self::tracker::{MapOutputTracker, MapOutputTrackerMaster};
 use crate::env::BaseEnv;
 use crate::storage::AnyChunk;
 use crate::{BoxError, Chunk, Chunks, Counter, TaskContext, TaskError};
+
+/// Some of a shuffle's map tasks: every `count`th, from the one at `index`.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct MapShare {
+    pub index: usize,
+    pub count: usize,
+}
+
+impl MapShare {
+    /// Every map task.
+    pub const ALL: Self = Self { index: 0, count: 1 };
+}
 
 /// Stands between tasks and the [`ShuffleManager`], and does what is the same for every manager.
 pub(crate) struct Shuffles {
@@ -62,13 +75,14 @@ impl Shuffles {
     pub(crate) fn reader<C: Chunk>(
         &self,
         handle: &ShuffleHandle<C>,
+        maps: MapShare,
         partitions: Range<usize>,
         task: &TaskContext,
     ) -> Result<Chunks<C>, TaskError> {
         if partitions.start > partitions.end || partitions.end > handle.num_partitions() {
             return Err(no_such_partition(format_args!("range {partitions:?}"), handle.num_partitions()));
         }
-        let chunks = self.untyped_reader(handle.id(), partitions, task).map_err(|error| task.note(error))?;
+        let chunks = self.untyped_reader(handle.id(), maps, partitions, task).map_err(|error| task.note(error))?;
         let task = task.clone();
         Ok(Box::new(chunks.map(move |chunk| {
             let chunk: C = chunk.map_err(|error| task.note(error))?.into_chunk()?;
@@ -80,12 +94,14 @@ impl Shuffles {
     fn untyped_reader(
         &self,
         shuffle: ShuffleId,
+        maps: MapShare,
         partitions: Range<usize>,
         task: &TaskContext,
     ) -> Result<Chunks<AnyChunk>, TaskError> {
         let all = self.tracker.outputs(shuffle, task)?;
         let sum = |sizes: &[u64]| sizes[partitions.clone()].iter().sum::<u64>();
-        let not_empty = all.maps.iter().filter(|(_, status)| sum(&status.sizes.rows) > 0);
+        let wanted = all.maps.iter().skip(maps.index).step_by(maps.count.max(1));
+        let not_empty = wanted.filter(|(_, status)| sum(&status.sizes.rows) > 0);
         let outputs: Vec<_> = not_empty
             .map(|(holder, status)| MapOutput {
                 task: status.task,

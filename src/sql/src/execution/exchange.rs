@@ -10,7 +10,7 @@ use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::physical_expr::expressions::Column;
 use datafusion::physical_expr::{Partitioning, PhysicalExprRef};
 use datafusion::physical_plan::projection::ProjectionExec;
-use firesteel_core::{Broadcast, Chunk, JobError, MapOutputStatistics, ShuffleDependency};
+use firesteel_core::{Broadcast, Chunk, JobError, MapOutputStatistics, MapShare, ShuffleDependency};
 use parking_lot::Mutex;
 
 use super::Plan;
@@ -28,6 +28,8 @@ pub(super) struct Shuffle {
     pub(super) dependency: ShuffleDependency<Batch>,
     /// Whether running its stage and those before it again gives the same rows.
     pub(super) is_repeatable: bool,
+    /// How many tasks wrote it.
+    pub(super) maps: usize,
     statistics: MapOutputStatistics,
     schema: SchemaRef,
     partitioning: Partitioning,
@@ -38,13 +40,25 @@ pub(super) struct Shuffle {
 
 impl Shuffle {
     pub(super) fn bytes(&self) -> u64 {
-        self.statistics.bytes_by_partition.iter().sum()
+        self.sizes().iter().sum()
+    }
+
+    /// The bytes of each partition.
+    pub(super) fn sizes(&self) -> &[u64] {
+        &self.statistics.bytes_by_partition
     }
 
     /// The rows, with each task reading its own partitions.
     pub(super) fn by_partition(self: &Arc<Self>) -> Dataset {
         let origin = Origin::Shuffle(Arc::clone(self));
         self.dataset(Source::Partitions(self.dependency.handle()), Some(origin), self.partitioning.clone())
+    }
+
+    /// The rows, for a join in which several tasks read some partitions: each a part if `is_skewed`, or else all.
+    pub(super) fn for_skewed_join(self: &Arc<Self>, is_skewed: bool) -> Dataset {
+        let source = if is_skewed { Source::Skewed } else { Source::Partitions };
+        let origin = Origin::Shuffle(Arc::clone(self));
+        self.dataset(source(self.dependency.handle()), Some(origin), Partitioning::UnknownPartitioning(1))
     }
 
     /// The rows, with one task for each partition, however small.
@@ -103,11 +117,12 @@ impl Planner<'_> {
         };
         let stage = StageRdd::new(&fragments, self.tasks(&fragments), output)?;
         self.reuse.shuffle(stage, BatchPartitioner { routing, key_columns, width }, |stage, partitioner| {
-            let is_repeatable = stage.is_repeatable();
+            let (is_repeatable, maps) = (stage.is_repeatable(), stage.tasks.len());
             let dependency = self.sc.shuffle(stage, partitioner)?;
             let statistics = self.sc.run_map_stage(&dependency)?;
             let (broadcast, key_sets) = Default::default();
-            let shuffle = Shuffle { dependency, is_repeatable, statistics, schema, partitioning, broadcast, key_sets };
+            let shuffle =
+                Shuffle { dependency, is_repeatable, maps, statistics, schema, partitioning, broadcast, key_sets };
             tracing::debug!(id = %shuffle.dependency.handle().id(), bytes = shuffle.bytes(), "shuffle written");
             Ok(Arc::new(shuffle))
         })
@@ -193,19 +208,20 @@ impl Planner<'_> {
     /// Divides a plan's input among tasks. Apart from what every task reads whole, a plan reads either one table
     /// or shuffles that are divided alike.
     fn shares(&self, plan: &Plan) -> Vec<Share> {
-        let mut bytes = Vec::new();
+        let (mut bytes, mut skewed) = (Vec::new(), None);
+        let whole = |range| Share::Partitions(range, MapShare::ALL);
         for input in InputExec::all_in(plan) {
             match (&input.source, &input.origin) {
                 (Source::Split, Some(Origin::Table(table))) => {
                     return table.splits(&self.splitting).into_iter().map(Share::Split).collect();
                 }
                 (Source::Partitions(shuffle), Some(Origin::ExactShuffle(_))) => {
-                    return (0..shuffle.num_partitions()).map(|index| Share::Partitions(index..index + 1)).collect();
+                    return (0..shuffle.num_partitions()).map(|index| whole(index..index + 1)).collect();
                 }
-                (Source::Partitions(_), Some(Origin::Shuffle(shuffle))) => {
-                    let sizes = &shuffle.statistics.bytes_by_partition;
-                    bytes.resize(sizes.len(), 0);
-                    bytes.iter_mut().zip(sizes).for_each(|(total, size)| *total += size);
+                (source @ (Source::Partitions(_) | Source::Skewed(_)), Some(Origin::Shuffle(shuffle))) => {
+                    bytes.resize(shuffle.sizes().len(), 0);
+                    bytes.iter_mut().zip(shuffle.sizes()).for_each(|(total, size)| *total += size);
+                    skewed = skewed.or(matches!(source, Source::Skewed(_)).then_some(shuffle));
                 }
                 _ => {}
             }
@@ -213,7 +229,11 @@ impl Planner<'_> {
         if bytes.is_empty() {
             return vec![Share::Everything];
         }
-        self.merge_partitions(&bytes).into_iter().map(Share::Partitions).collect()
+        let ranges = self.merge_partitions(&bytes);
+        match skewed {
+            Some(shuffle) => self.skew.divide(shuffle, &bytes, ranges, self.advisory_partition_size),
+            None => ranges.into_iter().map(whole).collect(),
+        }
     }
 
     /// Merges neighbouring partitions into tasks of about equal size, in a number that keeps all cores busy.

@@ -14,7 +14,7 @@ use datafusion::physical_plan::coop::make_cooperative;
 use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
-use firesteel_core::{Broadcast, Chunks, ShuffleHandle, TaskContext, TaskError};
+use firesteel_core::{Broadcast, Chunks, MapShare, ShuffleHandle, TaskContext, TaskError};
 use futures::TryStreamExt;
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +31,8 @@ pub(super) enum Source {
     Split,
     /// The task's partitions of a shuffle.
     Partitions(ShuffleHandle<Batch>),
+    /// The same, but only what the task's share of the map tasks wrote.
+    Skewed(ShuffleHandle<Batch>),
     /// All of a shuffle, in every task.
     Whole(ShuffleHandle<Batch>),
     /// All of a broadcast, in every task.
@@ -50,8 +52,8 @@ pub(super) enum Origin {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Share {
     Split(Split),
-    /// The same partitions of every shuffle that the plan reads by [`Source::Partitions`].
-    Partitions(Range<usize>),
+    /// The same partitions of every shuffle that the plan reads by [`Source::Partitions`] or [`Source::Skewed`].
+    Partitions(Range<usize>, MapShare),
     /// The plan has just one task.
     Everything,
 }
@@ -191,8 +193,11 @@ impl ExecutionPlan for InputExec {
                     .inspect_ok(move |batch| task.update_metrics(|it| it.input_records += batch.num_rows() as u64));
                 Ok(make_cooperative(Box::pin(RecordBatchStreamAdapter::new(self.schema(), counted))))
             }
-            (Source::Partitions(shuffle), Share::Partitions(range)) => {
+            (Source::Partitions(shuffle), Share::Partitions(range, _)) => {
                 self.stream(context.read_shuffle(shuffle, range.clone()))
+            }
+            (Source::Skewed(shuffle), Share::Partitions(range, maps)) => {
+                self.stream(context.read_shuffle_of(*maps, shuffle, range.clone()))
             }
             (Source::Whole(shuffle), _) => self.stream(context.read_shuffle(shuffle, 0..shuffle.num_partitions())),
             (Source::Broadcast(broadcast), _) => self.stream(
@@ -215,6 +220,7 @@ impl DisplayAs for InputExec {
             }
             (Source::Split, _) => write!(f, "Scan"),
             (Source::Partitions(shuffle), _) => write!(f, "Shuffle {}", shuffle.id()),
+            (Source::Skewed(shuffle), _) => write!(f, "Shuffle {}, skewed", shuffle.id()),
             (Source::Whole(shuffle), _) => write!(f, "Shuffle {}, whole", shuffle.id()),
             (Source::Broadcast(broadcast), _) => write!(f, "Broadcast {}", broadcast.id()),
         }

@@ -28,6 +28,21 @@ pub static BROADCAST_THRESHOLD: ConfigEntry<Option<u64>> =
     .default("10m")
     .doc("A side of a join whose true size is at most this is sent to every executor. -1 turns that off.");
 
+pub static SKEW_JOIN_ENABLED: ConfigEntry<bool> = ConfigEntry::boolean("spark.sql.adaptive.skewJoin.enabled")
+    .default("true")
+    .doc("Whether a skewed partition of a join is divided among several tasks.");
+
+pub static SKEWED_PARTITION_FACTOR: ConfigEntry<f64> =
+    ConfigEntry::<f64>::parsed("spark.sql.adaptive.skewJoin.skewedPartitionFactor")
+        .default("5")
+        .check(|factor| factor.is_finite() && *factor >= 0.0, "must be a number, 0 or more")
+        .doc("A skewed partition is larger than this many times the median one.");
+
+pub static SKEWED_PARTITION_THRESHOLD: ConfigEntry<u64> =
+    ConfigEntry::size("spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes", ByteUnit::Byte)
+        .default("64m")
+        .doc("A skewed partition is also larger than this.");
+
 pub static MAX_PARTITION_BYTES: ConfigEntry<u64> =
     ConfigEntry::size("spark.sql.files.maxPartitionBytes", ByteUnit::Byte)
         .default("128m")

@@ -26,6 +26,7 @@ use super::dataset::{Dataset, row_bytes};
 use super::estimate::SELECTIVITY;
 use super::exchange::{columns_of, project};
 use super::input::InputExec;
+use super::joins::Skew;
 use super::layout::ArrangeExec;
 use super::reuse::Reuse;
 use super::sorts::sort_task;
@@ -49,6 +50,7 @@ pub(super) struct Planner<'a> {
     pub(super) advisory_partition_size: u64,
     pub(super) min_partition_size: u64,
     pub(super) broadcast_threshold: Option<u64>,
+    pub(super) skew: Skew,
     pub(super) splitting: Splitting,
     pub(super) reuse: Rc<Reuse>,
 }
@@ -68,6 +70,7 @@ impl<'a> Planner<'a> {
             advisory_partition_size,
             min_partition_size: conf.get(&keys::MIN_PARTITION_SIZE)?,
             broadcast_threshold: conf.get(&keys::BROADCAST_THRESHOLD)?,
+            skew: Skew::new(conf)?,
             splitting: Splitting::new(conf, parallelism)?,
             reuse,
         })

@@ -4,6 +4,7 @@ mod existence;
 mod graph;
 mod key_filter;
 mod order;
+mod skew;
 
 use std::sync::Arc;
 
@@ -17,6 +18,7 @@ use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 pub(super) use self::existence::group_tested_sides;
 use self::key_filter::KeyPair;
 pub(super) use self::key_filter::{KeyFilter, Keys};
+pub(super) use self::skew::Skew;
 use super::Plan;
 use super::dataset::{Dataset, row_bytes};
 use super::estimate::{self, Values};
@@ -139,12 +141,22 @@ impl Planner<'_> {
         let mut large = self.distribute(&large_plan)?;
         let large_is_ready = large.is_partitioned_by(&large_keys);
         let can_copy = !side.is_decided_alone(join_type) || self.is_single(&large);
-        if let Some(shuffle) = written.filter(|_| can_copy && !large_is_ready && self.fits_broadcast(small.bytes())) {
+        if let Some(shuffle) =
+            written.as_ref().filter(|_| can_copy && !large_is_ready && self.fits_broadcast(small.bytes()))
+        {
             let rows = large.rows.min(large_rows).max(small.rows);
-            return Ok(join_each_task(join, side, self.replicate(&shuffle)?, large, broadcast)?.with_rows(rows));
+            return Ok(join_each_task(join, side, self.replicate(shuffle)?, large, broadcast)?.with_rows(rows));
         }
         if !large_is_ready {
-            large = self.hash_shuffle(large, &large_keys)?.by_partition();
+            let shuffle = self.hash_shuffle(large, &large_keys)?;
+            large = shuffle.by_partition();
+            if let Some(written) = &written {
+                let divides = |of, other: Side| !other.is_decided_alone(join_type) && self.skew.is_in(of);
+                let divides_large = divides(&shuffle, side);
+                if divides_large || divides(written, side.other()) {
+                    (small, large) = (written.for_skewed_join(!divides_large), shuffle.for_skewed_join(divides_large));
+                }
+            }
         }
 
         let (mut left, mut right) = side.first(small, large);

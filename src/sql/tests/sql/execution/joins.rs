@@ -115,3 +115,26 @@ fn a_test_for_a_key_does_not_visit_each_pair_of_equal_keys() {
         assert_eq!(rows(&session, &format!("SELECT count(*) FROM {sql}")), [count.to_string()], "{sql}");
     }
 }
+
+#[test]
+fn joins_whose_skewed_partitions_are_divided_neither_lose_nor_repeat_rows() {
+    let every_partition = [
+        NO_BROADCAST[0],
+        ("spark.sql.adaptive.skewJoin.skewedPartitionFactor", "0"),
+        ("spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes", "0"),
+    ];
+    check_all_joins(&session(THREADS, &every_partition), 8);
+}
+
+#[test]
+fn the_rows_of_a_common_key_are_joined_by_several_tasks_and_still_grouped_as_one() {
+    let settings = [NO_BROADCAST[0], ("spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes", "1k")];
+    let session = session(PROCESSES, &settings);
+    let events = "(SELECT if(id % 10 = 0, id % 70, 1) k FROM range(0, 70000, 1, 4))";
+    for join in [format!("{events} JOIN range(70) ON k = id"), format!("range(70) RIGHT JOIN {events} ON k = id")] {
+        let tasks = format!("SELECT count(DISTINCT task) FROM (SELECT id, spark_partition_id() task FROM {join})");
+        assert_eq!(rows(&session, &format!("{tasks} GROUP BY id ORDER BY 1 DESC LIMIT 2")), ["4", "1"]);
+        let counts = format!("SELECT id, count(*) FROM {join} GROUP BY id ORDER BY id LIMIT 3");
+        assert_eq!(rows(&session, &counts), ["0,1000", "1,63000", "10,1000"]);
+    }
+}

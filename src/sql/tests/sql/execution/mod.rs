@@ -5,6 +5,8 @@ mod join_order;
 mod joins;
 mod range;
 mod results;
+mod reuse;
+mod rollups;
 mod sorts;
 mod spills;
 mod traps;

@@ -57,3 +57,46 @@ fn a_sort_and_an_aggregate_larger_than_memory_spill() {
     let sql = format!("SELECT id FROM (SELECT * FROM ({wide}) ORDER BY s OFFSET 399999)");
     assert_eq!(rows(&session, &sql), ["99999"]);
 }
+
+/// A sort with a limit is DataFusion's, and one without is ours.
+#[test]
+fn keys_of_every_type_sort_as_they_do_with_a_limit_and_ties_keep_their_order() {
+    let session = session("local[1]", &[]);
+    let mut rng = fastrand::Rng::with_seed(11);
+    let keys = [
+        "# % 2 = 0",
+        "tinyint(# % 100)",
+        "# % 3",
+        "#",
+        "elt(int(pmod(#, 3)) + 1, '-9223372036854775808', '0', '9223372036854775807')::BIGINT",
+        "(# % 9 || repeat('9', 37))::DECIMAL(38, 0)",
+        "(# % 1000 / 7)::DECIMAL(9, 2)",
+        "elt(int(pmod(#, 6)) + 1, 'NaN', '-Infinity', '-0.0', '0.0', '-1.5', '2e-300')::DOUBLE",
+        "float(# % 50 / 3)",
+        "date_add(DATE '1970-01-01', int(# % 9))",
+        "timestamp_seconds(# % 9)",
+        "make_dt_interval(int(# % 4))",
+        "make_ym_interval(int(# % 4))",
+        "repeat('a', int(pmod(#, 23))) || repeat(chr(0), int(pmod(# DIV 23, 3)))",
+        "'a long and common start ' || # % 5 || 'é'",
+        "unhex(repeat(if(# > 0, 'FF', '00'), int(pmod(#, 17))))",
+        "array(# % 2, nullif(# % 3, 0))",
+        "struct(# % 2, string(# % 3))",
+        "CAST(NULL AS INT)",
+        "NULL",
+    ];
+    for round in 0..3 * keys.len() {
+        let (mut columns, mut order) = (Vec::new(), Vec::new());
+        for at in 0..rng.usize(1..5) {
+            let key = if at == 0 { keys[round % keys.len()] } else { rng.choice(keys).unwrap() };
+            let key = key.replace('#', &format!("xxhash64(id, {at})"));
+            columns.push(format!("if(hash(id, {at}) % {} = 1, NULL, {key}) k{at}", rng.choice([1, 7]).unwrap()));
+            let (direction, nulls) = (rng.choice(["ASC", "DESC"]).unwrap(), rng.choice(["FIRST", "LAST"]).unwrap());
+            order.push(format!("k{at} {direction} NULLS {nulls}"));
+        }
+        let size = if round % 10 == 0 { 9000 } else { 300 };
+        let input = format!("SELECT id, {} FROM range(0, {size}, 1, 1)", columns.join(", "));
+        let sql = format!("SELECT id FROM ({input}) ORDER BY {}", order.join(", "));
+        assert_eq!(rows(&session, &sql), rows(&session, &format!("{sql}, id LIMIT {size}")), "{sql}");
+    }
+}
