@@ -36,7 +36,7 @@ ignored:
   webhook: there is no webhook; the operator builds whole pods, and the CRDs refuse bad specs
   certManager: there is no webhook, and so no certificate
   submitter: the operator builds the pods itself
-  hook: Helm does not upgrade the CRDs; run `kubectl apply -f crds` before an upgrade
+  hook: Helm does not upgrade the CRDs; run `helm show crds CHART | kubectl apply -f -` before an upgrade
   controller.logEncoder: logs are always text, with key=value fields
   controller.pprof: the operator is not a Go program
   controller.driverPodCreationGracePeriod: a driver counts as lost only when the API server itself has none

@@ -73,6 +73,7 @@ controller:
   defaultTimeToLiveSeconds: 0
   # The suffix of a scheduled run's name: nanos, micros, millis, seconds or minutes.
   scheduledSparkApplicationTimestampPrecision: nanos
+  # A Service for each driver's web page. A native driver gets one only with sparkUIOptions or uiIngress.
   uiService:
     enable: true
   uiIngress:
