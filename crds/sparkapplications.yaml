@@ -6040,7 +6040,7 @@ spec:
                     type: string
                 type: object
               executionAttempts:
-                description: How many of those attempts gave a driver pod.
+                description: How many of the submissionAttempts gave a driver pod.
                 format: int32
                 minimum: 0.0
                 type: integer
@@ -6068,7 +6068,7 @@ spec:
                 description: The id of the current run, which is its pods' spark-app-selector label.
                 type: string
               specHash:
-                description: A digest of that spec without suspend, timeToLiveSeconds and timeouts. A change of it restarts the application.
+                description: A digest of the spec without suspend, timeToLiveSeconds and timeouts. A change of it restarts the application.
                 type: string
               submissionAttempts:
                 description: How many times the operator has tried to create a driver since the spec was last edited.
