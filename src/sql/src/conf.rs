@@ -93,7 +93,11 @@ impl SqlConf {
     /// Whether two names of a column, a view or an alias are the same name.
     pub fn same_name(&self, left: &str, right: &str) -> bool {
         let lower = |name| str::chars(name).flat_map(char::to_lowercase);
-        left == right || (!self.case_sensitive && lower(left).eq(lower(right)))
+        match self.case_sensitive {
+            true => left == right,
+            false if left.is_ascii() && right.is_ascii() => left.eq_ignore_ascii_case(right),
+            false => lower(left).eq(lower(right)),
+        }
     }
 
     /// The form of `name` that all the same names share.

@@ -17,6 +17,7 @@ use crate::analyzer::Query;
 use crate::conf::SqlConf;
 use crate::datasource::FileTable;
 use crate::error::Result;
+use crate::functions::raw::Form;
 use crate::plan::{Plan, Shared};
 use crate::types::{Details, StructField};
 use crate::{execution, limits};
@@ -123,7 +124,11 @@ impl DataFrame {
             let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
             sink(RecordBatch::try_new_with_options(Arc::clone(&schema), batch.columns().to_vec(), &rows)?)
         };
-        limits::with_deep_stack(0, || execution::execute(&self.context, &self.spark_conf, plan.clone(), &mut rename))
+        limits::with_deep_stack(0, || {
+            // Spark too decodes the strings that it shows or collects.
+            let plan = execution::keeping_bytes(plan.clone(), Form::Decoded)?;
+            execution::execute(&self.context, &self.spark_conf, plan, &mut rename)
+        })
     }
 
     /// Runs the query, and gathers all its rows in the driver's memory.

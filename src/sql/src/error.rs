@@ -39,6 +39,11 @@ impl SqlError {
         Self::Unsupported(what.into())
     }
 
+    /// The refusal of bytes that Spark would hold in a string.
+    pub(crate) fn invalid_utf8() -> Self {
+        Self::unsupported("this use of a string that is not valid UTF-8 (`make_valid_utf8` repairs it)")
+    }
+
     /// A failure that has no error class.
     pub fn other(message: impl Display) -> Self {
         Self::Other(message.to_string())

@@ -12,7 +12,7 @@ use datafusion::logical_expr::{
 use indexmap::IndexSet;
 
 use crate::error::Result;
-use crate::execution::sealed;
+use crate::execution::columns::schema_of;
 
 /// `expr`, as the column `name`.
 pub(super) fn named(expr: Expr, name: &Column) -> Expr {
@@ -30,12 +30,8 @@ pub(super) fn null_safe_eq(left: Expr, right: Expr) -> Expr {
 
 pub(super) fn project(input: LogicalPlan, exprs: impl IntoIterator<Item = Expr>) -> Result<LogicalPlan> {
     let exprs: Vec<_> = exprs.into_iter().collect();
-    if !exprs.iter().any(sealed::is_large) {
-        return Ok(LogicalPlan::Projection(Projection::try_new(exprs, Arc::new(input))?));
-    }
-    let outlines = exprs.iter().cloned().map(sealed::outline).collect::<Result<_, _>>()?;
-    let Projection { input, schema, .. } = Projection::try_new(outlines, Arc::new(input))?;
-    Ok(LogicalPlan::Projection(Projection::try_new_with_schema(exprs, input, schema)?))
+    let schema = schema_of(&exprs, input.schema())?;
+    Ok(LogicalPlan::Projection(Projection::try_new_with_schema(exprs, Arc::new(input), schema)?))
 }
 
 /// Adds columns to those of `input`.
@@ -73,7 +69,8 @@ pub(super) fn unnest(input: LogicalPlan, column: Column, nulls: NullHandling) ->
 }
 
 pub(super) fn aggregate(input: LogicalPlan, keys: Vec<Expr>, aggregates: Vec<Expr>) -> Result<LogicalPlan> {
-    Ok(LogicalPlan::Aggregate(Aggregate::try_new(Arc::new(input), keys, aggregates)?))
+    let schema = schema_of(keys.iter().chain(&aggregates), input.schema())?;
+    Ok(LogicalPlan::Aggregate(Aggregate::try_new_with_schema(Arc::new(input), keys, aggregates, schema)?))
 }
 
 /// The distinct rows of `input`.

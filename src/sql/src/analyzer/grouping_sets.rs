@@ -24,15 +24,15 @@ impl Analyzer<'_> {
     }
 
     /// Repeats each row of `plan` for each of `sets`. Makes `keys`, and their uses in `exprs` other than inside
-    /// aggregates, NULL in the sets that lack them. Adds keys that tell the sets apart. `later_clauses` are `HAVING`
-    /// and the keys of `ORDER BY`, as they were written.
-    pub(super) fn expand_sets<'e>(
+    /// aggregates, NULL in the sets that lack them. Adds keys that tell the sets apart. `is_grouping_called_later`
+    /// says whether `HAVING` or `ORDER BY` calls `grouping` or `grouping_id`.
+    pub(super) fn expand_sets(
         &mut self,
         plan: LogicalPlan,
         sets: &[Vec<usize>],
         keys: &mut Vec<TypedExpr>,
         exprs: &mut [&mut DfExpr],
-        mut later_clauses: impl Iterator<Item = &'e Expr>,
+        is_grouping_called_later: bool,
     ) -> Result<LogicalPlan> {
         let (mut distinct, mut positions) = (Vec::<DfExpr>::new(), Vec::new());
         for key in std::mem::take(keys) {
@@ -80,7 +80,7 @@ impl Analyzer<'_> {
         // A set that is listed twice gives its rows twice.
         let has_repeats = ids.iter().collect::<HashSet<_>>().len() < ids.len();
         // Spark then adds a key after the id of the set, where those clauses look for the id.
-        if has_repeats && later_clauses.any(Expr::has_grouping) {
+        if has_repeats && is_grouping_called_later {
             let message = "When a grouping set is repeated, HAVING and ORDER BY cannot call `grouping` or `grouping_id`. \
                            Select the call, and use its alias.";
             return Err(SqlError::new("UNSUPPORTED_GROUPING_EXPRESSION", message));

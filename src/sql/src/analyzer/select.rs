@@ -53,7 +53,7 @@ impl Analyzer<'_> {
         let owed = self.owed_aggregates.len();
         let mut having = select.having.as_ref().map(|it| self.condition(it, scope, Clause::Having)).transpose()?;
         let mut owed = self.owed_aggregates.split_off(owed);
-        let later_clauses = select.having.iter().chain(order.iter().map(|key| &key.expr));
+        let mut later_clauses = select.having.iter().chain(order.iter().map(|key| &key.expr));
         let mut order = self.sort_orders(order, Scope { precedence: Precedence::Items, ..scope }, is_aggregation)?;
 
         if is_aggregation {
@@ -68,11 +68,13 @@ impl Analyzer<'_> {
             if sets.is_some() {
                 super::grouping_sets::allow_null_keys(&mut items, &keys)?;
             }
+            let is_id_selected = items.iter().any(|item| item.name.eq_ignore_ascii_case("grouping__id"));
             let mut exprs = exprs_of(&mut items, &mut order);
             exprs.extend(having.iter_mut().chain(&mut owed));
             plan = self.compute_time_windows(plan, &mut keys, &mut exprs)?;
             if let Some(sets) = sets {
-                plan = self.expand_sets(plan, sets, &mut keys, &mut exprs, later_clauses)?;
+                let is_called = later_clauses.any(|clause| clause.has_grouping(is_id_selected));
+                plan = self.expand_sets(plan, sets, &mut keys, &mut exprs, is_called)?;
             }
             plan = self.compute_aggregates(plan, keys, &mut exprs)?;
             if let Some(column) = missing(items.iter().map(|item| &item.value.expr), &plan, &input) {

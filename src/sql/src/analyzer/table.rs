@@ -172,12 +172,13 @@ impl Analyzer<'_> {
                     let message = format!("VALUES takes constants, which \"{name}\" is not.");
                     return Err(invalid("CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE", message));
                 }
-                let constant = value.constant().map_err(|cause| match cause {
-                    SqlError::Unsupported(_) => cause,
-                    _ => invalid(
+                let constant = value.constant().or_else(|cause| match cause {
+                    // A string that is not UTF-8 has no literal, but the plan may be able to keep its bytes.
+                    SqlError::Unsupported(_) => Ok(None),
+                    _ => Err(invalid(
                         "FAILED_SQL_EXPRESSION_EVALUATION",
                         format!("Cannot evaluate \"{name}\" in VALUES: {cause}"),
-                    ),
+                    )),
                 })?;
                 let literal =
                     |constant| TypedExpr::literal(constant, value.data_type.clone()).with(value.details.clone());

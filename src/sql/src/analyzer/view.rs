@@ -1,5 +1,7 @@
 //! What a table's name stands for: a table, a view or files.
 
+use std::collections::HashMap;
+
 use datafusion::common::tree_node::Transformed;
 use datafusion::datasource::{provider_as_source, source_as_provider};
 use datafusion::logical_expr::LogicalPlan;
@@ -116,14 +118,15 @@ impl Analyzer<'_> {
         let Relation { plan, columns: found } = self.relation(&view.query)?.visible();
         let plan = if matches!(view.query, Plan::Analyzed(_)) { relist(plan)? } else { plan };
         let (mut columns, mut casts) = (Vec::new(), Vec::new());
-        for (at, (name, Column { field, .. })) in view.names.iter().zip(&entry.columns).enumerate() {
-            let same = |other: &str| self.conf.same_name(other, name);
-            let copy = view.names[..at].iter().filter(|earlier| same(earlier)).count();
-            let column = found.iter().filter(|column| same(&column.name)).nth(copy).ok_or_else(|| {
+        // Columns of one name are taken in their order.
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        found.into_iter().rev().for_each(|it| by_name.entry(self.conf.name_key(&it.name)).or_default().push(it));
+        for (name, Column { field, .. }) in view.names.iter().zip(&entry.columns) {
+            let column = by_name.get_mut(&self.conf.name_key(name)).and_then(Vec::pop).ok_or_else(|| {
                 let message = format!("The query of the view {id} no longer has the column `{name}`.");
                 SqlError::new("INCOMPATIBLE_VIEW_SCHEMA_CHANGE", message)
             })?;
-            let mut column = Attribute { name: field.name.clone(), ..column.clone() };
+            let mut column = Attribute { name: field.name.clone(), ..column };
             if column.value.data_type != field.data_type {
                 column.value = self.widen(column.value, &field.data_type, id)?;
                 let output = self.fresh(&field.name);

@@ -63,6 +63,11 @@ pub fn arrange(input: LogicalPlan, layout: Layout) -> LogicalPlan {
     LogicalPlan::Extension(Extension { node: Arc::new(Arrange { input, kind, keys }) })
 }
 
+/// Whether [`arrange`] made `node`.
+pub(super) fn is_arrange(node: &LogicalPlan) -> bool {
+    matches!(node, LogicalPlan::Extension(extension) if extension.node.as_any().is::<Arrange>())
+}
+
 /// A [`Layout`] without its keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Hash)]
 enum Kind {

@@ -13,6 +13,7 @@ mod batch;
 mod budget;
 mod cache;
 mod codec;
+pub(crate) mod columns;
 mod dataset;
 mod dependencies;
 mod distinct;
@@ -29,6 +30,7 @@ mod once;
 mod optimizer;
 mod partitioner;
 mod planner;
+mod raw;
 mod recursion;
 mod results;
 mod reuse;
@@ -58,11 +60,13 @@ pub use self::layout::{Layout, arrange};
 pub use self::local::local_relation;
 use self::optimizer::Optimizer;
 use self::planner::Planner;
+pub(crate) use self::raw::keeping_bytes;
 pub(crate) use self::recursion::recursion;
 use self::reuse::Reuse;
 pub(crate) use self::sink::TaskSink;
 pub(crate) use self::task_rows::TaskRows;
 use crate::error::Result;
+use crate::functions::raw::Form;
 
 type Plan = Arc<dyn ExecutionPlan>;
 
@@ -125,6 +129,7 @@ fn distribute_sharing<'a>(
     plan: LogicalPlan,
     reuse: &Rc<Reuse>,
 ) -> Result<(Planner<'a>, Dataset)> {
+    let plan = keeping_bytes(plan, Form::Valid)?;
     let plan = cache::scan(plan, |input| distribute(sc, conf, optimizer, input))?;
     let plan =
         recursion::Runner { sc, conf, distribute: |level| distribute(sc, conf, optimizer, level) }.run_all(plan)?;

@@ -3,11 +3,13 @@
 use std::cell::Cell;
 use std::sync::{Arc, LazyLock};
 
+use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::config::ConfigOptions;
 use datafusion::error::DataFusionError;
 use datafusion::execution::{SessionState, SessionStateBuilder};
-use datafusion::logical_expr::LogicalPlan;
-use datafusion::optimizer::OptimizerRule;
+use datafusion::logical_expr::{Expr, JoinType, LogicalPlan};
+use datafusion::optimizer::analyzer::type_coercion::TypeCoercion;
+use datafusion::optimizer::{AnalyzerRule, OptimizerConfig, OptimizerRule};
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_optimizer::projection_pushdown::ProjectionPushdown;
 use datafusion::physical_plan::empty::EmptyExec;
@@ -15,6 +17,7 @@ use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
 use datafusion::prelude::SessionConfig;
 
 use super::Plan;
+use super::columns::{WidePlanner, set_wide_apart};
 use super::dependencies::{ForgetDependencies, RULES_THAT_USE_DEPENDENCIES};
 use super::distinct::group_distinct_values;
 use super::join_keys::ExtractJoinKeys;
@@ -51,6 +54,14 @@ pub(super) static SESSION: LazyLock<SessionState> = LazyLock::new(|| {
     for rule in rules.iter_mut().filter(|rule| rule.name() == "push_down_filter") {
         *rule = Arc::new(KeepFilters(Arc::clone(rule)));
     }
+    for rule in &mut rules {
+        let has_work = match rule.name() {
+            "eliminate_cross_join" => has_keyless_join,
+            "eliminate_join" => may_have_needless_join,
+            _ => continue,
+        };
+        *rule = Arc::new(OnlyIf { rule: Arc::clone(rule), has_work });
+    }
     for at in (0..rules.len()).rev() {
         if RULES_THAT_USE_DEPENDENCIES.contains(&rules[at].name()) {
             rules.insert(at, Arc::new(ForgetDependencies));
@@ -58,6 +69,8 @@ pub(super) static SESSION: LazyLock<SessionState> = LazyLock::new(|| {
     }
     rules.push(Arc::new(PruneSteps));
     let builder = SessionStateBuilder::new().with_config(config).with_default_features().with_optimizer_rules(rules);
+    // The analyzer has made every cast, so DataFusion's coercion would only compute each schema again.
+    let builder = builder.with_analyzer_rules(Vec::new());
     // It replaces DataFusion's physical rules, which add repartitioning and dynamic filters.
     builder.with_physical_optimizer_rules(vec![Arc::new(Intercept)]).build()
 });
@@ -76,7 +89,9 @@ impl Optimizer {
 
     pub(super) fn optimize(&self, plan: &LogicalPlan) -> Result<LogicalPlan> {
         let plan = functions::close_lambdas(crate::datasource::input_file_name::bind(plan.clone())?)?;
-        let plan = unseal(self.session.optimize(&seal(plan)?)?)?;
+        let plan = seal(plan)?;
+        debug_assert_eq!(first_to_coerce(&plan), None, "the analyzer left out a cast");
+        let plan = unseal(self.session.optimize(&plan)?)?;
         let plan = group_tested_sides(group_distinct_values(plan)?)?;
         Ok(functions::guard_failures(extract_iterators(plan)?)?)
     }
@@ -85,13 +100,65 @@ impl Optimizer {
     pub(super) fn physical_plan(&self, plan: &LogicalPlan) -> Result<Plan> {
         // Planning does no I/O, so it needs no runtime.
         let planner = DefaultPhysicalPlanner::with_extension_planners(vec![
+            Arc::new(WidePlanner),
             Arc::new(ArrangePlanner),
             Arc::new(StepsPlanner),
             Arc::new(MapPlanner),
         ]);
-        futures::executor::block_on(planner.create_physical_plan(plan, &self.session))?;
+        futures::executor::block_on(planner.create_physical_plan(&set_wide_apart(plan.clone())?, &self.session))?;
         INTERCEPTED.take().ok_or_else(|| SqlError::other("DataFusion gave no physical plan"))
     }
+}
+
+/// An operator of `plan` as DataFusion's coercion would have it, if that differs.
+fn first_to_coerce(plan: &LogicalPlan) -> Option<String> {
+    let coerced = match TypeCoercion::new().analyze(plan.clone(), SESSION.config_options()) {
+        Ok(coerced) => coerced.display_indent().to_string(),
+        Err(error) => return Some(error.to_string()),
+    };
+    let given = plan.display_indent().to_string();
+    coerced.lines().zip(given.lines()).find(|(coerced, given)| coerced != given).map(|(coerced, _)| coerced.to_owned())
+}
+
+/// A rule over whole plans that searches for each column of each operator, even if it then has nothing to do.
+#[derive(Debug)]
+struct OnlyIf {
+    rule: Arc<dyn OptimizerRule + Send + Sync>,
+    has_work: fn(&LogicalPlan) -> bool,
+}
+
+impl OptimizerRule for OnlyIf {
+    fn name(&self) -> &str {
+        self.rule.name()
+    }
+
+    fn rewrite(
+        &self,
+        plan: LogicalPlan,
+        config: &dyn OptimizerConfig,
+    ) -> Result<Transformed<LogicalPlan>, DataFusionError> {
+        if (self.has_work)(&plan) { self.rule.rewrite(plan, config) } else { Ok(Transformed::no(plan)) }
+    }
+}
+
+fn has(plan: &LogicalPlan, test: impl Fn(&LogicalPlan) -> bool) -> bool {
+    plan.exists(|node| Ok(test(node))).unwrap_or(true)
+}
+
+fn has_keyless_join(plan: &LogicalPlan) -> bool {
+    has(plan, |node| matches!(node, LogicalPlan::Join(join) if join.on.is_empty()))
+}
+
+/// A join can go if its condition is false, or if an operator above it takes no notice of repeated rows.
+fn may_have_needless_join(plan: &LogicalPlan) -> bool {
+    let ignores_repeats = |node: &LogicalPlan| match node {
+        LogicalPlan::Join(join) => join.join_type != JoinType::Inner && !join.join_type.is_outer(),
+        node => matches!(node, LogicalPlan::Aggregate(_)),
+    };
+    let is_constant =
+        |node: &LogicalPlan| matches!(node, LogicalPlan::Join(join) if matches!(join.filter, Some(Expr::Literal(..))));
+    has(plan, |node| matches!(node, LogicalPlan::Join(_)))
+        && has(plan, |node| ignores_repeats(node) || is_constant(node))
 }
 
 /// Takes the plan away from DataFusion's planner, which would refuse it for lacking the exchanges that ours adds.

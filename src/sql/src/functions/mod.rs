@@ -30,6 +30,7 @@ pub(crate) mod per_task;
 mod poisson;
 mod predicate;
 mod random;
+pub(crate) mod raw;
 mod recovery;
 pub(crate) mod regexp;
 mod signature;

@@ -22,7 +22,7 @@ static FAMILIES: LazyLock<Vec<(&str, Vec<Function>)>> = LazyLock::new(|| {
         ("Bits", bitwise::functions()),
         ("Predicates", predicate::functions()),
         ("Conditions", conditional::functions()),
-        ("Conversions", cast::functions()),
+        ("Conversions", cast::functions().into_iter().chain(super::raw::functions()).collect()),
         ("Mathematics", math::functions()),
         ("Strings", string::functions()),
         ("Regular expressions", regexp::functions()),

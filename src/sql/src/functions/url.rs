@@ -8,7 +8,7 @@ use super::args::Args;
 use super::function::Function;
 use super::regexp::Pattern;
 use super::signature::STRING;
-use super::string::build::Last;
+use super::string::build::{Last, push_utf8};
 use crate::error::{Result, SqlError};
 use crate::types::SparkType;
 
@@ -54,18 +54,6 @@ fn unescape(mut text: &[u8], out: &mut Vec<u8>) -> Option<()> {
     }
     out.extend_from_slice(text);
     Some(())
-}
-
-/// Appends `bytes` with U+FFFD for what is not UTF-8. To Java an encoded surrogate is one fault, and not three.
-fn push_utf8(out: &mut String, mut bytes: &[u8]) {
-    while let Some(chunk) = bytes.utf8_chunks().next() {
-        out.push_str(chunk.valid());
-        out.extend(chunk.invalid().first().map(|_| char::REPLACEMENT_CHARACTER));
-        bytes = match &bytes[chunk.valid().len()..] {
-            [0xed, 0xa0..=0xbf, 0x80..=0xbf, rest @ ..] | [0xed, 0xa0..=0xbf, rest @ ..] => rest,
-            rest => &rest[chunk.invalid().len()..],
-        };
-    }
 }
 
 fn parse_url(args: &Args) -> Result<ArrayRef> {

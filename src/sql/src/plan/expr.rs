@@ -111,19 +111,22 @@ impl Expr {
 
     /// Whether it calls an aggregate function, other than over a window or in a subquery.
     pub fn has_aggregate(&self) -> bool {
-        self.has(|expr| matches!(expr, Self::Function(call) if call.over.is_none() && call.is_aggregate()))
+        self.has(&|expr| matches!(expr, Self::Function(call) if call.over.is_none() && call.is_aggregate()))
     }
 
-    /// Whether it calls `grouping` or `grouping_id`, other than in a subquery.
-    pub fn has_grouping(&self) -> bool {
-        self.has(|expr| match expr {
+    /// Whether it calls `grouping` or `grouping_id`, other than in a subquery. `grouping__id` is such a call, unless
+    /// the select list has a column of that name.
+    pub fn has_grouping(&self, is_id_selected: bool) -> bool {
+        self.has(&|expr| match expr {
             Self::Function(call) => matches!(call.name.as_str(), "grouping" | "grouping_id"),
-            Self::Column(name) => matches!(&name[..], [word] if word.eq_ignore_ascii_case("grouping__id")),
+            Self::Column(name) if !is_id_selected => {
+                matches!(&name[..], [word] if word.eq_ignore_ascii_case("grouping__id"))
+            }
             _ => false,
         })
     }
 
-    fn has(&self, test: fn(&Self) -> bool) -> bool {
+    fn has(&self, test: &dyn Fn(&Self) -> bool) -> bool {
         let has = |part: &Self| part.has(test);
         match self {
             _ if test(self) => true,

@@ -109,7 +109,7 @@ pub fn writer<'a>(array: &'a dyn Array, data_type: &SparkType, style: Style, zon
         }),
         SparkType::Binary => Box::new(|out, row| {
             let text = str::from_utf8(array.as_binary_view().value(row));
-            out.push_str(text.map_err(|_| SqlError::unsupported("strings that are not valid UTF-8"))?);
+            out.push_str(text.map_err(|_| SqlError::invalid_utf8())?);
             Ok(())
         }),
         SparkType::Date => primitive::<Date32Type>(array, |out, days| write_date(out, days.into())),

@@ -1,6 +1,7 @@
 //! From a column as a file holds it to the column that the table has, as Spark does it: fields are found by name in any
 //! letter case, and a type may only widen.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{
@@ -18,20 +19,38 @@ const FIRST_GREGORIAN_DAY: i32 = -141_427;
 /// 1900-01-01. Before it, Spark 2 also had other offsets for time zones.
 const FIRST_SURE_INSTANT: i64 = -25_567 * MICROS_PER_DAY;
 
-/// The position of the field `name`.
-pub(super) fn find(fields: &Fields, name: &str, is_case_sensitive: bool) -> Result<Option<usize>> {
-    let is_named = |other: &str| match (is_case_sensitive, name.is_ascii()) {
-        (true, _) => other == name,
-        (false, true) => other.eq_ignore_ascii_case(name),
-        (false, false) => other.to_lowercase() == name.to_lowercase(),
-    };
-    let mut found = fields.iter().enumerate().filter(|(_, field)| is_named(field.name()));
-    match (found.next(), found.next()) {
-        (Some((_, first)), Some((_, second))) => {
-            let message = format!("Found duplicate fields for `{name}`: `{}` and `{}`.", first.name(), second.name());
-            Err(SqlError::new("_LEGACY_ERROR_TEMP_2093", message))
+/// Finds fields by name, without a search.
+pub(super) struct FieldIndex<'a> {
+    fields: &'a Fields,
+    is_case_sensitive: bool,
+    /// The first position of each name, and any second.
+    positions: HashMap<String, (usize, Option<usize>)>,
+}
+
+impl<'a> FieldIndex<'a> {
+    pub(super) fn new(fields: &'a Fields, is_case_sensitive: bool) -> Self {
+        let mut index = Self { fields, is_case_sensitive, positions: HashMap::with_capacity(fields.len()) };
+        for (at, field) in fields.iter().enumerate() {
+            let known = index.positions.entry(index.key(field.name()));
+            known.and_modify(|(_, second)| *second = second.or(Some(at))).or_insert((at, None));
         }
-        (first, _) => Ok(first.map(|(at, _)| at)),
+        index
+    }
+
+    fn key(&self, name: &str) -> String {
+        if self.is_case_sensitive { name.to_owned() } else { name.to_lowercase() }
+    }
+
+    /// The position of the field `name`.
+    pub(super) fn find(&self, name: &str) -> Result<Option<usize>> {
+        match self.positions.get(&self.key(name)) {
+            Some(&(first, Some(second))) => {
+                let (first, second) = (self.fields[first].name(), self.fields[second].name());
+                let message = format!("Found duplicate fields for `{name}`: `{first}` and `{second}`.");
+                Err(SqlError::new("_LEGACY_ERROR_TEMP_2093", message))
+            }
+            found => Ok(found.map(|(at, _)| *at)),
+        }
     }
 }
 
@@ -77,7 +96,8 @@ impl Conversion {
                 )?)
             }
             (DataType::Struct(stored), SparkType::Struct(fields), _) => {
-                let child = |field: &StructField| match find(stored, &field.name, self.is_case_sensitive)? {
+                let stored = FieldIndex::new(stored, self.is_case_sensitive);
+                let child = |field: &StructField| match stored.find(&field.name)? {
                     Some(at) => self.convert(array.as_struct().column(at), &field.data_type),
                     None => Ok(new_null_array(&field.data_type.to_arrow(), array.len())),
                 };

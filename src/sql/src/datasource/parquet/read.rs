@@ -17,7 +17,7 @@ use datafusion::parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData}
 use parking_lot::Mutex;
 
 use super::Parquet;
-use super::convert::{Conversion, find};
+use super::convert::{Conversion, FieldIndex};
 use super::file::{FileBytes, ParquetFile, guarded};
 use super::statistics::RowGroupStatistics;
 use crate::datasource::key_set::passing;
@@ -76,9 +76,9 @@ impl Rows {
         let (fields, leaves) = (decoding.schema().fields(), decoding.parquet_schema());
         let (legacy, legacy_int96) = uses_legacy_calendar(&file, options);
         let has_int96 = leaves.columns().iter().any(|leaf| leaf.physical_type() == PhysicalType::INT96);
-        let mut columns = Vec::new();
+        let (index, mut columns) = (FieldIndex::new(fields, options.is_case_sensitive), Vec::new());
         for wanted in scan.columns.iter().map(|&at| &scan.data_schema[at]) {
-            let root = find(fields, &wanted.name, options.is_case_sensitive)?;
+            let root = index.find(&wanted.name)?;
             let stored = |root: usize| {
                 let conversion = Conversion {
                     column: wanted.clone(),

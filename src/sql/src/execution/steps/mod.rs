@@ -85,6 +85,12 @@ pub(crate) fn plan(input: LogicalPlan, steps: Vec<Step>, outputs: Vec<Column>) -
     Ok(LogicalPlan::Extension(Extension { node: Arc::new(Steps { input, steps, schema }) }))
 }
 
+/// The steps of `node`, if [`plan`] made it.
+pub(super) fn of(node: &LogicalPlan) -> Option<&[Step]> {
+    let LogicalPlan::Extension(extension) = node else { return None };
+    extension.node.as_any().downcast_ref().map(|Steps { steps, .. }| &**steps)
+}
+
 /// Numbers the columns of the input, and then those that the steps add.
 struct Slots(HashMap<Column, (usize, FieldRef)>);
 

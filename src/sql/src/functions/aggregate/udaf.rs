@@ -43,6 +43,16 @@ impl Aggregation {
         Ok(Arc::new(Self { binding, options: postcard::to_stdvec(options).map_err(SqlError::other)? }))
     }
 
+    /// What `udaf` was made from, if it is one of ours.
+    pub fn of(udaf: &AggregateUDF) -> Option<&Self> {
+        udaf.inner().downcast_ref::<Udaf>().map(|udaf| &*udaf.call)
+    }
+
+    /// If so, any text among them is ASCII too.
+    pub fn has_ascii_options(&self) -> bool {
+        self.options.is_ascii()
+    }
+
     pub fn options<T: DeserializeOwned>(&self) -> Result<T> {
         postcard::from_bytes(&self.options).map_err(SqlError::other)
     }
@@ -197,7 +207,7 @@ impl AggregateUDFImpl for Udaf {
 
 /// The name under which `udaf` is declared, if it is one of ours.
 pub fn name_of(udaf: &AggregateUDF) -> Option<&'static str> {
-    udaf.inner().downcast_ref::<Udaf>().map(|udaf| udaf.call.function.names[0])
+    Aggregation::of(udaf).map(|call| call.function.names[0])
 }
 
 /// Appends what [`decode_udaf`] needs to make `udaf` again, or nothing if it is one of DataFusion's.

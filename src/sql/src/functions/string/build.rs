@@ -123,3 +123,15 @@ pub fn utf16_prefix(text: &str, mut units: usize) -> (&str, bool) {
     }
     (text, false)
 }
+
+/// Appends `bytes` with U+FFFD for what is not UTF-8. To Java an encoded surrogate is one fault, and not three.
+pub fn push_utf8(out: &mut String, mut bytes: &[u8]) {
+    while let Some(chunk) = bytes.utf8_chunks().next() {
+        out.push_str(chunk.valid());
+        out.extend(chunk.invalid().first().map(|_| char::REPLACEMENT_CHARACTER));
+        bytes = match &bytes[chunk.valid().len()..] {
+            [0xed, 0xa0..=0xbf, 0x80..=0xbf, rest @ ..] | [0xed, 0xa0..=0xbf, rest @ ..] => rest,
+            rest => &rest[chunk.invalid().len()..],
+        };
+    }
+}

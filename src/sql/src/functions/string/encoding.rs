@@ -6,7 +6,6 @@ use std::fmt::Write;
 use base64::Engine;
 use base64::engine::general_purpose::{GeneralPurpose, NO_PAD, STANDARD};
 use datafusion::arrow::array::ArrayRef;
-use datafusion::logical_expr::Expr;
 
 use super::build::{Last, push_hex};
 use super::{chars, constant_text, text};
@@ -16,7 +15,7 @@ use crate::functions::args::Args;
 use crate::functions::call::Call;
 use crate::functions::function::Function;
 use crate::functions::signature::{ANY, BINARY, STRING, STRING_OR_BINARY, Takes, mismatch};
-use crate::functions::udf::{Mode, binding_of};
+use crate::functions::udf::Mode;
 use crate::functions::{TypedExpr, case};
 use crate::types::Details;
 use crate::types::SparkType::{self, Binary, Boolean};
@@ -64,17 +63,17 @@ pub(super) fn functions() -> Vec<Function> {
             .nulls_by(|_| Details::default()),
         checker(
             &["is_valid_utf8"],
-            |call| of_bytes(call, Boolean),
+            |call| call.returning(Boolean),
             |args| args.map(|bytes| str::from_utf8(bytes).is_ok()),
         ),
         checker(
             &["make_valid_utf8"],
-            |call| of_bytes(call, SparkType::String),
+            |call| call.returning(SparkType::String),
             |args| args.map(String::from_utf8_lossy),
         ),
         checker(
             &["validate_utf8"],
-            |call| of_bytes(call, SparkType::String),
+            |call| call.returning(SparkType::String),
             |args| {
                 let invalid = || SqlError::new("INVALID_UTF8_STRING", "The bytes are not valid UTF-8.");
                 args.try_map(|bytes| args.or_fail_always(str::from_utf8(bytes).ok(), invalid))
@@ -84,16 +83,6 @@ pub(super) fn functions() -> Vec<Function> {
         Function::scalar(&["try_validate_utf8"], &[STRING_OR_BINARY], |call| call.trying().forward("validate_utf8"))
             .nullable(),
     ]
-}
-
-/// A string is always valid here, so the bytes of a binary value that is cast to one are taken as they are.
-fn of_bytes(mut call: Call, result: SparkType) -> Result<TypedExpr> {
-    if let Expr::ScalarFunction(inner) = &call.args[0].expr
-        && binding_of(&inner.func).is_some_and(|it| it.function.names[0] == "cast" && it.types == [Binary])
-    {
-        call.args[0] = TypedExpr::new(inner.args[0].clone(), Binary);
-    }
-    call.returning(result)
 }
 
 fn unhex(text: &[u8], out: &mut Vec<u8>) -> Option<()> {

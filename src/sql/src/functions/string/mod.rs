@@ -6,6 +6,7 @@ mod decimal_format;
 mod digits;
 mod encoding;
 mod printf;
+mod raw;
 mod search;
 mod sentences;
 mod to_number;
@@ -151,7 +152,7 @@ pub(super) fn functions() -> Vec<Function> {
         Function::scalar(&["collation"], &[STRING], |_| Ok(TypedExpr::string("SYSTEM.BUILTIN.UTF8_BINARY"))).exact(),
     ];
     let single = [printf::function(), decimal_format::function(), sentences::function()];
-    [own, search::functions(), encoding::functions(), single.into(), to_number::functions()]
+    [own, search::functions(), encoding::functions(), single.into(), to_number::functions(), raw::functions()]
         .into_iter()
         .flatten()
         .collect()

@@ -49,7 +49,7 @@ impl Over {
 pub struct WindowCall {
     name: String,
     signature: Signature,
-    call: Arc<Aggregation>,
+    pub(in crate::functions) call: Arc<Aggregation>,
     pub edges: [Edge; 2],
 }
 
