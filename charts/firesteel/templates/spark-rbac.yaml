@@ -18,6 +18,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, delete]
+  # To say why an executor pod was refused. A driver also runs without it.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
 {{ include "firesteel.grant" (list $ (printf "%s-apache-spark" $fullname) $namespace $spark.rbac.annotations $sparkAccount $namespace) }}
 rules:
   # Spark labels an executor that it decommissions, and at the end deletes what it made by label.

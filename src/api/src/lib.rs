@@ -11,6 +11,7 @@ pub mod pods;
 pub mod resources;
 mod role;
 mod scheduled;
+pub mod spelling;
 mod status;
 
 pub use application::*;

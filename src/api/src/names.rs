@@ -7,6 +7,9 @@ pub const DRIVER_CONTAINER: &str = "spark-kubernetes-driver";
 /// The executor's container in an executor pod.
 pub const EXECUTOR_CONTAINER: &str = "spark-kubernetes-executor";
 
+/// The reason of the event that a native driver records about its own pod when it cannot create an executor's.
+pub const FAILED_CREATE: &str = "FailedCreate";
+
 /// The longest label value, volume name or host name.
 pub const MAX_LABEL_LENGTH: usize = 63;
 /// The longest prefix of executor pod names: it leaves room for `-exec-` and ten digits in a host name.

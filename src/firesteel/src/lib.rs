@@ -17,7 +17,7 @@
 //! | Feature | On by default | Gives |
 //! |---|---|---|
 //! | `sql` | yes | `SparkSession::sql`, at the cost of compiling the SQL engine |
-//! | `connect` | yes | nothing to a library's user: the `firesteel` command needs it, and it needs `protoc` |
+//! | `cli` | yes | nothing to a library's user: it is what only the `firesteel` command needs, such as `protoc` |
 //! | `mimalloc` | yes | the global allocator, which is much faster with rows that own memory |
 
 #[doc(hidden)]

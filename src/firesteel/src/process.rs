@@ -70,16 +70,26 @@ impl Interrupted {
 ///
 /// As a pod's first process, a driver would otherwise ignore them.
 pub fn on_signal(handle: impl FnOnce(Interrupted) + Send + 'static) -> io::Result<()> {
+    let mut handle = Some(handle);
+    on_signals(move |signal| handle.take().into_iter().for_each(|handle| handle(signal)))
+}
+
+/// The same, at each of them.
+pub fn on_signals(mut handle: impl FnMut(Interrupted) + Send + 'static) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
     let (mut interrupt, mut terminate) = {
         let _inside = runtime.enter();
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
     };
-    let first = async move {
-        tokio::select! {
-            _ = interrupt.recv() => Interrupted::Interrupt,
-            _ = terminate.recv() => Interrupted::Terminate,
+    let listen = move || {
+        loop {
+            handle(runtime.block_on(async {
+                tokio::select! {
+                    _ = interrupt.recv() => Interrupted::Interrupt,
+                    _ = terminate.recv() => Interrupted::Terminate,
+                }
+            }));
         }
     };
-    std::thread::Builder::new().name("signals".to_owned()).spawn(move || handle(runtime.block_on(first))).map(drop)
+    std::thread::Builder::new().name("signals".to_owned()).spawn(listen).map(drop)
 }

@@ -5,8 +5,12 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
-use k8s_openapi::api::core::v1::{Pod, Secret};
-use kube::api::{DeleteParams, PostParams};
+use firesteel_api::names::FAILED_CREATE;
+use firesteel_core::BoxError;
+use k8s_openapi::api::core::v1::{Event, EventSource, ObjectReference, Pod, Secret};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::jiff::Timestamp;
+use kube::api::{DeleteParams, ObjectMeta, PostParams};
 use kube::config::KubeConfigOptions;
 use kube::{Api, Client, Config};
 use serde::de::DeserializeOwned;
@@ -77,6 +81,14 @@ impl Master {
     }
 }
 
+/// The server that a `k8s://` URL names, with no credentials. It is `None` for the one that this pod runs under.
+pub fn named_server(url: &str) -> Result<Option<Config>, BoxError> {
+    Ok(match Master::parse(url)? {
+        Master::InCluster => None,
+        Master::At(server) => Some(*server),
+    })
+}
+
 fn credentials(error: impl ToString) -> Error {
     Error::Credentials(error.to_string())
 }
@@ -106,6 +118,25 @@ pub(crate) async fn create(pods: &Api<Pod>, pod: &Pod) -> Result<(), CreateError
         _ if is_refusal(&error) => CreateError::Refused(message),
         _ => CreateError::Unknown(message),
     })
+}
+
+/// Records an event about the `driver`'s pod, from which the operator learns why there are no executors.
+pub(crate) async fn report_refusal(client: Client, driver: ObjectReference, cause: String) {
+    let event = Event {
+        metadata: ObjectMeta { generate_name: driver.name.clone(), ..ObjectMeta::default() },
+        involved_object: driver,
+        type_: Some("Warning".to_owned()),
+        reason: Some(FAILED_CREATE.to_owned()),
+        message: Some(format!("cannot create an executor pod: {cause}")),
+        source: Some(EventSource { component: Some("firesteel".to_owned()), host: None }),
+        first_timestamp: Some(Time(Timestamp::now())),
+        last_timestamp: Some(Time(Timestamp::now())),
+        ..Event::default()
+    };
+    // The log has the cause too, so an account need not have this right.
+    if let Err(error) = with_timeout(Api::default_namespaced(client).create(&PostParams::default(), &event)).await {
+        tracing::debug!(cause = describe(&error), "cannot record an event");
+    }
 }
 
 /// An object that cannot be deleted is left to the garbage collector, which removes it with its owner.

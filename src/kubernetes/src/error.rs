@@ -32,7 +32,7 @@ pub(crate) enum Error {
 }
 
 /// The server's own words, or else the innermost cause: the client's outer errors only name its layers.
-pub(crate) fn describe(error: &kube::Error) -> String {
+pub fn describe(error: &kube::Error) -> String {
     if let kube::Error::Api(status) = error {
         return status.message.clone();
     }

@@ -19,6 +19,8 @@ mod shell;
 mod template;
 
 pub use allocator::{Action, Allocator, CreateError, Event};
+pub use client::named_server;
+pub use error::describe;
 pub use image::pinned_image;
 pub use manager::KubernetesClusterManager;
 pub use pod_state::{Blame, PodState};

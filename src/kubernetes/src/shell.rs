@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use firesteel_core::DriverHandle;
 use futures::future::Either;
 use futures::{FutureExt, StreamExt};
-use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::api::core::v1::{ObjectReference, Pod};
 use kube::runtime::{WatchStreamExt, watcher};
-use kube::{Api, ResourceExt};
+use kube::{Api, Resource, ResourceExt};
 use tokio::sync::{Semaphore, mpsc};
 use tokio::task::JoinSet;
 use tokio::time::{sleep_until, timeout};
@@ -19,12 +19,14 @@ use crate::error::describe;
 use crate::image::image_id;
 use crate::pod_builder::{PodBuilder, selector};
 use crate::pod_state::node_of;
-use crate::{Action, Allocator, Event, PodState, client};
+use crate::{Action, Allocator, CreateError, Event, PodState, client};
 
 /// How long a stopping driver waits for the API server.
 pub(crate) const STOP_TIMEOUT: Duration = Duration::from_secs(10);
 /// Each request on its way takes a connection.
 const MAX_DELETIONS_AT_ONCE: usize = 32;
+/// The least time between two events about refused pods.
+const REPORT_INTERVAL: Duration = Duration::from_secs(60);
 
 pub(crate) struct Shell {
     allocator: Allocator,
@@ -34,16 +36,28 @@ pub(crate) struct Shell {
     /// Requests on their way, each with the event that its answer is.
     requests: JoinSet<Option<Event>>,
     deletions: Arc<Semaphore>,
+    driver_pod: Option<ObjectReference>,
+    last_report: Option<Instant>,
 }
 
 impl Shell {
     pub(crate) fn new(allocator: Allocator, builder: PodBuilder, pods: Api<Pod>, driver: DriverHandle) -> Self {
         let deletions = Arc::new(Semaphore::new(MAX_DELETIONS_AT_ONCE));
-        Self { allocator, builder, pods, driver, requests: JoinSet::new(), deletions }
+        Self {
+            allocator,
+            builder,
+            pods,
+            driver,
+            requests: JoinSet::new(),
+            deletions,
+            driver_pod: None,
+            last_report: None,
+        }
     }
 
     /// Runs until `events` brings [`Event::Stopped`] or closes, and the pods have been deleted.
     pub(crate) async fn run(mut self, driver_pod: Option<Pod>, mut events: mpsc::UnboundedReceiver<Event>) {
+        self.driver_pod = driver_pod.as_ref().map(|pod| pod.object_ref(&()));
         // Pods are not held back for the watch: its first list shows whatever it has missed.
         self.handle(Event::Woken);
         let config = watcher::Config::default().labels(&selector(&self.driver));
@@ -106,6 +120,13 @@ impl Shell {
     }
 
     fn handle(&mut self, event: Event) {
+        if let Event::CreateAnswered(_, Err(CreateError::Deferred(cause) | CreateError::Refused(cause))) = &event
+            && let Some(driver_pod) = &self.driver_pod
+            && self.last_report.is_none_or(|time| time.elapsed() >= REPORT_INTERVAL)
+        {
+            self.last_report = Some(Instant::now());
+            tokio::spawn(client::report_refusal(self.pods.clone().into_client(), driver_pod.clone(), cause.clone()));
+        }
         for action in self.allocator.handle(event, Instant::now()) {
             self.act(action);
         }

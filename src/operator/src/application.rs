@@ -187,12 +187,13 @@ fn default_change(metadata: &ObjectMeta, spec: &Value) -> Option<DefaultChange> 
 }
 
 /// Decodes the `part` of an object, or says which field is at fault.
-pub(crate) fn decode<T: DeserializeOwned>(part: &str, json: &str) -> Result<T, String> {
+pub fn decode<T: DeserializeOwned>(part: &str, json: &str) -> Result<T, String> {
     serde_json::from_str(json).map_err(|error| {
-        // The YAML decoder reads JSON too, and unlike the JSON one it names the field.
-        match yaml_serde::from_str::<T>(json) {
-            Err(with_field) => format!("cannot decode {part}: {with_field}"),
-            Ok(_) => format!("cannot decode {part}: {error}"),
+        // Tracking the path takes time, so only a failure pays for it.
+        let with_field = serde_json::from_str(json).map(serde_path_to_error::deserialize::<Value, T>);
+        match with_field {
+            Ok(Err(with_field)) => format!("cannot decode {part}: {with_field}"),
+            _ => format!("cannot decode {part}: {error}"),
         }
     })
 }

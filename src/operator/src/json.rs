@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use firesteel_api::spelling;
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
@@ -62,13 +63,17 @@ impl<'de> Visitor<'de> for Levels {
     }
 }
 
-/// The paths, below `path`, of the fields of `given` that are not in `understood`.
-pub(crate) fn unknown_fields(path: &str, given: &Value, understood: &Value) -> Vec<String> {
+/// The paths, below `path`, of the fields of `given` that are not in `understood`, each with any that it is a slip for.
+pub fn unknown_fields(path: &str, given: &Value, understood: &Value) -> Vec<String> {
     match (given, understood) {
         (Value::Object(given), Value::Object(understood)) => {
-            let unknown = |(name, value)| match understood.get(name) {
+            let unknown = |(name, value): (&String, &Value)| match understood.get(name) {
                 Some(known) => unknown_fields(&format!("{path}.{name}"), value, known),
-                None => Vec::from_iter((!Value::is_null(value)).then(|| format!("{path}.{name}"))),
+                None if value.is_null() => Vec::new(),
+                None => vec![match spelling::closest(name, understood.keys().map(String::as_str)) {
+                    Some(intended) => format!("{path}.{name} (did you mean {intended}?)"),
+                    None => format!("{path}.{name}"),
+                }],
             };
             given.iter().flat_map(unknown).collect()
         }

@@ -5,9 +5,9 @@
 
 use std::collections::BTreeMap;
 
-use firesteel_api::{Role, SparkApplication, labels};
+use firesteel_api::{Role, SparkApplication, labels, names};
 use jiff::{SignedDuration, Timestamp};
-use k8s_openapi::api::core::v1::{ContainerStateTerminated, ContainerStatus, Pod, PodStatus};
+use k8s_openapi::api::core::v1::{ContainerStateTerminated, ContainerStatus, Event, Pod, PodStatus};
 use kube::{Resource, ResourceExt};
 
 /// The parts of a driver or executor pod that decisions depend on.
@@ -28,7 +28,7 @@ pub struct PodView {
     pub phase: Phase,
     /// Whether the pod has been given a node.
     pub is_scheduled: bool,
-    /// What keeps a pending pod from starting.
+    /// What keeps a pending pod from starting, or a running driver from creating executors.
     pub obstacle: Option<Obstacle>,
     /// How Spark's container ended. The first ending that is seen stands.
     pub ending: Option<Ending>,
@@ -122,15 +122,47 @@ impl PodView {
     pub fn is_pending(&self) -> bool {
         self.phase == Phase::Pending && self.ending.is_none()
     }
+
+    /// This pod, with the latest of `warnings` about it as its obstacle. Those of an earlier phase do not count.
+    pub fn explained_by<'a>(&self, warnings: impl IntoIterator<Item = &'a Event>) -> Self {
+        let is_current = |event: &&Event| match event.reason.as_deref() {
+            _ if event.involved_object.uid.as_ref() != Some(&self.uid) => false,
+            Some(names::FAILED_CREATE) => !self.is_pending(),
+            reason => self.is_pending() && reason != Some("FailedScheduling"),
+        };
+        let latest = warnings.into_iter().filter(is_current).max_by_key(|event| &event.metadata.creation_timestamp);
+        let obstacle =
+            |event: &Event| Some(Obstacle { reason: event.reason.clone()?, message: event.message.clone()? });
+        Self { obstacle: latest.and_then(obstacle), ..self.clone() }
+    }
+
+    /// The pod's obstacle, as an error message.
+    pub fn complaint(&self) -> Option<String> {
+        let (Self { role, name, .. }, Obstacle { reason, message }) = (self, self.obstacle.as_ref()?);
+        Some(match self.phase {
+            Phase::Pending => format!("{role} pod {name} is pending: {reason}: {message}"),
+            _ => format!("{role} pod {name} {message}"),
+        })
+    }
 }
 
-fn ending(pod: &Pod, status: &PodStatus, role: Role) -> Option<Ending> {
+/// The name and the status of the container that runs Spark.
+pub fn main_container(pod: &Pod, role: Role) -> (&str, Option<&ContainerStatus>) {
     // A template can give Spark's container another name, and Spark then puts it first.
     let containers = pod.spec.as_ref().map_or(&[][..], |spec| &spec.containers);
     let first = containers.first().filter(|_| containers.iter().all(|container| container.name != role.container()));
     let name = first.map_or(role.container(), |container| &container.name);
-    let main = status.container_statuses.iter().flatten().find(|container| container.name == name);
-    let exit = main.and_then(termination);
+    let mut statuses = pod.status.iter().flat_map(|status| &status.container_statuses).flatten();
+    (name, statuses.find(|container| container.name == name))
+}
+
+/// How the container that runs Spark exited, if it has.
+pub fn main_exit(pod: &Pod, role: Role) -> Option<&ContainerStateTerminated> {
+    main_container(pod, role).1.and_then(termination)
+}
+
+fn ending(pod: &Pod, status: &PodStatus, role: Role) -> Option<Ending> {
+    let exit = main_exit(pod, role);
     if let Some(deadline) = &pod.metadata.deletion_timestamp {
         let grace = SignedDuration::from_secs(pod.metadata.deletion_grace_period_seconds.unwrap_or(0));
         let requested = deadline.0.checked_sub(grace).unwrap_or(Timestamp::MIN);

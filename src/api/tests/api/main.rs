@@ -3,4 +3,5 @@
 mod crd;
 mod names;
 mod resources;
+mod spelling;
 mod status;

@@ -50,7 +50,7 @@ fn bad_input_is_refused_with_its_name_and_cause() {
         (&["submit", &good, "argument"], &["no arguments"]),
         (&["submit", "--jars", "a.jar", &good], &["--jars"]),
         (&["submit", "--supervise", &good], &["--supervise"]),
-        (&["submit", "--deploy-mode", "cluster", &good], &["SparkApplication"]),
+        (&["submit", "--deploy-mode", "cluster", &good], &["--master k8s://"]),
         (&["submit", "--driver-memory", "1.5g", &good], &["spark.driver.memory", "1.5g"]),
         (&["submit", "--properties-file", "/absent/p", &good], &["/absent/p"]),
         (&["sql", "--conf", "novalue", "-e", "SELECT 1"], &["KEY=VALUE"]),

@@ -19,15 +19,13 @@ use tracing::{info, warn};
 use super::{Context, submit};
 use crate::application::{Application, Cached, DefaultChange};
 use crate::companions::{self, COMPONENT, delete, is_refusal};
-use crate::lifecycle::{self, Action, Event};
-use crate::pods::{Obstacle, PodView, Pods};
+use crate::lifecycle::{self, Action, Event, START_PATIENCE};
+use crate::pods::{PodView, Pods};
 use crate::reconciler;
 
 const RECONCILE_TIMEOUT: Duration = Duration::from_secs(60);
 /// How many pods are deleted at once for one application.
 const PARALLEL_WRITES: usize = 8;
-/// How long a pod may take to start on its node before its events are searched for the reason.
-const START_PATIENCE: Duration = Duration::from_secs(4);
 
 /// A failure that may pass. The application is tried again later.
 #[derive(Debug, thiserror::Error)]
@@ -174,21 +172,14 @@ impl Context {
         Ok(())
     }
 
-    /// A kubelet reports a volume that it cannot mount only in events. Returns when to search them again.
+    /// Only events tell of a volume that cannot be mounted, or of a refused executor. Returns when to search again.
     async fn explain_slow_start(&self, app: &Application, pods: &mut Pods) -> Option<Duration> {
-        let pod = lifecycle::awaited_pod(app, pods).filter(|pod| pod.is_scheduled && pod.obstacle.is_none())?;
-        let age = Duration::try_from(Timestamp::now().duration_since(pod.created)).unwrap_or_default();
+        let (pod, since) = lifecycle::silent_pod(app, pods)?;
+        let age = Duration::try_from(Timestamp::now().duration_since(since)).unwrap_or_default();
         if age >= START_PATIENCE {
             let warnings = ListParams::default().fields(&format!("involvedObject.uid={},type=Warning", pod.uid));
             match self.api::<core::Event>(app).list(&warnings).await {
-                Ok(events) => {
-                    let current =
-                        events.into_iter().filter(|event| event.reason.as_deref() != Some("FailedScheduling"));
-                    let latest = current.max_by_key(|event| event.metadata.creation_timestamp.clone());
-                    let obstacle =
-                        latest.and_then(|event| Some(Obstacle { reason: event.reason?, message: event.message? }));
-                    pods.observe(PodView { obstacle, ..pod.clone() });
-                }
+                Ok(events) => pods.observe(pod.explained_by(&events)),
                 Err(error) => warn!(%error, "cannot list the events of a pending pod"),
             }
         }

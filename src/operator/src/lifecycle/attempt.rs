@@ -78,7 +78,7 @@ pub fn rejected(app: &Application, id: &str, rejection: Rejection, now: Timestam
         Rejection::InvalidSpec(message) => (State::Failed, message),
         Rejection::Refused(message) => (State::SubmissionFailed, message),
     };
-    record_failure(&mut status, state, message, now);
+    record_failure(app, &mut status, state, &message, now);
     // Airflow reads the error only from FAILED, and looks for a pod in SUBMISSION_FAILED.
     if retry_time(app, &status).is_none() {
         status.application_state.state = State::Failed;
@@ -106,12 +106,18 @@ pub(super) fn clear_run(status: &mut SparkApplicationStatus) {
     status.termination_time = None;
 }
 
-pub(super) fn record_failure(status: &mut SparkApplicationStatus, state: State, message: String, now: Timestamp) {
+pub(super) fn record_failure(
+    app: &Application,
+    status: &mut SparkApplicationStatus,
+    state: State,
+    cause: &str,
+    now: Timestamp,
+) {
     let was_healthy = later(start(status), MAX_RETRY_DELAY_SECONDS) <= now;
     status.consecutive_failures = if was_healthy { 1 } else { status.consecutive_failures.saturating_add(1) };
     status.application_state.state = state;
     status.termination_time = Some(Time(now));
-    set_error(status, message);
+    set_error(app, status, cause);
 }
 
 pub(super) fn reruns_after_success(app: &Application) -> bool {
@@ -119,7 +125,7 @@ pub(super) fn reruns_after_success(app: &Application) -> bool {
 }
 
 /// When the attempt that failed in `status` is followed by another, if ever.
-pub(super) fn retry_time(app: &Application, status: &SparkApplicationStatus) -> Option<Timestamp> {
+pub fn retry_time(app: &Application, status: &SparkApplicationStatus) -> Option<Timestamp> {
     let policy = app.policy.restart_policy;
     let (attempts, retries, interval) = match status.application_state.state {
         State::Failing => (status.execution_attempts, policy.on_failure_retries, policy.on_failure_retry_interval),

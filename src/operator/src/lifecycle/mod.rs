@@ -13,16 +13,19 @@ mod migration;
 
 use std::time::Duration;
 
-use firesteel_api::{CreatedObject, Role, SparkApplicationStatus, State};
+use firesteel_api::{CreatedObject, Engine, Role, SparkApplicationStatus, State};
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
-pub use attempt::{AttemptRecord, Rejection, rejected, submission_id, submitted};
+pub use attempt::{AttemptRecord, Rejection, rejected, retry_time, submission_id, submitted};
 pub use events::{Event, events_between};
 
 use crate::application::Application;
+use crate::cure::with_cure;
 use crate::pods::{Ending, Phase, PodView, Pods};
 
+/// How long a [`silent_pod`] gets before its events are searched for the reason.
+pub const START_PATIENCE: Duration = Duration::from_secs(4);
 /// How the error message begins when the driver pod was deleted before it ended.
 const DRIVER_NOT_FOUND: &str = "driver pod not found";
 /// How long after its grace period a pod may linger before the status reports it.
@@ -123,6 +126,22 @@ pub fn awaited_pod<'a>(app: &'a Application, pods: &'a Pods) -> Option<&'a PodVi
     } else {
         None
     }
+}
+
+/// The pod whose events may tell why the application gets nowhere, and since when it has been so.
+///
+/// That is one which has a node and does not start, or a native driver which has not had a single executor pod.
+pub fn silent_pod<'a>(app: &'a Application, pods: &'a Pods) -> Option<(&'a PodView, Timestamp)> {
+    if let Some(pod) = awaited_pod(app, pods) {
+        return (pod.is_scheduled && pod.obstacle.is_none()).then_some((pod, pod.created));
+    }
+    let status = &app.status;
+    let running = status.conditions.iter().find(|it| it.type_ == "Running" && it.status == "True")?;
+    let is_starved = app.spec.as_ref().is_ok_and(|spec| spec.engine() == Engine::Native)
+        && status.executor_state.is_empty()
+        && pods.of_attempt(Role::Executor, &status.submission_id).next().is_none();
+    let driver = current_driver(app, pods).filter(|driver| is_starved && driver.ending.is_none())?;
+    Some((driver, running.last_transition_time.as_ref()?.0))
 }
 
 /// Whether a pod that is gone can no longer change the status. This holds only when [`next_step`] has no action.
@@ -269,8 +288,9 @@ impl<'a> Decision<'a> {
                     Phase::Running => State::Running,
                     Phase::Unknown => State::Unknown,
                 });
-                if let Some(pod) = awaited_pod(self.app, self.pods) {
-                    self.wait_for_start(pod);
+                match awaited_pod(self.app, self.pods) {
+                    Some(pod) => self.wait_for_start(pod),
+                    None => self.report_obstacle(driver),
                 }
             }
         }
@@ -283,14 +303,20 @@ impl<'a> Decision<'a> {
         let limit = if *role == Role::Driver { timeouts.driver_start_seconds } else { timeouts.executor_start_seconds };
         if let Some(seconds) = limit.filter(|&seconds| self.has_come(later(pod.created, seconds))) {
             self.fail(format!("{role} pod {name} did not start within {seconds} seconds{}", why.unwrap_or_default()));
-        } else if let Some(why) = why {
-            set_error(&mut self.status, format!("{role} pod {name} is pending{why}"));
-            self.stuck_on = obstacle.as_ref().map(|obstacle| obstacle.reason.as_str());
+        } else {
+            self.report_obstacle(pod);
+        }
+    }
+
+    fn report_obstacle(&mut self, pod: &'a PodView) {
+        if let Some(cause) = pod.complaint() {
+            set_error(self.app, &mut self.status, &cause);
+            self.stuck_on = pod.obstacle.as_ref().map(|obstacle| obstacle.reason.as_str());
         }
     }
 
     fn fail(&mut self, message: String) {
-        attempt::record_failure(&mut self.status, State::Failing, message, self.now);
+        attempt::record_failure(self.app, &mut self.status, State::Failing, &message, self.now);
     }
 
     fn enter(&mut self, state: State) {
@@ -328,7 +354,7 @@ impl<'a> Decision<'a> {
                  and if the node is lost run: kubectl -n {} delete pod {name} --force",
                 self.app.namespace()
             );
-            set_error(&mut self.status, message);
+            set_error(self.app, &mut self.status, &message);
         }
         false
     }
@@ -346,7 +372,6 @@ fn later(time: Timestamp, seconds: i64) -> Timestamp {
     time.checked_add(SignedDuration::from_secs(seconds.max(0))).unwrap_or(Timestamp::MAX)
 }
 
-fn set_error(status: &mut SparkApplicationStatus, mut message: String) {
-    message.truncate(message.floor_char_boundary(MAX_ERROR_LENGTH));
-    status.application_state.error_message = message;
+fn set_error(app: &Application, status: &mut SparkApplicationStatus, cause: &str) {
+    status.application_state.error_message = with_cure(app, cause, MAX_ERROR_LENGTH);
 }

@@ -23,10 +23,10 @@ pub struct OwnAccount {
 pub fn own_account(app: &Application) -> OwnAccount {
     let name = names::own_service_account(app.name(), app.uid());
     let metadata = child_metadata(app, &name);
-    let rule = PolicyRule {
+    let rule = |resource: &str, verbs: &[&str]| PolicyRule {
         api_groups: Some(vec![String::new()]),
-        resources: Some(vec!["pods".to_owned()]),
-        verbs: DRIVER_POD_VERBS.map(str::to_owned).into(),
+        resources: Some(vec![resource.to_owned()]),
+        verbs: verbs.iter().map(|&verb| verb.to_owned()).collect(),
         ..PolicyRule::default()
     };
     let subject = Subject {
@@ -42,7 +42,10 @@ pub fn own_account(app: &Application) -> OwnAccount {
     };
     OwnAccount {
         name,
-        role: Role { metadata: metadata.clone(), rules: Some(vec![rule]) },
+        role: Role {
+            metadata: metadata.clone(),
+            rules: Some(vec![rule("pods", &DRIVER_POD_VERBS), rule("events", &["create"])]),
+        },
         binding: RoleBinding { metadata: metadata.clone(), role_ref, subjects: Some(vec![subject]) },
         account: ServiceAccount { metadata, ..ServiceAccount::default() },
     }

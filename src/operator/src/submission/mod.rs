@@ -13,7 +13,7 @@ pub use firesteel_api::pods::SpecError;
 pub use firesteel_api::pods::settings::DELETE_ON_TERMINATION;
 use firesteel_api::pods::settings::{self, Settings};
 use firesteel_api::pods::{Attempt, draft};
-use firesteel_api::{DriverInfo, Engine, Role, labels, names};
+use firesteel_api::{DriverInfo, Engine, Role, labels, names, spelling};
 use firesteel_conf::{ConfError, keys, properties};
 use k8s_openapi::api::core::v1::{ConfigMap, Pod, Secret};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
@@ -111,6 +111,7 @@ pub fn build_program(
     let mut warnings = support::without_effect(spec);
     let settings = Settings::new(spec, spark_defaults::read(app, config_map, &mut warnings)?);
     support::check(app, spec, &settings.conf)?;
+    warnings.extend(spelling::misspelt_settings(settings.conf.iter().map(|(key, _)| key)));
     let secret_name = names::run_secret(app.name(), submission_id);
     let mut attempt = Attempt::new(spec, settings, names::application_id(submission_id), secret_name);
     attempt.warnings = warnings;

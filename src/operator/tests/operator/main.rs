@@ -2,6 +2,7 @@
 
 mod addons;
 mod cluster;
+mod cures;
 mod executors;
 mod fields;
 mod fixtures;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use firesteel_api::{SparkApplicationStatus, State};
+use firesteel_operator::cure::cause_in;
 use firesteel_operator::lifecycle::{self, Action, Limits, Rejection, Step};
 use firesteel_operator::pods::{PodView, Pods};
 use jiff::Timestamp;
@@ -76,8 +77,9 @@ impl World {
         self.status().application_state.state
     }
 
+    /// The cause in the error message, without its cure.
     pub fn error(&self) -> String {
-        self.status().application_state.error_message
+        cause_in(&self.status().application_state.error_message).to_owned()
     }
 
     /// The types of the conditions that are true.

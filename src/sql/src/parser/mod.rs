@@ -78,6 +78,14 @@ pub fn parse_script(text: &str, initial: &SparkConf) -> Result<Vec<Statement>> {
     Ok(statements)
 }
 
+/// Whether more must follow `text`: it ends within a string or a comment, or its last statement has no semicolon.
+pub fn is_unfinished(text: &str) -> bool {
+    match Source::new(text).tokenize() {
+        Ok(tokens) => tokens.last().is_some_and(|last| last.token != Token::SemiColon),
+        Err(error) => ["UNCLOSED", "Unterminated", "close delimiter"].iter().any(|it| error.to_string().contains(it)),
+    }
+}
+
 /// Parses exactly one statement, which may end in a semicolon, under the default settings.
 pub fn parse_statement(text: &str) -> Result<Statement> {
     parse_statement_under(text, &SparkConf::new())

@@ -1,7 +1,7 @@
 //! A SQL script as a Spark application.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 use std::time::Instant;
 
@@ -10,11 +10,11 @@ use firesteel::SparkConf;
 use firesteel::sql::SparkSession;
 use firesteel::sql::datasource::{Entry, Location};
 use firesteel::sql::limits::MAX_SCRIPT_BYTES;
-use firesteel::sql::parser::parse_script;
+use firesteel::sql::parser::parse_script_with_texts;
 use firesteel::sql::plan::Statement;
-use firesteel_core::SparkContext;
 
 use crate::output::{Format, Printer};
+use crate::progress::Progress;
 use crate::signals::Signals;
 
 /// `file`, less a scheme that says that it is on this machine.
@@ -36,10 +36,12 @@ pub fn open_file(path: &Path, conf: &SparkConf) -> anyhow::Result<(String, io::R
     }
 }
 
-/// Reads no more than a script may hold, so that a data file given by mistake is refused at once.
+/// Reads the script at `path`, which is stdin if it is `-`.
 pub fn read_script(path: &Path, conf: &SparkConf) -> anyhow::Result<String> {
-    let (name, file) = open_file(path, conf)?;
+    let stdin = || ("on stdin".to_owned(), Ok(Box::new(io::stdin()) as _));
+    let (name, file) = if path == Path::new("-") { stdin() } else { open_file(path, conf)? };
     let read = || {
+        // No more than a script may hold, so that a data file given by mistake is refused at once.
         let mut bytes = Vec::new();
         file?.take(MAX_SCRIPT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
         anyhow::ensure!(bytes.len() <= MAX_SCRIPT_BYTES, "it is larger than {} MiB", MAX_SCRIPT_BYTES >> 20);
@@ -48,28 +50,37 @@ pub fn read_script(path: &Path, conf: &SparkConf) -> anyhow::Result<String> {
     read().with_context(|| format!("cannot read the script {name}"))
 }
 
-/// Runs the statements of `script` in turn and prints their results, up to the first that fails.
+/// Runs `script` as an application of its own.
 pub fn run_script(conf: &SparkConf, script: &str, format: Format) -> anyhow::Result<()> {
     // First, so that a syntax error costs no executors and leaves no script half run.
-    let statements = parse_script(script, conf)?;
+    let statements = parse_script_with_texts(script, conf)?;
     let signals = Signals::catch()?;
     let started = firesteel::process::context_builder(conf).get_or_create();
     signals.stop_on_signal(started.as_ref().ok().cloned());
     let context = started?;
 
-    let outcome = run_statements(&context, statements, format);
+    let run = || {
+        let (session, progress) = (SparkSession::new(context.clone())?, Progress::new(&context)?);
+        run_statements(&session, statements, &mut Printer::new(format, BufWriter::new(progress.stdout())), &progress)
+    };
+    let outcome = run().inspect_err(|error| context.report_failure(&format!("{error:#}")));
     context.stop();
     // A signal fails the running job, and is the better explanation.
     outcome.or_else(|error| signals.check().map_err(anyhow::Error::from).and(Err(error)))
 }
 
-fn run_statements(context: &SparkContext, statements: Vec<Statement>, format: Format) -> anyhow::Result<()> {
-    let session = SparkSession::new(context.clone())?;
-    let mut printer = Printer::new(format, BufWriter::new(std::io::stdout()));
+/// Runs the statements in turn and prints their results, up to the first that fails.
+pub fn run_statements(
+    session: &SparkSession,
+    statements: Vec<(String, Statement)>,
+    printer: &mut Printer<impl Write>,
+    progress: &Progress,
+) -> anyhow::Result<()> {
     let count = statements.len();
-    for (index, statement) in (1..).zip(statements) {
+    for (index, (text, statement)) in (1..).zip(statements) {
         let start = Instant::now();
-        let outcome = session.run(statement).map_err(anyhow::Error::from).and_then(|result| printer.print(&result));
+        let run = || printer.print(&session.run(statement)?);
+        let outcome = progress.during(|| session.context().with_sql_execution(&text, run));
         if count > 1 {
             outcome.with_context(|| format!("statement {index} of {count}"))?
         } else {

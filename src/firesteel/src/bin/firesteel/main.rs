@@ -2,21 +2,24 @@
 
 mod application;
 mod output;
+mod progress;
 mod python;
 mod serve;
 mod settings;
+mod shell;
 mod signals;
 mod sql;
 mod submit;
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use firesteel::process::{Interrupted, log_to_stderr, run_executor, write_termination_log};
+use firesteel_cli::submit::ApplicationFailed;
 use tracing::level_filters::LevelFilter;
 
-/// Runs Spark applications on a native engine.
+/// Runs Spark applications, on this machine or on Kubernetes.
 #[derive(Parser)]
 #[command(name = "firesteel", version)]
 struct Cli {
@@ -26,12 +29,16 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run SQL and print its results. No cluster is needed.
+    /// Run SQL and print its results, or start a shell. No cluster is needed.
     Sql(sql::Sql),
-    /// Run an application, with spark-submit's flags. This is what a driver pod runs.
+    /// Run an application, with spark-submit's flags: here, or in a cluster.
     Submit(Box<submit::Submit>),
     /// Answer Spark Connect clients, such as PySpark in a notebook.
     Serve(serve::Serve),
+    #[command(flatten)]
+    Cluster(firesteel_cli::Command),
+    /// Print a shell's completions for this command.
+    Completions { shell: clap_complete::Shell },
     /// Run an executor. Drivers start these themselves.
     #[command(hide = true)]
     Executor,
@@ -51,6 +58,13 @@ fn main() -> ExitCode {
             log_to_stderr(if serve.verbose { LevelFilter::DEBUG } else { LevelFilter::INFO });
             exit_code(serve.run().inspect_err(|error| write_termination_log(&format!("{error:#}"))))
         }
+        Command::Cluster(command) => exit_code(command.run()),
+        Command::Completions { shell } => {
+            // The library panics if it cannot write.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "firesteel", &mut script);
+            exit_code(std::io::stdout().write_all(&script).map_err(Into::into))
+        }
         Command::Executor => run_executor().into(),
     }
 }
@@ -64,6 +78,9 @@ fn exit_code(outcome: anyhow::Result<()>) -> ExitCode {
     eprintln!("error: {error:#}");
     if let Some(python::ScriptFailed(code)) = error.downcast_ref() {
         return (*code).into();
+    }
+    if let Some(ApplicationFailed { exit_code, .. }) = error.downcast_ref() {
+        return (*exit_code).into();
     }
     error.downcast_ref::<Interrupted>().map_or(ExitCode::FAILURE, |signal| signal.exit_code().into())
 }

@@ -8,7 +8,7 @@ use firesteel::conf::properties;
 use firesteel::process::{context_builder, on_signal};
 use firesteel_connect::{Listener, conf};
 
-use crate::settings::Settings;
+use crate::settings::{Settings, warn_of_slips};
 
 #[derive(clap::Args)]
 pub struct Serve {
@@ -41,6 +41,7 @@ impl Serve {
     pub fn run(&self) -> anyhow::Result<()> {
         let mut conf = self.properties_file.as_deref().map(properties::read).transpose()?.unwrap_or_default();
         self.settings.apply(&mut conf, "firesteel serve")?;
+        warn_of_slips(&conf);
         conf.extend(self.port.map(|port| (conf::PORT.key(), port.to_string())));
         if let Some(token) = std::env::var_os(conf::TOKEN_VARIABLE) {
             let token = token.into_string().map_err(|_| anyhow::anyhow!("{} is not UTF-8", conf::TOKEN_VARIABLE))?;

@@ -33,3 +33,9 @@ impl Settings {
         Ok(())
     }
 }
+
+/// Warns of misspelt settings, unless the operator has: only it gives a driver an id.
+pub fn warn_of_slips(conf: &SparkConf) {
+    let keys = conf.iter().map(|(key, _)| key).filter(|_| !conf.contains(keys::APP_ID.key()));
+    firesteel_cli::misspelt_settings(keys).for_each(|warning| tracing::warn!("{warning}"));
+}

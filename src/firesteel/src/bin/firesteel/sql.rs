@@ -1,21 +1,21 @@
 //! `firesteel sql`.
 
-use std::path::PathBuf;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
 
 use firesteel::SparkConf;
 
-use crate::application;
 use crate::output::{FORMAT, Format};
-use crate::settings::Settings;
+use crate::settings::{Settings, warn_of_slips};
+use crate::{application, shell};
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("script").required(true))]
 pub struct Sql {
     /// The statements to run, separated by semicolons
     #[arg(short = 'e', long = "execute", value_name = "SQL", group = "script", allow_hyphen_values = true)]
     text: Option<String>,
 
-    /// A file of statements to run, in UTF-8
+    /// A file of statements to run, in UTF-8. With neither, stdin is read: on a terminal, that is a shell
     #[arg(short, long, value_name = "FILE", group = "script")]
     file: Option<PathBuf>,
 
@@ -36,9 +36,11 @@ impl Sql {
         let mut conf = SparkConf::new();
         self.settings.apply(&mut conf, "firesteel sql")?;
         let format = self.format.map_or_else(|| conf.get(&FORMAT), Ok)?;
-        let script = match &self.file {
-            Some(file) => application::read_script(file, &conf)?,
-            None => self.text.unwrap_or_default(),
+        warn_of_slips(&conf);
+        let script = match (self.text, &self.file) {
+            (Some(text), _) => text,
+            (None, None) if io::stdin().is_terminal() => return shell::run(&conf, format),
+            (None, file) => application::read_script(file.as_deref().unwrap_or(Path::new("-")), &conf)?,
         };
         application::run_script(&conf, &script, format)
     }

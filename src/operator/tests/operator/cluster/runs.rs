@@ -141,7 +141,9 @@ async fn report_06_a_driver_that_is_stuck_shows_why() {
     });
     namespace.api::<Event>().create(&PostParams::default(), &from_json(event)).await.unwrap();
     let status = namespace.status_where("job", |status| !status.application_state.error_message.is_empty()).await;
-    let expected = "driver pod job-driver is pending: FailedMount: configmap \"scripts\" not found";
+    let expected = "driver pod job-driver is pending: FailedMount: configmap \"scripts\" not found\n\
+                    To fix: correct the ConfigMap's name, or create it: \
+                    `kubectl -n stuck create configmap scripts --from-file=FILE`";
     assert_eq!(status.application_state.error_message, expected);
 
     namespace.set_status("job-driver", waiting("driver", "InvalidImageName", "bad name")).await;
