@@ -1,0 +1,83 @@
+"""`submit`, `logs`, `ui` and `kill`, with real drivers."""
+
+import json
+import sys
+from pathlib import Path
+
+from e2e.harness import spark
+from e2e.harness.application import ENDLESS_QUERY, HELLO_QUERY, HELLO_TABLE, Application, tables_in
+from e2e.harness.cluster import CLUSTER, find
+from e2e.harness.command import SUBMIT, firesteel, started
+from e2e.harness.process import run
+
+# The driver's server may come up a moment after its container.
+FETCH = """
+import sys, time, urllib.request
+for _ in range(1000):
+    try:
+        sys.exit(print(urllib.request.urlopen(sys.argv[1]).read().decode()))
+    except OSError:
+        time.sleep(0.2)
+"""
+
+
+def application_names(url: str) -> list[str]:
+    answer = run(CLUSTER, "exec", sys.executable, "-c", FETCH, f"{url.strip()}api/v1/applications").stdout
+    return [application["name"] for application in json.loads(answer)]
+
+
+def test_submit_prints_the_drivers_output_and_exits_with_its_result(tmp_path: Path) -> None:
+    (tmp_path / "hello.sql").write_text(HELLO_QUERY)
+    (tmp_path / "helper.py").write_text("CODE = 7")
+    (tmp_path / "exits.py").write_text("import helper, sys\nprint(sys.argv[1:])\nsys.exit(helper.CODE)")
+    (tmp_path / "raises.py").write_text("import helper")
+    with (
+        started(*SUBMIT, "--conf=spark.firesteel.sql.format=csv", tmp_path / "hello.sql") as hello,
+        started(*SUBMIT, f"--py-files={tmp_path}/helper.py", tmp_path / "exits.py", "a b", "-n") as exits,
+        started(*SUBMIT, tmp_path / "raises.py") as raises,
+    ):
+        output, states = hello.communicate()
+        assert (hello.returncode, [row.split(",") for row in output.splitlines()]) == (0, HELLO_TABLE), states
+        assert states.endswith(": COMPLETED\n")
+        assert (exits.communicate()[0].splitlines()[0], exits.returncode) == ("['a b', '-n']", 7)
+        cause, _, cure = raises.communicate()[1].partition("To fix:")
+        assert ("No module named 'helper'" in cause, "deps.pyFiles" in cure, raises.returncode) == (True, True, 1)
+
+
+def test_logs_waits_for_the_pod_and_follows_restarts() -> None:
+    policy = {"type": "OnFailure", "onFailureRetries": 1, "onFailureRetryInterval": 1}
+    spec = {"sql": f"{HELLO_QUERY}; SELECT * FROM nowhere", "restartPolicy": policy}
+    Application.submit("twice", spec | {"suspend": True})
+    with started("logs", "--follow", "twice") as logs:
+        assert any("patch sparkapp twice" in line for line in logs.stderr)
+        Application.submit("twice", spec)
+        output = logs.communicate()[0]
+    assert (logs.returncode, tables_in(output)) == (0, [HELLO_TABLE, HELLO_TABLE])
+    assert output.endswith(firesteel("logs", "twice"))
+    [last] = map(json.loads, firesteel("logs", "twice", "--tail=1", "--output=json").splitlines())
+    assert (last["pod"], last["line"]) == ("twice-driver", output.splitlines()[-1])
+
+
+def test_a_running_application_shows_its_page_and_an_executors_log_until_it_is_killed() -> None:
+    Application.submit("endless", {"sql": ENDLESS_QUERY, "sparkConf": {"spark.ui.port": "4050"}})
+    with started("ui", "endless") as ui, started("logs", "-f", "--executor=1", "endless") as logs:
+        assert application_names(ui.stdout.readline()) == ["endless"]
+        assert logs.stdout.readline() == firesteel("logs", "--executor=1", "endless").splitlines(keepends=True)[0]
+        assert firesteel("kill", "endless") == "endless deleted\n"
+        assert find("pods", "--field-selector=metadata.name=endless-driver") == []
+        assert all("endless was deleted" in process.communicate()[1] for process in (ui, logs))
+
+
+def test_a_jar_runs_on_apache_spark_and_shows_its_page(tmp_path: Path) -> None:
+    conf = {"container.image": spark.image(), "authenticate.driver.serviceAccountName": spark.ACCOUNT}
+    flags = [f"--conf=spark.kubernetes.{key}={value}" for key, value in conf.items()]
+    flags += ["--conf=spark.probe=seen", "--class=Probe", f"--jars={spark.build_jar(tmp_path)}", "--name=probe"]
+    with started(*SUBMIT, *flags, "spark-internal", "/dev/stdout", "argument") as submit:
+        name = submit.stderr.readline().partition(":")[0]
+        with started("ui", name, "--port=0") as ui:
+            url = ui.stdout.readline()
+            while not (names := application_names(url)):
+                pass  # Spark lists no application until its context has started.
+        output, states = submit.communicate()
+    assert (submit.returncode, names) == (0, ["probe"]), states
+    assert "\0argument\0seen" in output
