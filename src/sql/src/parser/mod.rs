@@ -46,6 +46,11 @@ use tokens::Source;
 /// Parses statements that are separated by semicolons. Empty ones are skipped. Each is read under the settings that
 /// `initial` and the `SET` statements before it give.
 pub fn parse_script(text: &str, initial: &SparkConf) -> Result<Vec<Statement>> {
+    Ok(parse_script_with_texts(text, initial)?.into_iter().map(|(_, statement)| statement).collect())
+}
+
+/// The same, and each statement's text as it was written.
+pub fn parse_script_with_texts(text: &str, initial: &SparkConf) -> Result<Vec<(String, Statement)>> {
     let source = Source::new(text.strip_prefix('\u{feff}').unwrap_or(text));
     let (tokens, mut conf, mut statements) = (source.tokenize_under(initial)?, Cow::Borrowed(initial), Vec::new());
     let mut start = Location::new(1, 1);
@@ -73,7 +78,7 @@ pub fn parse_script(text: &str, initial: &SparkConf) -> Result<Vec<Statement>> {
             }
             _ => {}
         }
-        statements.push(statement);
+        statements.push((written.to_owned(), statement));
     }
     Ok(statements)
 }
