@@ -9,7 +9,7 @@ WORKSPACE := --workspace --locked
 SCRIPTS = $(shell grep -rlIE '^.(!/.*sh$$| shellcheck shell=)' .ci bench e2e manifests src)
 
 .NOTPARALLEL:
-.PHONY: help demo test lint test-rust test-pyspark test-stores test-kind test-long bench release
+.PHONY: help demo test lint test-rust test-cli test-pyspark test-stores test-kind test-long bench release
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 16
@@ -18,7 +18,7 @@ demo: ## Start a kind cluster, run an example on it and print the result
 	e2e/cluster up
 	e2e/demo
 
-test: lint test-rust test-pyspark test-stores test-kind ## Run the next five
+test: lint test-rust test-cli test-pyspark test-stores test-kind ## Run the next six
 
 lint: ## Check formatting, lints, types, generated files and links
 	e2e/install build lint python kubernetes
@@ -40,6 +40,11 @@ test-rust: ## Run the crates' tests, beside a real API server
 	e2e/install build
 	cargo test $(WORKSPACE) --no-run
 	e2e/apiserver cargo test $(WORKSPACE) --no-fail-fast
+
+test-cli: ## Run the command on a terminal, and beside a real API server
+	e2e/install build python
+	cargo build $(WORKSPACE) --bin firesteel --bin firesteel-operator
+	PROFILE=dev e2e/apiserver pytest e2e/cli
 
 test-pyspark: ## Run the stock PySpark client against the engine
 	e2e/install build python pyspark kubernetes

@@ -5,8 +5,6 @@ import subprocess
 
 from e2e.harness.engine import invocation
 
-SUBMIT = ["submit", "--master=k8s://", "--deploy-mode=cluster"]
-
 
 def login():
     """The variables by which the command finds the API server."""

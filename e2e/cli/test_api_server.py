@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from e2e.cli.support import SUBMIT, fail, firesteel, login, manifest, succeed
+from e2e.cli.support import fail, firesteel, login, manifest, succeed
+from e2e.harness.command import SUBMIT
 from e2e.harness.paths import ROOT, binary
 from e2e.harness.process import CommandError, run
 from e2e.harness.terminal import on_terminal
@@ -121,11 +122,12 @@ def test_ctrl_c_leaves_the_application_running_and_a_deletion_ends_the_following
 
 
 def test_a_namespace_that_no_operator_watches_is_reported():
-    chart = run("helm", "template", "firesteel", ROOT / "charts/firesteel", "--show-only=templates/deployment.yaml")
+    flags = ["--show-only=templates/deployment.yaml", "--set=spark.jobNamespaces={default,full}"]
+    chart = run("helm", "template", "firesteel", ROOT / "charts/firesteel", *flags)
     with on_terminal(*SUBMIT, "-nunwatched", "local:///job.sql", env=login()) as terminal:
         name = terminal.until(": created")
         terminal.until("no operator is acting on it: none is installed\r\nTo fix: install Firesteel's chart")
-    kubectl("apply", "-f-", stdin=chart.stdout.replace("--workers=", "--namespaces=default,full\"\n            - \"--w="))
+    kubectl("apply", "-f-", stdin=chart.stdout)
     status = succeed("status", name, "-nunwatched")
     assert "it watches only default,full" in status
     assert "add unwatched to the chart's spark.jobNamespaces" in status

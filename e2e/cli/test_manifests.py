@@ -5,7 +5,8 @@ import json
 import pytest
 import yaml
 
-from e2e.cli.support import SUBMIT, fail, firesteel, manifest, succeed
+from e2e.cli.support import fail, firesteel, manifest, succeed
+from e2e.harness.command import SUBMIT
 from e2e.harness.paths import EXAMPLES
 from e2e.harness.process import run
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 import zipfile
 from pathlib import Path
 
@@ -18,6 +19,16 @@ ACCOUNT = "spark-operator-spark"
 def image(*version: str) -> str:
     """Loads an image of Apache Spark into the cluster, unless it is there, and returns its name."""
     return run(PROGRAMS / "load-image", *version).stdout.strip()
+
+
+def build_jar(folder: Path) -> Path:
+    """Compiles Probe.java."""
+    run(ROOT / "e2e/install", "spark")
+    home = run(sys.executable, "-m", "pyspark.find_spark_home").stdout.strip()
+    classes, jar = folder / "classes", folder / "probe.jar"
+    run("javac", "--release", "17", "-proc:none", "-cp", f"{home}/jars/*", "-d", classes, PROGRAMS / "Probe.java")
+    run("jar", "--create", "--file", jar, "-C", classes, ".")
+    return jar
 
 
 def dependencies(folder: Path) -> Object:

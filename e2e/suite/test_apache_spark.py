@@ -1,29 +1,16 @@
 """Applications on Apache Spark, with real executors. Each run takes a JVM or two, and so checks a lot."""
 
 import json
-import sys
 from pathlib import Path
 
 from e2e.harness import spark
 from e2e.harness.application import Application, on_claim
 from e2e.harness.cluster import Object, await_object, find, in_pod, kubectl, operator_stopped
-from e2e.harness.paths import ROOT
 from e2e.harness.pod_fields import TEXTS
-from e2e.harness.process import run
 
 
 def test_report_18_every_field_and_exact_text_reach_a_python_driver_and_executor(folder: Path) -> None:
     spark.check_python_application(folder, spark.image())
-
-
-def build_jar(folder: Path) -> Path:
-    """Compiles Probe.java."""
-    run(ROOT / "e2e/install", "spark")
-    home = run(sys.executable, "-m", "pyspark.find_spark_home").stdout.strip()
-    classes, jar = folder / "classes", folder / "probe.jar"
-    run("javac", "--release", "17", "-proc:none", "-cp", f"{home}/jars/*", "-d", classes, spark.PROGRAMS / "Probe.java")
-    run("jar", "--create", "--file", jar, "-C", classes, ".")
-    return jar
 
 
 def place(name: str, node: Object) -> Object:
@@ -41,7 +28,7 @@ def test_report_19_a_java_executor_that_starts_while_the_operator_is_down_is_com
         type="Java",
         image=spark.image(),
         mainClass="Probe",
-        mainApplicationFile=f"local://{in_pod(build_jar(folder))}",
+        mainApplicationFile=f"local://{in_pod(spark.build_jar(folder))}",
         arguments=[f"{in_pod(folder)}/report", *TEXTS],
         proxyUser="alice",
         dynamicAllocation={"enabled": True, "maxExecutors": 1},

@@ -49,7 +49,9 @@ def check(name: str, spec: Object, cause: str, cure: str) -> None:
     def message(application: Object) -> str:
         return str(application.get("status", {}).get("applicationState", {}).get("errorMessage", ""))
 
-    Application.submit(name, {key: value for key, value in {"sql": "SELECT sum(id) FROM range(9)", **spec}.items() if value})
+    Application.submit(
+        name, {key: value for key, value in {"sql": "SELECT sum(id) FROM range(9)", **spec}.items() if value}
+    )
     assert is_reported(message(await_object("sparkapplication", name, lambda it: "To fix" in message(it))))
     assert is_reported(firesteel("status", name))
     selection = f"--field-selector=involvedObject.name={name},type=Warning"
@@ -61,7 +63,11 @@ def test_each_mistake_is_reported_with_its_cause_and_its_cure() -> None:
     rationed = {"matchExpressions": [{"scopeName": "PriorityClass", "operator": "In", "values": ["rationed"]}]}
     objects = [
         {"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "rationed"}, "value": 0},
-        {"kind": "ResourceQuota", "metadata": {"name": "rationed"}, "spec": {"hard": {"pods": "0"}, "scopeSelector": rationed}},
+        {
+            "kind": "ResourceQuota",
+            "metadata": {"name": "rationed"},
+            "spec": {"hard": {"pods": "0"}, "scopeSelector": rationed},
+        },
         {"kind": "ConfigMap", "metadata": {"name": "mistakes"}, "data": {"hungry.py": HUNGRY}},
         {"kind": "Secret", "metadata": {"name": "mistakes"}, "stringData": {"a": "a"}},
     ]
