@@ -6,7 +6,7 @@ They are all made at once, and none waits for a timeout. `e2e/cli` has those tha
 import json
 from concurrent.futures import ThreadPoolExecutor
 
-from e2e.harness.application import Application
+from e2e.harness.application import HELLO_QUERY, Application
 from e2e.harness.cluster import Object, apply, await_object, find, follow, kubectl
 from e2e.harness.command import firesteel
 
@@ -19,7 +19,7 @@ def mounting(volume: Object) -> Object:
 
 def python(file: str, **driver: object) -> Object:
     driver = {"configMaps": [{"name": "mistakes", "path": "/job"}], **driver}
-    return {"type": "Python", "engine": "Native", "sql": None, "mainApplicationFile": file, "driver": driver}
+    return {"type": "Python", "engine": "Native", "mainApplicationFile": file, "driver": driver}
 
 
 # The name, the spec, words of the cause and words of the cure.
@@ -35,7 +35,7 @@ MISTAKES: list[tuple[str, Object, str, str]] = [
     ("claim", mounting({"persistentVolumeClaim": {"claimName": "dta"}}), '"dta" not found', "correct claimName"),
     ("large", {"executor": {"memory": "100t"}}, "Insufficient memory", "executor.memory"),
     ("selector", {"nodeSelector": {"pool": "none"}}, "node affinity/selector", "--show-labels"),
-    ("script", {"sql": None, "mainApplicationFile": "/home/me/job.sql"}, "/home/me/job.sql", "not on your machine"),
+    ("script", {"mainApplicationFile": "/home/me/job.sql"}, "/home/me/job.sql", "not on your machine"),
     ("data", {"sql": "SELECT * FROM parquet.`/home/me/data`"}, "/home/me/data", "not on your machine"),
     ("memory", python("/job/hungry.py", memory="128m", memoryOverhead="128m"), "OOMKilled", "driver.memoryOverhead"),
 ]
@@ -49,9 +49,7 @@ def check(name: str, spec: Object, cause: str, cure: str) -> None:
     def message(application: Object) -> str:
         return str(application.get("status", {}).get("applicationState", {}).get("errorMessage", ""))
 
-    Application.submit(
-        name, {key: value for key, value in {"sql": "SELECT sum(id) FROM range(9)", **spec}.items() if value}
-    )
+    Application.submit(name, spec if "mainApplicationFile" in spec else {"sql": HELLO_QUERY, **spec})
     assert is_reported(message(await_object("sparkapplication", name, lambda it: "To fix" in message(it))))
     assert is_reported(firesteel("status", name))
     selection = f"--field-selector=involvedObject.name={name},type=Warning"
