@@ -59,6 +59,12 @@ impl From<SqlError> for Failure {
     }
 }
 
+impl std::fmt::Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.error.fmt(f)
+    }
+}
+
 impl Failure {
     pub(crate) fn at_run_time(error: SqlError) -> Self {
         Self { error, is_at_run_time: true }

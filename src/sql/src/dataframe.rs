@@ -28,11 +28,18 @@ pub struct DataFrame {
     spark_conf: Arc<SparkConf>,
     conf: SqlConf,
     query: Option<Query>,
+    /// The statement that it comes from, for the web page.
+    text: Option<String>,
 }
 
 impl DataFrame {
     pub(crate) fn new(context: SparkContext, spark_conf: Arc<SparkConf>, conf: SqlConf, query: Option<Query>) -> Self {
-        Self { context, spark_conf, conf, query }
+        Self { context, spark_conf, conf, query, text: None }
+    }
+
+    pub(crate) fn with_text(mut self, text: &str) -> Self {
+        self.text = Some(text.to_owned());
+        self
     }
 
     /// The SQL settings that the statement ran under, which say how its values are shown.
@@ -124,11 +131,12 @@ impl DataFrame {
             let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
             sink(RecordBatch::try_new_with_options(Arc::clone(&schema), batch.columns().to_vec(), &rows)?)
         };
-        limits::with_deep_stack(0, || {
+        let run = || {
             // Spark too decodes the strings that it shows or collects.
             let plan = execution::keeping_bytes(plan.clone(), Form::Decoded)?;
             execution::execute(&self.context, &self.spark_conf, plan, &mut rename)
-        })
+        };
+        limits::with_deep_stack(0, || self.context.with_sql_execution(self.text.as_deref().unwrap_or("A query"), run))
     }
 
     /// Runs the query, and gathers all its rows in the driver's memory.

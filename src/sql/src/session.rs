@@ -67,7 +67,10 @@ impl SparkSession {
 
     /// Parses and [runs](Self::run) one statement.
     pub fn sql(&self, text: &str) -> Result<DataFrame> {
-        self.run(parser::parse_statement_under(text, &self.conf())?)
+        match parser::parse_statement_under(text, &self.conf())? {
+            query @ Statement::Query(_) => self.run(query).map(|frame| frame.with_text(text)),
+            command => self.context.with_sql_execution(text, || self.run(command)),
+        }
     }
 
     /// Carries out a command at once. A query is only analyzed: it runs when its rows are asked for.

@@ -6,6 +6,7 @@ use firesteel_sql::plan::{
     Buckets, CreateTable, CreateView, Insert, Plan, Save, SaveMode, SaveTarget, Statement, ViewKind,
 };
 
+use super::description::describe;
 use super::results::{encode, wire_schema};
 use crate::convert::{self, Observation};
 use crate::error::{needs_jvm, required};
@@ -27,7 +28,16 @@ pub(super) fn run(
     observations: &mut Vec<Observation>,
 ) -> Result<()> {
     let refuse = |what: &str| Err(SqlError::unsupported(what));
-    let statement = match required(command.command_type, "a command")? {
+    let command = required(command.command_type, "a command")?;
+    let description = match &command {
+        CommandType::CreateDataframeView(it) => describe(it.input.as_ref(), Some("createTempView")),
+        CommandType::WriteOperation(it) => describe(it.input.as_ref(), Some("write")),
+        CommandType::WriteOperationV2(it) => describe(it.input.as_ref(), Some("writeTo")),
+        CommandType::CheckpointCommand(it) => describe(it.relation.as_ref(), Some("checkpoint")),
+        _ => String::new(),
+    };
+    let context = session.sql.context();
+    let statement = match command {
         CommandType::SqlCommand(command) => {
             let response_type =
                 Some(ResponseType::SqlCommandResult(SqlCommandResult { relation: sql(session, command)? }));
@@ -48,11 +58,8 @@ pub(super) fn run(
             return convert::python::table_function(session, &it).map(|it| session.sql.register_function(it));
         }
         CommandType::CheckpointCommand(it) => {
-            let plan = session.sql.checkpoint(convert::observed_plan(
-                session,
-                &required(it.relation, "an input")?,
-                observations,
-            )?)?;
+            let plan = convert::observed_plan(session, &required(it.relation, "an input")?, observations)?;
+            let plan = context.with_sql_execution(&description, || session.sql.checkpoint(plan))?;
             let relation = Some(proto::CachedRemoteRelation { relation_id: session.caches.add_checkpoint(plan) });
             let response_type =
                 Some(ResponseType::CheckpointCommandResult(proto::CheckpointCommandResult { relation }));
@@ -76,7 +83,7 @@ pub(super) fn run(
         CommandType::ExecuteExternalCommand(it) => return Err(needs_jvm(format!("the command runner {}", it.runner))),
         CommandType::Extension(it) => return Err(needs_jvm(format!("the extension {}", it.type_url))),
     };
-    session.sql.run(statement).map(drop)
+    context.with_sql_execution(&description, || session.sql.run(statement).map(drop))
 }
 
 /// Checks a query, or carries out a command. Gives the plan by which the client can ask for its rows.
@@ -87,15 +94,15 @@ fn sql(session: &Session, command: proto::SqlCommand) -> Result<Option<Relation>
     let text = proto::Sql { query, args, pos_args, named_arguments, pos_arguments };
     let input = input.unwrap_or_else(|| relation(RelType::Sql(text)));
     let statement = convert::statement(session, &input)?;
-    let is_query = matches!(statement, Statement::Query(_));
-    if matches!(statement, Statement::ClearCache) {
-        session.caches.clear();
+    match statement {
+        Statement::Query(_) => return session.sql.run(statement).map(|_| Some(input)),
+        Statement::ClearCache => session.caches.clear(),
+        _ => {}
     }
-    let result = session.sql.run(statement)?;
-    if is_query {
-        return Ok(Some(input));
-    }
-    let data = Some(encode(&wire_schema(result.schema(), result.details()), &result.collect()?)?);
+    let data = Some(session.sql.context().with_sql_execution(&describe(Some(&input), None), || {
+        let result = session.sql.run(statement)?;
+        encode(&wire_schema(result.schema(), result.details()), &result.collect()?)
+    })?);
     Ok(Some(relation(RelType::LocalRelation(proto::LocalRelation { data, schema: None }))))
 }
 

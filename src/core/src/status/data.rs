@@ -82,7 +82,7 @@ pub struct Counts {
 
 impl Counts {
     /// Notes that one has started, or has ended in `state`.
-    pub(super) fn note(&mut self, state: State) {
+    pub fn note(&mut self, state: State) {
         match state {
             State::Running => return self.active += 1,
             State::Succeeded => self.succeeded += 1,
@@ -205,6 +205,14 @@ pub struct ExecutorData {
     pub was_retired: bool,
     /// Its failure is why it is gone, even if it was retired.
     pub span: Span,
+}
+
+impl ExecutorData {
+    /// One that has not said where it is or what it has.
+    pub fn new(id: ExecutorId, time: SystemTime) -> Self {
+        let (address, host, cores, tasks, task_metrics, metrics, is_excluded, was_retired) = Default::default();
+        Self { id, address, host, cores, tasks, task_metrics, metrics, is_excluded, was_retired, span: Span::start(time) }
+    }
 }
 
 /// A dataset that is persisted.

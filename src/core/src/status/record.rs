@@ -147,18 +147,7 @@ impl Tables {
 
     fn add_executor(&mut self, id: &ExecutorId, time: SystemTime) -> &mut ExecutorData {
         self.overview.executors.note(State::Running);
-        let data = ExecutorData {
-            id: id.clone(),
-            address: String::new(),
-            host: None,
-            cores: 0,
-            tasks: Counts::default(),
-            task_metrics: TaskMetrics::default(),
-            metrics: BTreeMap::new(),
-            is_excluded: false,
-            was_retired: false,
-            span: Span::start(time),
-        };
+        let data = ExecutorData::new(id.clone(), time);
         Arc::make_mut(self.executors.rows.entry(id.clone()).insert_entry(Arc::new(data)).into_mut())
     }
 

@@ -1,6 +1,7 @@
 //! Containers that forget their oldest rows, and of which a reader can take a copy cheaply.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Index;
 use std::sync::Arc;
 
 use super::TaskData;
@@ -86,6 +87,19 @@ impl TaskLog {
 pub struct Tasks {
     pub(super) ended: TaskLog,
     pub(super) running: Vec<TaskData>,
+}
+
+/// By position in [`Tasks::iter`].
+impl Index<usize> for Tasks {
+    type Output = TaskData;
+
+    fn index(&self, position: usize) -> &TaskData {
+        let TaskLog { chunks, len, limit } = &self.ended;
+        match position + len.saturating_sub(*limit) {
+            at if at < *len => &chunks[at / CHUNK_TASKS][at % CHUNK_TASKS],
+            at => &self.running[at - len],
+        }
+    }
 }
 
 impl Tasks {

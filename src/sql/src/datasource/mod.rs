@@ -105,7 +105,7 @@ impl Split {
         session: Arc<TaskContext>,
     ) -> SendableRecordBatchStream {
         let rows = match self {
-            Self::Files(files) => return files.read(schema, predicate, tests, session.session_config().batch_size()),
+            Self::Files(files) => return files.read(schema, predicate, tests, &session),
             Self::Local(slice) => slice.read(schema, &session),
             Self::Range(numbers) => numbers.read(schema, session.session_config().batch_size()),
         };

@@ -65,7 +65,7 @@ impl FileSplit {
         schema: SchemaRef,
         predicate: Option<PhysicalExprRef>,
         tests: Vec<KeyTest>,
-        batch_rows: usize,
+        session: &datafusion::execution::TaskContext,
     ) -> SendableRecordBatchStream {
         let files = Arc::clone(&self.scan);
         let data = |source: &ColumnSource| if let ColumnSource::Data(at) = *source { Some(at) } else { None };
@@ -91,12 +91,15 @@ impl FileSplit {
             data_schema: Arc::clone(&files.data_schema),
             columns,
             schema: Arc::new(Schema::new(arrow_fields(&wanted))),
-            batch_rows,
+            batch_rows: session.session_config().batch_size(),
             pruning: predicate.and_then(|predicate| pruning.build(predicate)),
             with_row_index: files.sources.contains(&ColumnSource::Metadata),
         };
-        let output = Arc::clone(&schema);
+        let (output, task) = (Arc::clone(&schema), crate::execution::Task::of(session));
         let batches = store::read_ahead(slices, |(slice, _)| &mut slice.file)
+            .inspect(move |(FileSlice { bytes, .. }, _)| {
+                task.context().map(|task| task.update_metrics(|it| it.input_bytes += bytes.end - bytes.start)).ok();
+            })
             .flat_map(move |(slice, texts)| read_slice(&files, &scan, &schema, slice, &texts))
             .map(|batch| Ok(batch?));
         // Reading blocks the thread, which runs this task alone.

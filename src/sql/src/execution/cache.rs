@@ -19,11 +19,13 @@ use datafusion::error::Result as DataFusionResult;
 use datafusion::logical_expr::{
     Expr, Extension, LogicalPlan, LogicalPlanBuilder, Projection, TableType, UserDefinedLogicalNodeCore,
 };
+use itertools::Itertools;
 use parking_lot::Mutex;
 
 use super::Plan;
 use super::dataset::Dataset;
 use super::exchange::{Shuffle, columns_of, project};
+use super::metrics::capped;
 use super::partitioner::Routing;
 use super::planner::Planner;
 use crate::datasource::FileTable;
@@ -183,6 +185,10 @@ pub(super) fn scan<'a>(
                 let (planner, rows) = distribute(input.clone())?;
                 let tasks = planner.tasks(&rows.fragments).len();
                 let shuffle = planner.shuffle(rows, &[], Routing::ByTask { tasks, partitions: tasks })?;
+                // The analyzer's names are a hint and a number.
+                let columns = input.schema().fields().iter().filter_map(|field| field.name().split('#').next());
+                let name = capped(format_args!("DataFrame[{}]", columns.format(", ")));
+                planner.sc.describe_as_cached(&shuffle.dependency, &name);
                 let mut kept = cache.rows.lock();
                 kept.take_if(|kept| !is_current(kept));
                 kept.get_or_insert((version, shuffle)).clone()

@@ -30,6 +30,8 @@ pub(super) struct Shuffle {
     pub(super) is_repeatable: bool,
     /// How many tasks wrote it.
     pub(super) maps: usize,
+    /// The operator that wrote it, on the web page.
+    producer: Option<u64>,
     statistics: MapOutputStatistics,
     schema: SchemaRef,
     partitioning: Partitioning,
@@ -76,7 +78,7 @@ impl Shuffle {
 
     fn dataset(&self, source: Source, origin: Option<Origin>, partitioning: Partitioning) -> Dataset {
         let rows = self.statistics.rows_by_partition.iter().sum::<u64>() as f64;
-        let input = InputExec::new(source, origin, Arc::clone(&self.schema), partitioning);
+        let input = InputExec::new(source, origin, Arc::clone(&self.schema), partitioning).after(self.producer);
         Dataset { row_bytes: self.bytes() as f64 / rows.max(1.0), ..Dataset::new(Arc::new(input), rows) }
     }
 }
@@ -117,12 +119,13 @@ impl Planner<'_> {
         };
         let stage = StageRdd::new(&fragments, self.tasks(&fragments), output)?;
         self.reuse.shuffle(stage, BatchPartitioner { routing, key_columns, width }, |stage, partitioner| {
-            let (is_repeatable, maps) = (stage.is_repeatable(), stage.tasks.len());
+            let stage = stage.shown_as(self.sc, "Exchange", format_args!("{}", partitioner.routing.describe(keys)));
+            let (is_repeatable, maps, producer) = (stage.is_repeatable(), stage.tasks.len(), stage.last_operator());
             let dependency = self.sc.shuffle(stage, partitioner)?;
             let statistics = self.sc.run_map_stage(&dependency)?;
             let (broadcast, key_sets) = Default::default();
             let shuffle =
-                Shuffle { dependency, is_repeatable, maps, statistics, schema, partitioning, broadcast, key_sets };
+                Shuffle { dependency, is_repeatable, maps, producer, statistics, schema, partitioning, broadcast, key_sets };
             tracing::debug!(id = %shuffle.dependency.handle().id(), bytes = shuffle.bytes(), "shuffle written");
             Ok(Arc::new(shuffle))
         })
@@ -168,6 +171,7 @@ impl Planner<'_> {
         let tasks = self.tasks(&input.fragments);
         let count = tasks.len();
         let stage = StageRdd::new(&input.fragments, tasks, Output::Kept)?;
+let stage = stage.shown_as(self.sc, "Take", format_args!("{rows} rows, to the driver"));
         let (mut results, mut found) = (BTreeMap::new(), 0);
         while results.len() < count && found < rows {
             // Like Spark, each round scans four times as far as the one before.
@@ -187,7 +191,7 @@ impl Planner<'_> {
         let taken =
             Source::Broadcast(self.sc.broadcast(results.into_values().flatten().take_while(is_needed).collect())?);
         let leaf = InputExec::new(taken, None, Arc::clone(&input.schema), Partitioning::UnknownPartitioning(1));
-        Ok(Dataset::new(Arc::new(leaf), found.min(rows) as f64))
+        Ok(Dataset::new(Arc::new(leaf.after(stage.last_operator())), found.min(rows) as f64))
     }
 
     fn result_stage(&self, result: &Dataset) -> Result<StageRdd> {

@@ -111,6 +111,8 @@ pub(crate) struct InputExec {
     pub(super) predicate: Option<Arc<dyn PhysicalExpr>>,
     /// The same for the keys of joins above.
     pub(super) key_filters: Vec<KeyFilter>,
+    /// The operator of an earlier stage whose rows it reads, on the web page.
+    pub(super) producer: Option<u64>,
     properties: Arc<PlanProperties>,
 }
 
@@ -120,7 +122,11 @@ impl InputExec {
         let equivalences = EquivalenceProperties::new(schema);
         let properties =
             PlanProperties::new(equivalences, partitioning, EmissionType::Incremental, Boundedness::Bounded);
-        Self { source, origin, predicate: None, key_filters: Vec::new(), properties: Arc::new(properties) }
+        Self { source, origin, predicate: None, key_filters: Vec::new(), producer: None, properties: Arc::new(properties) }
+    }
+
+    pub(super) fn after(self, producer: Option<u64>) -> Self {
+        Self { producer, ..self }
     }
 
     /// Reads the columns of `table` that `schema` names.

@@ -26,6 +26,7 @@ pub mod keys;
 mod layout;
 mod lineage;
 pub(crate) mod local;
+mod metrics;
 mod once;
 mod optimizer;
 mod partitioner;

@@ -9,6 +9,7 @@ use datafusion::common::cast::as_int32_array;
 use datafusion::common::hash_utils::{QualityRandomState, with_hashes};
 use datafusion::error::DataFusionError;
 use firesteel_core::{Chunk, Chunks, Partitioner, ShuffleWriter, TaskContext, TaskError};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::batch::{BATCH_ROWS, Batch, with_columns};
@@ -35,6 +36,21 @@ pub(super) enum Routing {
     ByTask { tasks: usize, partitions: usize },
     /// By the first bound that is not below the key. Bounds are in the format of [`sortable_rows`].
     Range { order: Vec<Direction>, bounds: Vec<Vec<u8>> },
+}
+
+impl Routing {
+    /// For the web page.
+    pub(super) fn describe(&self, keys: &[impl std::fmt::Display]) -> impl std::fmt::Display {
+        std::fmt::from_fn(move |f| match self {
+            Self::Single => f.write_str("to one partition"),
+            Self::Hash { partitions } => write!(f, "to {partitions} partitions by the hash of {}", keys.iter().format(", ")),
+            Self::RoundRobin { partitions } => write!(f, "to {partitions} partitions in turn"),
+            Self::ById { partitions } => write!(f, "to {partitions} partitions by {}", keys.iter().format(", ")),
+            Self::ByTask { partitions, .. } => write!(f, "to {partitions} partitions by task"),
+            Self::Range { bounds, .. } => write!(f, "to {} ranges of {}", bounds.len() + 1, keys.iter().format(", ")),
+        })
+    }
+
 }
 
 /// The order of one sort key.

@@ -1,5 +1,6 @@
 //! A stage of a query as an RDD: the plans that its tasks run, and how one of them runs.
 
+use std::fmt;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -9,7 +10,7 @@ use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::physical_plan::displayable;
 use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::projection::ProjectionExec;
-use firesteel_core::{Chunks, Dependency, Determinism, JobError, Rdd, TaskContext, TaskError};
+use firesteel_core::{Chunks, Dependency, Determinism, JobError, Rdd, SparkContext, TaskContext, TaskError};
 use serde::{Deserialize, Serialize};
 
 use super::batch::{Batch, coalesce};
@@ -17,6 +18,7 @@ use super::budget::{TaskMemoryPool, within_budget};
 use super::exchange::Shuffle;
 use super::input::{InputExec, Origin, RunningTask, Share, Source};
 use super::lineage::has_volatile;
+use super::metrics::OperatorIds;
 use super::optimizer::{SESSION, finish_task_plan};
 use super::task_rows::TaskRows;
 use super::{Plan, codec};
@@ -44,6 +46,7 @@ pub(super) enum Output {
 pub(super) struct StageRdd {
     pub(super) encoded: Vec<Bytes>,
     output: Output,
+    operators: Option<OperatorIds>,
     /// Their leaves keep the stage's shuffles and broadcasts alive for as long as it might run again.
     #[serde(skip)]
     plans: Vec<Plan>,
@@ -58,7 +61,17 @@ impl StageRdd {
             tracing::debug!(tasks = tasks.len(), "stage plan\n{}", displayable(plan.as_ref()).indent(false));
         }
         let encoded = plans.iter().cloned().map(codec::encode).collect::<Result<_, _>>()?;
-        Ok(Self { encoded, output, plans, tasks })
+        Ok(Self { encoded, output, operators: None, plans, tasks })
+    }
+
+    /// Adds the stage to the query's plan on the web page, below an operator that says where its rows go.
+    pub(super) fn shown_as(self, sc: &SparkContext, name: &str, detail: fmt::Arguments) -> Self {
+        Self { operators: Some(OperatorIds::announce(sc, &self.plans, name, detail)), ..self }
+    }
+
+    /// The number of that operator.
+    pub(super) fn last_operator(&self) -> Option<u64> {
+        self.operators.as_ref().map(|operators| operators.end)
     }
 
     /// Whether running it and the stages before it again gives the same rows.
@@ -86,7 +99,10 @@ impl StageRdd {
             .with_session_config(SESSION.config().clone().with_extension(running))
             .with_runtime(runtime);
         // Operators keep state, such as a join's hash table, so each attempt decodes its own.
-        let plan = within_budget(codec::decode(&self.encoded[task.fragment], &session)?)?;
+        let mut plan = within_budget(codec::decode(&self.encoded[task.fragment], &session)?)?;
+        if let Some(operators) = &self.operators {
+            plan = operators.measure(task.fragment, plan, context)?;
+        }
         TaskRows::start(&plan, Arc::new(session), context.clone())
     }
 }

@@ -152,6 +152,17 @@ struct OpenFile {
     rows: usize,
 }
 
+impl OpenFile {
+    fn finish(self, context: &TaskContext) -> Result<()> {
+        let bytes = self.writer.finish()?;
+        context.update_metrics(|metrics| {
+            metrics.output_records += self.rows as u64;
+            metrics.output_bytes += bytes;
+        });
+        Ok(())
+    }
+}
+
 impl<'a> Files<'a> {
     fn new(task: &'a WriteTask, context: &'a TaskContext) -> Self {
         let budget = MAX_BUFFERED_BYTES.min(context.memory().share() / 2);
@@ -231,11 +242,11 @@ impl<'a> Files<'a> {
     }
 
     fn close(&mut self, folder: &str) -> Result<()> {
-        self.open.remove(folder).map_or(Ok(()), |file| file.writer.finish())
+        self.open.remove(folder).map_or(Ok(()), |file| file.finish(self.context))
     }
 
     fn close_all(&mut self) -> Result<()> {
-        self.open.drain().try_for_each(|(_, file)| file.writer.finish())
+        self.open.drain().try_for_each(|(_, file)| file.finish(self.context))
     }
 }
 

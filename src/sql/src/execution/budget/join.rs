@@ -125,7 +125,8 @@ impl Join {
     }
 
     async fn spill(&self, mut rows: Batches, schema: SchemaRef, keys: &[PhysicalExprRef]) -> Result<Vec<Part>> {
-        let dirs = RunningTask::of(&self.session)?.context.local_dirs();
+        let task = RunningTask::of(&self.session)?;
+        let dirs = task.context.local_dirs();
         let create = |dir| Part::new(tempfile::tempfile_in(dir)?, Arc::clone(&schema));
         let mut parts: Vec<_> = dirs.iter().cycle().take(FAN_OUT).map(create).collect::<Result<_>>()?;
         while let Some(batch) = rows.try_next().await? {
@@ -139,6 +140,8 @@ impl Join {
             divide(&[&batch], &rows)
                 .try_for_each(|piece| piece.and_then(|(part, batch)| parts[part].write(&batch.0)))?;
         }
+        let written = parts.iter_mut().map(|part| part.writer.get_mut().stream_position()).sum::<std::io::Result<u64>>()?;
+        task.context.update_metrics(|metrics| metrics.spilled_bytes += written);
         Ok(parts)
     }
 }

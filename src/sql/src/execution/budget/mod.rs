@@ -133,7 +133,13 @@ fn input_of(operator: &Plan, session: &Arc<TaskContext>) -> Result<Batches> {
 /// Runs `operator` on `rows`, in the place of its one input.
 fn run_on(operator: &Plan, rows: Batches, session: Arc<TaskContext>) -> Result<Batches> {
     let input = once(operator.children()[0].as_ref(), rows);
-    Ok(replace_children_if_necessary(Arc::clone(operator), vec![input])?.execute(0, session)?.boxed())
+    let (copy, task) = (replace_children_if_necessary(Arc::clone(operator), vec![input])?, RunningTask::of(&session)?);
+    let mut counted = 0;
+    let rows = copy.execute(0, session)?.inspect(move |_| {
+        let spilled = copy.metrics().and_then(|metrics| metrics.spilled_bytes()).unwrap_or(0) as u64;
+        task.context.update_metrics(|metrics| metrics.spilled_bytes += spilled - std::mem::replace(&mut counted, spilled));
+    });
+    Ok(rows.boxed())
 }
 
 #[derive(Debug)]
