@@ -112,7 +112,8 @@ impl LiveListenerBus {
     /// Delivers what is queued and then the application's end, even to a full queue, and ends the threads.
     pub(crate) fn stop(&self) {
         let Some(State { queues, threads, .. }) = self.state.lock().take() else { return };
-        let mut end = ListenerEvent::ApplicationEnd { failure: self.failure.get().cloned() };
+        let panic = || thread::panicking().then(|| "the driver panicked".to_owned());
+        let mut end = ListenerEvent::ApplicationEnd { failure: self.failure.get().cloned().or_else(panic) };
         end.redact(&self.redactor);
         let posted = Arc::new((end, status::now()));
         self.status.record(&posted.0, posted.1);

@@ -129,6 +129,10 @@ impl SparkSessionBuilder {
     }
 }
 
+fn active_context() -> Option<SparkContext> {
+    ACTIVE.lock().as_ref().and_then(|active| active.context.upgrade())
+}
+
 /// Leaves no executor or spilled file behind after a signal, a call of `exit`, or a `main` that a thread outlives.
 #[expect(unsafe_code, reason = "the standard library has no hook for a process's exit")]
 fn stop_at_exit() -> io::Result<()> {
@@ -137,8 +141,7 @@ fn stop_at_exit() -> io::Result<()> {
         let (running, stopped) = mpsc::channel::<()>();
         let stop = move || {
             let _running = running;
-            let context = ACTIVE.lock().as_ref().and_then(|active| active.context.upgrade());
-            context.inspect(|context| context.stop());
+            active_context().inspect(|context| context.stop());
         };
         if thread::Builder::new().spawn(stop).is_ok() {
             stopped.recv_timeout(EXIT_GRACE).ok();
@@ -147,6 +150,7 @@ fn stop_at_exit() -> io::Result<()> {
     process::on_signal(|signal| {
         eprintln!("error: {signal}");
         process::write_termination_log(&signal.to_string());
+        active_context().inspect(|context| context.report_failure(&signal.to_string()));
         std::process::exit(signal.exit_code().into());
     })?;
     // SAFETY: `stop` is a plain function of the executable, which takes nothing and does not unwind.

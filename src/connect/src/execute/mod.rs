@@ -34,9 +34,10 @@ pub(crate) fn run(
     let mut observations = Vec::new();
     match Root::of(plan, limit)? {
         Root::Command(command) => command::run(session, operation, command, &mut observations)?,
-        Root::Relation(relation) => context.with_sql_execution(&description::describe(Some(&relation), None), || {
-            query(session, operation, &relation, takes_chunks, &mut observations)
-        })?,
+        Root::Relation(relation) => context
+            .with_sql_execution(&description::describe(Some(&relation), None), || {
+                query(session, operation, &relation, takes_chunks, &mut observations)
+            })?,
     }
     observe::report(session, operation, observations).map_err(Failure::at_run_time)
 }

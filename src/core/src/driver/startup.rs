@@ -170,6 +170,7 @@ pub(super) fn start(builder: SparkContextBuilder) -> Result<(Driver, Parts), Sta
             id: application_id.clone(),
             name: conf.get(&keys::APP_NAME)?,
             user: status::current_user(),
+            spark_version: status::SPARK_VERSION.to_owned(),
             started: parts.steps[0].started,
             driver: env.rpc.address().to_string(),
             settings: conf.iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect(),

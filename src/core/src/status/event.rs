@@ -77,6 +77,7 @@ pub struct ApplicationInfo {
     pub id: String,
     pub name: String,
     pub user: String,
+    pub spark_version: String,
     /// When the driver began to start.
     pub started: SystemTime,
     /// The driver's host and port.
@@ -115,7 +116,7 @@ pub struct Operator {
 
 impl ListenerEvent {
     /// Makes all its texts fit to be kept and shown.
-    pub(crate) fn redact(&mut self, redactor: &Redactor) {
+    pub fn redact(&mut self, redactor: &Redactor) {
         let clean = |text: &mut String, limit| *text = redactor.text(text, limit);
         match self {
             Self::ApplicationStart(info) => {

@@ -20,6 +20,7 @@ pub use self::event::{ApplicationInfo, BlockSize, ListenerEvent, Operator, SQL_E
 use self::record::Tables;
 pub use self::redaction::{REDACTED, Redactor, is_secret};
 pub use self::tables::Tasks;
+use crate::{OperatorMetrics, StageId};
 
 /// The release of Apache Spark whose behaviour the native engine has.
 pub const SPARK_VERSION: &str = "4.1.3";
@@ -52,6 +53,13 @@ impl AppStatusStore {
     /// Takes in an event that happened at `time`. Events may be missing or out of order, as in a damaged log.
     pub fn record(&self, event: &ListenerEvent, time: SystemTime) {
         self.0.lock().record(event, time);
+    }
+
+    /// Replaces what an operator has done, for a log that has totals and not what each task did.
+    pub fn set_operator_metrics(&self, execution: u64, stage: Option<StageId>, metrics: OperatorMetrics) {
+        if let Some(data) = self.0.lock().sql.get_mut(&execution).and_then(|it| it.operators.get_mut(&metrics.id)) {
+            (data.stage, data.metrics) = (stage, Some(metrics));
+        }
     }
 
     pub fn overview(&self) -> Overview {

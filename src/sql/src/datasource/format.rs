@@ -131,8 +131,8 @@ pub(crate) trait FileWriter: Send {
     /// About how large the file is so far.
     fn written_bytes(&self) -> u64;
 
-    /// Ends the file and finishes its [`Output`].
-    fn finish(self: Box<Self>) -> Result<()>;
+    /// Ends the file and finishes its [`Output`]. Gives its size.
+    fn finish(self: Box<Self>) -> Result<u64>;
 }
 
 /// What a task wants of each of its files.

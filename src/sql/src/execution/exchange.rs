@@ -171,7 +171,7 @@ impl Planner<'_> {
         let tasks = self.tasks(&input.fragments);
         let count = tasks.len();
         let stage = StageRdd::new(&input.fragments, tasks, Output::Kept)?;
-let stage = stage.shown_as(self.sc, "Take", format_args!("{rows} rows, to the driver"));
+        let stage = stage.shown_as(self.sc, "Take", format_args!("{rows} rows, to the driver"));
         let (mut results, mut found) = (BTreeMap::new(), 0);
         while results.len() < count && found < rows {
             // Like Spark, each round scans four times as far as the one before.

@@ -122,7 +122,14 @@ impl InputExec {
         let equivalences = EquivalenceProperties::new(schema);
         let properties =
             PlanProperties::new(equivalences, partitioning, EmissionType::Incremental, Boundedness::Bounded);
-        Self { source, origin, predicate: None, key_filters: Vec::new(), producer: None, properties: Arc::new(properties) }
+        Self {
+            source,
+            origin,
+            predicate: None,
+            key_filters: Vec::new(),
+            producer: None,
+            properties: Arc::new(properties),
+        }
     }
 
     pub(super) fn after(self, producer: Option<u64>) -> Self {

@@ -43,14 +43,15 @@ impl Routing {
     pub(super) fn describe(&self, keys: &[impl std::fmt::Display]) -> impl std::fmt::Display {
         std::fmt::from_fn(move |f| match self {
             Self::Single => f.write_str("to one partition"),
-            Self::Hash { partitions } => write!(f, "to {partitions} partitions by the hash of {}", keys.iter().format(", ")),
+            Self::Hash { partitions } => {
+                write!(f, "to {partitions} partitions by the hash of {}", keys.iter().format(", "))
+            }
             Self::RoundRobin { partitions } => write!(f, "to {partitions} partitions in turn"),
             Self::ById { partitions } => write!(f, "to {partitions} partitions by {}", keys.iter().format(", ")),
             Self::ByTask { partitions, .. } => write!(f, "to {partitions} partitions by task"),
             Self::Range { bounds, .. } => write!(f, "to {} ranges of {}", bounds.len() + 1, keys.iter().format(", ")),
         })
     }
-
 }
 
 /// The order of one sort key.

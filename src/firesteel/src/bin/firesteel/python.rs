@@ -98,13 +98,17 @@ pub fn run(mut conf: SparkConf, script: &Path, arguments: &[String]) -> anyhow::
             }
         })
     });
+    let outcome = || -> anyhow::Result<()> {
+        if let Ok(signal) = stopped.try_recv() {
+            return Err(signal.into());
+        }
+        let status = ended?.context("the Python script did not end")??;
+        match status.code().or(status.signal().map(|signal| 128 + signal)) {
+            Some(0) => Ok(()),
+            code => Err(ScriptFailed(code.and_then(|code| code.try_into().ok()).unwrap_or(1)).into()),
+        }
+    };
+    let outcome = outcome().inspect_err(|error| context.report_failure(&format!("{error:#}")));
     context.stop();
-    if let Ok(signal) = stopped.try_recv() {
-        return Err(signal.into());
-    }
-    let status = ended?.context("the Python script did not end")??;
-    match status.code().or(status.signal().map(|signal| 128 + signal)) {
-        Some(0) => Ok(()),
-        code => Err(ScriptFailed(code.and_then(|code| code.try_into().ok()).unwrap_or(1)).into()),
-    }
+    outcome
 }

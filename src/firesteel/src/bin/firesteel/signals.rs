@@ -22,6 +22,7 @@ impl Signals {
         on_signal(move |signal| {
             received.get_or_init(|| signal);
             if let Some(context) = context.wait() {
+                context.report_failure(&signal.to_string());
                 context.stop();
             }
             std::thread::sleep(GRACE);

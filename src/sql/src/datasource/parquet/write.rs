@@ -207,8 +207,8 @@ impl FileWriter for Writer {
         self.file.as_ref().map_or(0, |file| (file.bytes_written() + file.in_progress_size()) as u64)
     }
 
-    fn finish(mut self: Box<Self>) -> Result<()> {
+    fn finish(mut self: Box<Self>) -> Result<u64> {
         self.file(&[])?;
-        self.file.map(ArrowWriter::into_inner).transpose()?.map(Output::finish).transpose().map(drop)
+        self.file.map(ArrowWriter::into_inner).transpose()?.map_or(Ok(0), Output::finish)
     }
 }

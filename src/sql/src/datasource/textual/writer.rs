@@ -89,8 +89,8 @@ impl<E: Encoder> FileWriter for LineWriter<E> {
         self.buffer.out.output().0.written()
     }
 
-    fn finish(mut self: Box<Self>) -> Result<()> {
+    fn finish(mut self: Box<Self>) -> Result<u64> {
         self.buffer.flush()?;
-        self.buffer.out.finish().map_err(SqlError::other)?.finish().map(drop)
+        self.buffer.out.finish().map_err(SqlError::other)?.finish()
     }
 }

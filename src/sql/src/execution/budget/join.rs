@@ -140,7 +140,8 @@ impl Join {
             divide(&[&batch], &rows)
                 .try_for_each(|piece| piece.and_then(|(part, batch)| parts[part].write(&batch.0)))?;
         }
-        let written = parts.iter_mut().map(|part| part.writer.get_mut().stream_position()).sum::<std::io::Result<u64>>()?;
+        let written =
+            parts.iter_mut().map(|part| part.writer.get_mut().stream_position()).sum::<std::io::Result<u64>>()?;
         task.context.update_metrics(|metrics| metrics.spilled_bytes += written);
         Ok(parts)
     }

@@ -137,7 +137,8 @@ fn run_on(operator: &Plan, rows: Batches, session: Arc<TaskContext>) -> Result<B
     let mut counted = 0;
     let rows = copy.execute(0, session)?.inspect(move |_| {
         let spilled = copy.metrics().and_then(|metrics| metrics.spilled_bytes()).unwrap_or(0) as u64;
-        task.context.update_metrics(|metrics| metrics.spilled_bytes += spilled - std::mem::replace(&mut counted, spilled));
+        task.context
+            .update_metrics(|metrics| metrics.spilled_bytes += spilled - std::mem::replace(&mut counted, spilled));
     });
     Ok(rows.boxed())
 }
