@@ -13,9 +13,11 @@ const TERMINATION_LOG: &str = "/dev/termination-log";
 /// The kubelet keeps only the last 4096 bytes, and the cause comes first.
 const TERMINATION_LOG_BYTES: usize = 4000;
 
-/// A builder of a context that knows all of Firesteel's masters, `k8s://` included.
+/// A builder of a context that knows all of Firesteel's masters, `k8s://` included, and serves the web page.
 pub fn context_builder(conf: &SparkConf) -> SparkContextBuilder {
-    SparkContext::builder(conf).cluster_manager(firesteel_kubernetes::KubernetesClusterManager::new())
+    SparkContext::builder(conf)
+        .cluster_manager(firesteel_kubernetes::KubernetesClusterManager::new())
+        .routes(firesteel_ui::routes)
 }
 
 /// Runs this process as the executor that its environment describes, and returns the status to exit with.

@@ -211,7 +211,18 @@ impl ExecutorData {
     /// One that has not said where it is or what it has.
     pub fn new(id: ExecutorId, time: SystemTime) -> Self {
         let (address, host, cores, tasks, task_metrics, metrics, is_excluded, was_retired) = Default::default();
-        Self { id, address, host, cores, tasks, task_metrics, metrics, is_excluded, was_retired, span: Span::start(time) }
+        Self {
+            id,
+            address,
+            host,
+            cores,
+            tasks,
+            task_metrics,
+            metrics,
+            is_excluded,
+            was_retired,
+            span: Span::start(time),
+        }
     }
 }
 

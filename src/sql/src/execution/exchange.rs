@@ -119,13 +119,22 @@ impl Planner<'_> {
         };
         let stage = StageRdd::new(&fragments, self.tasks(&fragments), output)?;
         self.reuse.shuffle(stage, BatchPartitioner { routing, key_columns, width }, |stage, partitioner| {
-            let stage = stage.shown_as(self.sc, "Exchange", format_args!("{}", partitioner.routing.describe(keys)));
+            let stage = stage.shown_as(self.sc, "Exchange", partitioner.routing.describe(keys));
             let (is_repeatable, maps, producer) = (stage.is_repeatable(), stage.tasks.len(), stage.last_operator());
             let dependency = self.sc.shuffle(stage, partitioner)?;
             let statistics = self.sc.run_map_stage(&dependency)?;
             let (broadcast, key_sets) = Default::default();
-            let shuffle =
-                Shuffle { dependency, is_repeatable, maps, producer, statistics, schema, partitioning, broadcast, key_sets };
+            let shuffle = Shuffle {
+                dependency,
+                is_repeatable,
+                maps,
+                producer,
+                statistics,
+                schema,
+                partitioning,
+                broadcast,
+                key_sets,
+            };
             tracing::debug!(id = %shuffle.dependency.handle().id(), bytes = shuffle.bytes(), "shuffle written");
             Ok(Arc::new(shuffle))
         })

@@ -42,7 +42,7 @@ pub(super) struct OperatorIds {
 
 impl OperatorIds {
     /// Adds `plans`, which end in `name`, to the plan of this thread's SQL execution.
-    pub(super) fn announce(sc: &SparkContext, plans: &[Plan], name: &str, detail: fmt::Arguments) -> Self {
+    pub(super) fn announce(sc: &SparkContext, plans: &[Plan], name: &str, detail: impl fmt::Display) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let first = NEXT_ID.fetch_add(1 + plans.iter().map(count).sum::<u64>(), Relaxed);
         let (mut operators, mut firsts, mut inputs) = (Vec::new(), Vec::new(), Vec::new());

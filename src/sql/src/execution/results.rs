@@ -30,11 +30,7 @@ impl Planner<'_> {
         let partitions = 0..tasks.len();
         let rdd = ResultRdd {
             max_sent_bytes: MAX_SENT_BYTES.min(MAX_SENT_BYTES_IN_ALL / tasks.len().max(1)),
-            stage: StageRdd::new(&result.fragments, tasks, Output::Kept)?.shown_as(
-                self.sc,
-                "Collect",
-                format_args!(""),
-            ),
+            stage: StageRdd::new(&result.fragments, tasks, Output::Kept)?.shown_as(self.sc, "Collect", ""),
             stored: self.sc.cache(StorageLevel::MEMORY_AND_DISK),
         };
         let (mut early, mut next) = (BTreeMap::new(), 0);

@@ -23,7 +23,7 @@ impl Planner<'_> {
     /// Runs the last stage into `sink`.
     pub(super) fn run_into<S: TaskSink>(&self, rows: &Dataset, sink: S) -> Result<Vec<S::Summary>> {
         let stage = StageRdd::new(&rows.fragments, self.tasks(&rows.fragments), Output::Consumed)?;
-        let stage = stage.shown_as(self.sc, "Write", format_args!(""));
+        let stage = stage.shown_as(self.sc, "Write", "");
         Ok(self.sc.collect(&SinkRdd { stage, sink })?.into_iter().flatten().collect())
     }
 }

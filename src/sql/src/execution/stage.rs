@@ -65,7 +65,7 @@ impl StageRdd {
     }
 
     /// Adds the stage to the query's plan on the web page, below an operator that says where its rows go.
-    pub(super) fn shown_as(self, sc: &SparkContext, name: &str, detail: fmt::Arguments) -> Self {
+    pub(super) fn shown_as(self, sc: &SparkContext, name: &str, detail: impl fmt::Display) -> Self {
         Self { operators: Some(OperatorIds::announce(sc, &self.plans, name, detail)), ..self }
     }
 
