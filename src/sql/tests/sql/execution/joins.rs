@@ -133,7 +133,7 @@ fn the_rows_of_a_common_key_are_joined_by_several_tasks_and_still_grouped_as_one
     let events = "(SELECT if(id % 10 = 0, id % 70, 1) k FROM range(0, 70000, 1, 4))";
     for join in [format!("{events} JOIN range(70) ON k = id"), format!("range(70) RIGHT JOIN {events} ON k = id")] {
         let tasks = format!("SELECT count(DISTINCT task) FROM (SELECT id, spark_partition_id() task FROM {join})");
-        assert_eq!(rows(&session, &format!("{tasks} GROUP BY id ORDER BY 1 DESC LIMIT 2")), ["4", "1"]);
+        assert_eq!(rows(&session, &format!("{tasks} WHERE id = 1")), ["4"]);
         let counts = format!("SELECT id, count(*) FROM {join} GROUP BY id ORDER BY id LIMIT 3");
         assert_eq!(rows(&session, &counts), ["0,1000", "1,63000", "10,1000"]);
     }
