@@ -20,6 +20,8 @@
 //! | `cli` | yes | nothing to a library's user: it is what only the `firesteel` command needs, such as `protoc` |
 //! | `mimalloc` | yes | the global allocator, which is much faster with rows that own memory |
 
+#[cfg(feature = "sql")]
+mod bucket;
 #[doc(hidden)]
 pub mod process;
 mod session;

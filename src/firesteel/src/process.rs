@@ -4,9 +4,13 @@ use std::io::{self, IsTerminal, Write};
 
 use firesteel_conf::SparkConf;
 use firesteel_core::{SparkContext, SparkContextBuilder, executor_env};
+use firesteel_ui::event_log::EventLog;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::EnvFilter;
+
+#[cfg(feature = "sql")]
+pub use crate::bucket::open_bucket;
 
 /// Kubernetes copies this file into the status of a container that has ended.
 const TERMINATION_LOG: &str = "/dev/termination-log";
@@ -15,9 +19,19 @@ const TERMINATION_LOG_BYTES: usize = 4000;
 
 /// A builder of a context that knows all of Firesteel's masters, `k8s://` included, and serves the web page.
 pub fn context_builder(conf: &SparkConf) -> SparkContextBuilder {
-    SparkContext::builder(conf)
+    let builder = SparkContext::builder(conf)
         .cluster_manager(firesteel_kubernetes::KubernetesClusterManager::new())
-        .routes(firesteel_ui::routes)
+        .routes(firesteel_ui::routes);
+    EventLog::new(conf, open_bucket).into_iter().fold(builder, SparkContextBuilder::listener)
+}
+
+/// The clients of object stores are part of the SQL engine.
+#[cfg(not(feature = "sql"))]
+pub fn open_bucket(
+    _: &str,
+    _: &SparkConf,
+) -> Result<std::sync::Arc<dyn firesteel_ui::event_log::Bucket>, firesteel_core::BoxError> {
+    Err("an object store needs the feature `sql` of the crate `firesteel`".into())
 }
 
 /// Runs this process as the executor that its environment describes, and returns the status to exit with.

@@ -1,6 +1,8 @@
 //! What an application has done, for people and programs: the status REST API, the web page and event logs.
 
 pub mod api;
+pub mod event_log;
+pub mod history;
 pub mod page;
 
 use std::sync::Arc;

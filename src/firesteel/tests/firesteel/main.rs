@@ -1,5 +1,6 @@
 //! Tests of the `firesteel` command, run as users run it.
 
+mod history;
 mod masters;
 mod output;
 mod session;

@@ -1,6 +1,7 @@
 //! The `firesteel` command: the driver, the executor and the commands that users type.
 
 mod application;
+mod history;
 mod output;
 mod progress;
 mod python;
@@ -35,6 +36,8 @@ enum Command {
     Submit(Box<submit::Submit>),
     /// Answer Spark Connect clients, such as PySpark in a notebook.
     Serve(serve::Serve),
+    /// Show the applications whose event logs are in a folder or a bucket.
+    History(history::History),
     #[command(flatten)]
     Cluster(firesteel_cli::Command),
     /// Print a shell's completions for this command.
@@ -57,6 +60,10 @@ fn main() -> ExitCode {
         Command::Serve(serve) => {
             log_to_stderr(if serve.verbose { LevelFilter::DEBUG } else { LevelFilter::INFO });
             exit_code(serve.run().inspect_err(|error| write_termination_log(&format!("{error:#}"))))
+        }
+        Command::History(history) => {
+            log_to_stderr(LevelFilter::INFO);
+            exit_code(history.run().inspect_err(|error| write_termination_log(&format!("{error:#}"))))
         }
         Command::Cluster(command) => exit_code(command.run()),
         Command::Completions { shell } => {

@@ -9,14 +9,20 @@ pub struct Settings {
     #[arg(long, value_name = "URL")]
     master: Option<String>,
 
+    #[command(flatten)]
+    conf: ConfFlags,
+}
+
+#[derive(clap::Args)]
+pub struct ConfFlags {
     /// A Spark setting. May be repeated
     #[arg(short, long, value_name = "KEY=VALUE")]
     conf: Vec<String>,
 }
 
-impl Settings {
-    /// Lays the flags over `conf`, and fills in what Spark requires.
-    pub fn apply(&self, conf: &mut SparkConf, default_name: &str) -> anyhow::Result<()> {
+impl ConfFlags {
+    /// Lays the flags over `conf`.
+    pub fn apply(&self, conf: &mut SparkConf) -> anyhow::Result<()> {
         for (index, setting) in self.conf.iter().enumerate() {
             // The text is not repeated, because it may be a credential with its key left out.
             let (key, value) = setting
@@ -25,6 +31,14 @@ impl Settings {
                 .ok_or_else(|| anyhow::anyhow!("--conf number {} is not of the form KEY=VALUE", index + 1))?;
             conf.set(key.trim(), value);
         }
+        Ok(())
+    }
+}
+
+impl Settings {
+    /// Lays the flags over `conf`, and fills in what Spark requires.
+    pub fn apply(&self, conf: &mut SparkConf, default_name: &str) -> anyhow::Result<()> {
+        self.conf.apply(conf)?;
         if let Some(master) = &self.master {
             conf.set(keys::MASTER.key(), master);
         }

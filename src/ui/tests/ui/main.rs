@@ -1,0 +1,5 @@
+//! Tests of the REST API and of event logs.
+
+mod event_log;
+mod history;
+mod logs;
