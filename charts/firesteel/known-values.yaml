@@ -24,6 +24,12 @@ honoured:
   controller.serviceAccount: [create, name, annotations, automountServiceAccountToken]
   controller.rbac: [create, annotations]
   controller.podDisruptionBudget: [enable, minAvailable]
+  history: [
+    enable, namespace, claimName, bucket, credentialsSecret, sparkConf, labels, annotations, resources, nodeSelector,
+    affinity, tolerations, priorityClassName, podSecurityContext, securityContext,
+  ]
+  history.applications: [enable, sparkConf]
+  history.serviceAccount: [annotations]
   prometheus: []
   prometheus.metrics: [enable, port, portName, endpoint, prefix, labels, jobSubmitLatencyBuckets, jobStartLatencyBuckets]
   prometheus.podMonitor: [create, labels, jobLabel, podMetricsEndpoint]

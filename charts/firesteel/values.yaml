@@ -136,6 +136,50 @@ controller:
     capabilities:
       drop: [ALL]
 
+# Event logs, and the server that shows them: see docs/history.md.
+history:
+  # Whether the history server runs. It asks nobody for credentials, and its Service is for the cluster alone.
+  enable: false
+  # The default is the release's. It must be that of the claim or the Secret.
+  namespace: ""
+  # Where the logs are: on a claim, or at a URL such as s3a://logs/spark. Set one.
+  claimName: ""
+  bucket: ""
+  # A Secret whose keys become the server's environment, such as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+  credentialsSecret: ""
+  # The server's settings, such as spark.hadoop.fs.s3a.endpoint.
+  sparkConf: {}
+  applications:
+    # Whether every application logs there, unless it sets spark.eventLog.dir or turns spark.eventLog.enabled off.
+    # Each namespace then needs a claim of that name, or each driver the right to write to the bucket.
+    enable: false
+    # More settings for those applications, beneath their own.
+    sparkConf: {}
+  serviceAccount:
+    # For a cloud's workload identity.
+    annotations: {}
+
+  # The rest go to the server's pod or its container.
+  labels: {}
+  annotations: {}
+  resources:
+    requests:
+      cpu: 50m
+      memory: 256Mi
+  nodeSelector: {}
+  affinity: {}
+  tolerations: []
+  priorityClassName: ""
+  podSecurityContext:
+    runAsNonRoot: true
+    seccompProfile:
+      type: RuntimeDefault
+  securityContext:
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    capabilities:
+      drop: [ALL]
+
 prometheus:
   metrics:
     enable: true

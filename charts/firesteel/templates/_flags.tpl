@@ -18,6 +18,9 @@ default-time-to-live-seconds: {{ include "firesteel.timeToLive" . | quote }}
 scheduled-spark-application-timestamp-precision: {{ quote $controller.scheduledSparkApplicationTimestampPrecision }}
 enable-ui-service: {{ quote $controller.uiService.enable }}
 enable-driver-pdb: {{ quote $controller.driverPodDisruptionBudget.enable }}
+{{- if .Values.history.applications.enable }}
+event-log-conf: {{ include "firesteel.eventLogConf" . | quote }}
+{{- end }}
 {{- with $controller.uiIngress }}{{ if .enable }}
 ingress-url-format: {{ quote .urlFormat }}
 ingress-class-name: {{ quote .ingressClassName }}

@@ -75,7 +75,7 @@ impl Default for Options {
     }
 }
 
-fn from_json<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+pub(crate) fn from_json<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
     serde_json::from_str(text)
 }
 

@@ -9,6 +9,8 @@ mod native;
 mod spark_defaults;
 mod support;
 
+use std::collections::BTreeMap;
+
 pub use firesteel_api::pods::SpecError;
 pub use firesteel_api::pods::settings::DELETE_ON_TERMINATION;
 use firesteel_api::pods::settings::{self, Settings};
@@ -56,6 +58,9 @@ pub struct Defaults {
     /// The service account of native drivers whose manifest names none.
     #[arg(long, value_name = "NAME", default_value = "firesteel-spark")]
     pub driver_service_account: String,
+    /// Spark settings for each application that neither sets spark.eventLog.dir nor turns its event log off.
+    #[arg(long, value_name = "JSON", default_value = "{}", value_parser = addons::from_json::<BTreeMap<String, String>>)]
+    pub event_log_conf: BTreeMap<String, String>,
     #[command(flatten)]
     pub addons: addons::Options,
 }
@@ -109,7 +114,8 @@ pub fn build_program(
     let spec = app.spec.as_deref().map_err(|reason| SpecError::Invalid(reason.clone()))?;
     let spec = &*addons::prepare(app, spec, submission_id, &defaults.addons)?;
     let mut warnings = support::without_effect(spec);
-    let settings = Settings::new(spec, spark_defaults::read(app, config_map, &mut warnings)?);
+    let mut settings = Settings::new(spec, spark_defaults::read(app, config_map, &mut warnings)?);
+    spark_defaults::add_event_log(&mut settings.conf, &defaults.event_log_conf);
     support::check(app, spec, &settings.conf)?;
     warnings.extend(spelling::misspelt_settings(settings.conf.iter().map(|(key, _)| key)));
     let secret_name = names::run_secret(app.name(), submission_id);

@@ -1,4 +1,6 @@
-//! The settings in the `spark-defaults.conf` of `sparkConfigMap`, which lie beneath all others.
+//! The settings that lie beneath a manifest's: the `spark-defaults.conf` of `sparkConfigMap`, and then the operator's.
+
+use std::collections::BTreeMap;
 
 use firesteel_api::crd;
 use firesteel_conf::{SparkConf, properties};
@@ -36,4 +38,14 @@ pub(super) fn read(
         }
     }
     Ok(conf)
+}
+
+/// An application that logs elsewhere or nowhere gets none of `settings`, which may mount a claim that it lacks.
+pub(super) fn add_event_log(conf: &mut SparkConf, settings: &BTreeMap<String, String>) {
+    let is_off = conf.get_raw("spark.eventLog.enabled").is_some_and(|text| text.trim().eq_ignore_ascii_case("false"));
+    if !is_off && !conf.contains("spark.eventLog.dir") {
+        for (key, value) in settings {
+            conf.set_if_missing(key, value);
+        }
+    }
 }

@@ -50,6 +50,7 @@ pub fn defaults() -> Defaults {
         engine_image_pull_policy: "IfNotPresent".to_owned(),
         engine_image_pull_secrets: vec!["engine-pull".to_owned()],
         driver_service_account: "spark".to_owned(),
+        event_log_conf: Default::default(),
         addons: firesteel_operator::addons::Options::default(),
     }
 }

@@ -70,6 +70,35 @@ fn report_22_spark_defaults_lie_beneath_the_manifest() {
 }
 
 #[test]
+fn the_operators_event_log_settings_are_for_applications_that_make_no_other_choice() {
+    let volume = "spark.kubernetes.driver.volumes.persistentVolumeClaim.logs";
+    let mut defaults = defaults();
+    defaults.event_log_conf = serde_json::from_value(json!({
+        "spark.eventLog.enabled": "true",
+        "spark.eventLog.dir": "/logs",
+        "spark.eventLog.compress": "true",
+        format!("{volume}.options.claimName"): "shared",
+        format!("{volume}.mount.path"): "/logs",
+    }))
+    .unwrap();
+    for (own, dir, compress) in [
+        (json!({}), Some("/logs"), Some("true")),
+        (json!({ "spark.eventLog.enabled": "true", "spark.eventLog.compress": "false" }), Some("/logs"), Some("false")),
+        (json!({ "spark.eventLog.enabled": "False" }), None, None),
+        (json!({ "spark.eventLog.dir": "s3a://own" }), Some("s3a://own"), None),
+    ] {
+        let spec = json!({ "sparkConf": own });
+        for spec in [scala(spec.clone()), spec] {
+            let submission = submission::build(&decode(&stored(spec)), "id", "secret", &defaults).unwrap();
+            let conf = properties(&submission);
+            assert_eq!([conf.get_raw("spark.eventLog.dir"), conf.get_raw("spark.eventLog.compress")], [dir, compress]);
+            let has_claim = both_pods(&submission).map(|pod| pod.to_string().contains(r#""claimName":"shared""#));
+            assert_eq!(has_claim, [dir == Some("/logs"), false]);
+        }
+    }
+}
+
+#[test]
 fn report_23_files_are_left_for_the_driver_to_fetch() {
     let submission = built(json!({
         "mainApplicationFile": "s3a://bucket/main.py",

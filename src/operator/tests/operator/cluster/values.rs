@@ -159,9 +159,30 @@ fn alerts_and_the_dashboard_follow_the_prefix_of_the_metrics() {
 }
 
 #[test]
+fn the_history_server_has_a_buckets_credentials_from_a_secret_and_drivers_are_sent_there() {
+    let values = "history: {enable: true, bucket: 's3a://logs/a b', credentialsSecret: keys,
+        sparkConf: {spark.ui.retainedTasks: 1000000}, applications: {enable: true, sparkConf: {spark.a: false}}}";
+    let objects = render("a", values).unwrap();
+    let [operator, history] = of_kind(&objects, "Deployment")[..] else { panic!("{objects:?}") };
+    assert_eq!(ignored(operator), [""; 0]);
+    let (pod, operator) = (&history["spec"]["template"], &operator["spec"]);
+    assert_ne!(history["spec"]["selector"], operator["selector"]);
+    let container = &pod["spec"]["containers"][0];
+    let args = ["history", "--host=0.0.0.0", "--dir=s3a://logs/a b", "--conf=spark.ui.retainedTasks=1000000"];
+    assert_eq!(container["args"], json!(args));
+    assert_eq!(container["envFrom"], json!([{ "secretRef": { "name": "keys" } }]));
+    let conf = json!({ "spark.a": "false", "spark.eventLog.dir": "s3a://logs/a b", "spark.eventLog.enabled": "true" });
+    let args = operator["template"]["spec"]["containers"][0]["args"].as_array().unwrap();
+    assert!(args.contains(&json!(format!("--event-log-conf={conf}"))), "{args:?}");
+}
+
+#[test]
 fn values_that_contradict_each_other_are_refused() {
     for (values, cause) in [
         ("controller: {replicas: 2, leaderElection: {enable: false}}", "needs controller.leaderElection.enable"),
+        ("history: {enable: true}", "one of history.claimName and history.bucket"),
+        ("history: {applications: {enable: true}, bucket: logs}", "history.bucket must be a URL"),
+        ("history: {enable: true, claimName: a, sparkConf: {spark.hadoop.fs.s3a.secret.key: b}}", "in a Secret"),
         ("controller: {podDisruptionBudget: {enable: true}}", "needs controller.replicas above 1"),
         ("prometheus: {podMonitor: {create: true}, metrics: {enable: false}}", "needs prometheus.metrics.enable"),
         ("prometheus: {rules: {create: true}, metrics: {enable: false}}", "needs prometheus.metrics.enable"),
