@@ -16,6 +16,7 @@ from e2e.harness.process import run
 def shell(script: str, folder: Path) -> str:
     """Runs commands with `firesteel` and the cluster at hand, and gives their stdout."""
     start = 'cd "$1" && PATH=$2:$PATH exec bash -euo pipefail -c "$3"'
+    script = f"trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n{script}"
     binaries = binary("firesteel", profile()).parent
     return run(CLUSTER, "exec", "sh", "-c", start, "sh", folder, binaries, script, timeout=TIMEOUT_SECONDS).stdout
 
