@@ -1,7 +1,10 @@
 //! What clients upload: the data of large local relations, and files for Python functions.
 
 use std::collections::BTreeMap;
-use std::io::{Read, Seek, Write};
+use std::fs::File;
+use std::io::{self, Seek, Write};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -34,17 +37,6 @@ impl Storage {
             python_files,
         })
     }
-
-    fn store(&self, data: Bytes) -> std::io::Result<Blob> {
-        let room =
-            u32::try_from(data.len()).ok().and_then(|size| self.memory.clone().try_acquire_many_owned(size).ok());
-        if let Some(_room) = room {
-            return Ok(Blob::Memory { data, _room });
-        }
-        let mut file = tempfile::tempfile_in(&self.folder)?;
-        file.write_all(&data)?;
-        Ok(Blob::Disk(file))
-    }
 }
 
 enum Blob {
@@ -52,19 +44,21 @@ enum Blob {
         data: Bytes,
         _room: OwnedSemaphorePermit,
     },
-    /// A file with no name, which is gone once it is closed.
-    Disk(std::fs::File),
+    /// A part of the session's file.
+    Disk(Range<u64>),
 }
 
 /// The artifacts of one session, by names such as `cache/HASH` and `pyfiles/module.py`.
 pub(crate) struct Artifacts {
     storage: Arc<Storage>,
     blobs: Mutex<BTreeMap<String, Blob>>,
+    /// One for all that memory has no room for. It has no name, and is gone once it is closed.
+    file: Mutex<Option<File>>,
 }
 
 impl Artifacts {
     pub(crate) fn new(storage: Arc<Storage>) -> Self {
-        Self { storage, blobs: Mutex::default() }
+        Self { storage, blobs: Mutex::default(), file: Mutex::default() }
     }
 
     pub(crate) fn contains(&self, name: &str) -> bool {
@@ -72,11 +66,11 @@ impl Artifacts {
     }
 
     pub(crate) fn get(&self, name: &str) -> Result<Bytes> {
-        match self.blobs.lock().get_mut(name) {
+        match self.blobs.lock().get(name) {
             Some(Blob::Memory { data, .. }) => Ok(data.clone()),
-            Some(Blob::Disk(file)) => {
-                let mut data = Vec::new();
-                let read = file.rewind().and_then(|()| file.read_to_end(&mut data));
+            Some(Blob::Disk(range)) => {
+                let mut data = vec![0; (range.end - range.start) as usize];
+                let read = self.with_file(|file| file.read_exact_at(&mut data, range.start));
                 read.map_err(|error| SqlError::other(format!("Cannot read the artifact {name}: {error}")))?;
                 Ok(data.into())
             }
@@ -91,13 +85,32 @@ impl Artifacts {
         self.storage.python_files.iter().cloned().map(Ok).chain(names.iter().map(file)).collect()
     }
 
+    fn with_file<T>(&self, work: impl FnOnce(&mut File) -> io::Result<T>) -> io::Result<T> {
+        match &mut *self.file.lock() {
+            Some(file) => work(file),
+            none => work(none.insert(tempfile::tempfile_in(&self.storage.folder)?)),
+        }
+    }
+
+    fn store(&self, data: Bytes) -> io::Result<Blob> {
+        let memory = Arc::clone(&self.storage.memory);
+        if let Some(_room) = u32::try_from(data.len()).ok().and_then(|size| memory.try_acquire_many_owned(size).ok()) {
+            return Ok(Blob::Memory { data, _room });
+        }
+        self.with_file(|file| {
+            let start = file.stream_position()?;
+            file.write_all(&data)?;
+            Ok(Blob::Disk(start..start + data.len() as u64))
+        })
+    }
+
     fn add(&self, name: String, data: Bytes) -> Result<()> {
         if self.contains(&name) {
             let message = format!("The artifact {name} already exists, with other content. Choose another name.");
             let is_same = self.get(&name)? == data;
             return is_same.then_some(()).ok_or_else(|| SqlError::new("ARTIFACT_ALREADY_EXISTS", message));
         }
-        let blob = self.storage.store(data);
+        let blob = self.store(data);
         let blob = blob.map_err(|error| SqlError::other(format!("Cannot store the artifact {name}: {error}")))?;
         self.blobs.lock().insert(name, blob);
         Ok(())

@@ -9,7 +9,7 @@ use crate::proto::config_request::operation::OpType;
 use crate::proto::{ConfigResponse, KeyValue};
 
 /// The settings that steer the client, and those that scripts commonly read. All values are Spark's, but for the sizes
-/// of local relations.
+/// of local relations: a client that sends them a little at a time reuses its memory, which is quicker.
 const DEFAULTS: &[(&str, &str)] = &[
     ("spark.connect.session.planCompression.defaultAlgorithm", "ZSTD"),
     ("spark.connect.session.planCompression.threshold", "10485760"),
@@ -38,9 +38,9 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("spark.sql.repl.eagerEval.enabled", "false"),
     ("spark.sql.repl.eagerEval.maxNumRows", "20"),
     ("spark.sql.repl.eagerEval.truncate", "20"),
-    ("spark.sql.session.localRelationBatchOfChunksSizeBytes", "1073741824"),
+    ("spark.sql.session.localRelationBatchOfChunksSizeBytes", "4194304"),
     ("spark.sql.session.localRelationCacheThreshold", "1048576"),
-    ("spark.sql.session.localRelationChunkSizeBytes", "16777216"),
+    ("spark.sql.session.localRelationChunkSizeBytes", "4194304"),
     ("spark.sql.session.localRelationChunkSizeRows", "10000"),
     ("spark.sql.shuffle.partitions", "200"),
     ("spark.sql.sources.default", "parquet"),

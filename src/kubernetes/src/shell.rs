@@ -138,6 +138,7 @@ impl Shell {
             Action::CreatePod(id) => {
                 let pod = self.builder.build(id, &self.driver, &self.allocator.avoided_nodes(Instant::now()));
                 self.requests.spawn(async move {
+                    tracing::debug!(executor = id, "asking for an executor pod");
                     let answer = client::create(&pods, &pod).await;
                     if answer.is_ok() {
                         tracing::info!(executor = id, pod = pod.name_any(), "created an executor pod");

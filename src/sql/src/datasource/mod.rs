@@ -69,6 +69,11 @@ pub(crate) trait Table: Debug + Send + Sync {
         None
     }
 
+    /// Whether [`Self::rows`] is exact, and the user has not asked for a number of splits.
+    fn may_be_undivided(&self) -> bool {
+        false
+    }
+
     /// Divides it among tasks, in the order of its rows. There is at least one split, even with no rows.
     fn splits(&self, splitting: &Splitting) -> Vec<Split>;
 }
@@ -93,6 +98,8 @@ pub(crate) enum Split {
     Files(scan::FileSplit),
     Range(range::Numbers),
     Local(crate::execution::local::Slice),
+    /// One after another.
+    Several(Vec<Split>),
 }
 
 impl Split {
@@ -108,6 +115,11 @@ impl Split {
             Self::Files(files) => return files.read(schema, predicate, tests, &session),
             Self::Local(slice) => slice.read(schema, &session),
             Self::Range(numbers) => numbers.read(schema, session.session_config().batch_size()),
+            Self::Several(splits) => {
+                let read = |split: &Self| split.read(Arc::clone(&schema), None, Vec::new(), Arc::clone(&session));
+                let rows = futures::stream::iter(splits.iter().map(read).collect::<Vec<_>>()).flatten();
+                Box::pin(RecordBatchStreamAdapter::new(schema, rows))
+            }
         };
         let schema = rows.schema();
         Box::pin(RecordBatchStreamAdapter::new(schema, rows.map(move |batch| Ok(key_set::sift(&mut tests, batch?)?))))

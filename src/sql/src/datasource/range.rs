@@ -82,6 +82,10 @@ impl Table for Range {
         Some((first.min(last) as f64, first.max(last) as f64))
     }
 
+    fn may_be_undivided(&self) -> bool {
+        self.slices.is_none()
+    }
+
     fn splits(&self, splitting: &Splitting) -> Vec<Split> {
         let slices = self.slices.unwrap_or(splitting.parallelism) as u128;
         let start = |slice: u128| (slice * u128::from(self.numbers.count) / slices) as u64;

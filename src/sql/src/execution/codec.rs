@@ -6,7 +6,7 @@ use bytes::Bytes;
 use datafusion::arrow::datatypes::Schema;
 use datafusion::common::internal_datafusion_err;
 use datafusion::error::{DataFusionError, Result};
-use datafusion::execution::TaskContext;
+use datafusion::execution::{SessionStateDefaults, TaskContext};
 use datafusion::logical_expr::{AggregateUDF, ScalarUDF, WindowUDF};
 use datafusion::physical_expr::{Partitioning, PhysicalExprRef};
 use datafusion::physical_plan::ExecutionPlan;
@@ -151,6 +151,9 @@ impl PhysicalExtensionCodec for Codec {
     }
 
     fn try_decode_udf(&self, name: &str, bytes: &[u8]) -> Result<Arc<ScalarUDF>> {
+        if bytes.is_empty() {
+            return built_in(SessionStateDefaults::default_scalar_functions(), |it| it.name() == name);
+        }
         if name.starts_with(per_task::PREFIX) {
             return Ok(Arc::new(per_task::PerTask::decode(bytes, self.0.clone())?));
         }
@@ -171,6 +174,9 @@ impl PhysicalExtensionCodec for Codec {
     }
 
     fn try_decode_udaf(&self, name: &str, bytes: &[u8]) -> Result<Arc<AggregateUDF>> {
+        if bytes.is_empty() {
+            return built_in(SessionStateDefaults::default_aggregate_functions(), |it| it.name() == name);
+        }
         functions::decode_udaf(name, bytes)
     }
 
@@ -181,6 +187,11 @@ impl PhysicalExtensionCodec for Codec {
     fn try_decode_udwf(&self, name: &str, bytes: &[u8]) -> Result<Arc<WindowUDF>> {
         functions::decode_udwf(name, bytes)
     }
+}
+
+/// One of DataFusion's own functions, which travel by their names alone.
+fn built_in<F>(all: Vec<F>, is_named: impl Fn(&F) -> bool) -> Result<F> {
+    all.into_iter().find(is_named).ok_or_else(|| internal_datafusion_err!("a plan calls an unknown function"))
 }
 
 pub(super) fn external(error: impl std::error::Error + Send + Sync + 'static) -> DataFusionError {

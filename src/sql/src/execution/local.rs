@@ -133,6 +133,10 @@ impl Table for LocalTable {
         self.rows as f64
     }
 
+    fn may_be_undivided(&self) -> bool {
+        true
+    }
+
     fn splits(&self, _: &Splitting) -> Vec<Split> {
         self.slices.iter().cloned().map(Split::Local).collect()
     }

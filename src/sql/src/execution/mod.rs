@@ -42,6 +42,7 @@ mod stage;
 pub(crate) mod steps;
 mod subqueries;
 mod task_rows;
+mod undivided;
 
 use std::rc::Rc;
 use std::sync::Arc;

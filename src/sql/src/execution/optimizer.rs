@@ -7,6 +7,8 @@ use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::config::ConfigOptions;
 use datafusion::error::DataFusionError;
 use datafusion::execution::{SessionState, SessionStateBuilder};
+use datafusion::functions_aggregate::count::count_udaf;
+use datafusion::functions_aggregate::sum::sum_udaf;
 use datafusion::logical_expr::{Expr, JoinType, LogicalPlan};
 use datafusion::optimizer::analyzer::type_coercion::TypeCoercion;
 use datafusion::optimizer::{AnalyzerRule, OptimizerConfig, OptimizerRule};
@@ -68,7 +70,9 @@ pub(super) static SESSION: LazyLock<SessionState> = LazyLock::new(|| {
         }
     }
     rules.push(Arc::new(PruneSteps));
-    let builder = SessionStateBuilder::new().with_config(config).with_default_features().with_optimizer_rules(rules);
+    let builder = SessionStateBuilder::new().with_config(config).with_optimizer_rules(rules);
+    // Each query and each task copies the functions, so these are only the ones that the optimizer asks for.
+    let builder = builder.with_aggregate_functions(vec![count_udaf(), sum_udaf()]);
     // The analyzer has made every cast, so DataFusion's coercion would only compute each schema again.
     let builder = builder.with_analyzer_rules(Vec::new());
     // It replaces DataFusion's physical rules, which add repartitioning and dynamic filters.

@@ -99,7 +99,7 @@ impl<'a> Planner<'a> {
         } else if node.is::<HashJoinExec>() || node.is::<NestedLoopJoinExec>() || node.is::<CrossJoinExec>() {
             self.join(node)
         } else if let Some(sort) = node.downcast_ref::<SortExec>() {
-            self.sort(input()?, sort.expr(), sort.fetch())
+            self.sort(self.distribute_to_meet(node)?, sort.expr(), sort.fetch())
         } else if let Some(limit) = node.downcast_ref::<GlobalLimitExec>() {
             self.limit(limit, input()?)
         } else if node.is::<LocalLimitExec>() {
@@ -123,7 +123,7 @@ impl<'a> Planner<'a> {
         let first = last.input().downcast_ref::<AggregateExec>();
         let first = first.ok_or_else(|| SqlError::other("an aggregate has no partial step"))?;
         let groups = first.group_expr();
-        let input = self.distribute(first.input())?;
+        let input = self.distribute_to_meet(last.input())?;
         let step = |mode, like: &AggregateExec, input: Dataset, schema| {
             input.map(schema, |plan| {
                 let (functions, filters) = (like.aggr_expr().to_vec(), like.filter_expr().to_vec());
@@ -179,7 +179,7 @@ impl<'a> Planner<'a> {
 }
 
 /// Adds a copy of `node`, which has one input, to each task.
-fn in_each_task(node: &Plan, input: Dataset) -> Result<Dataset> {
+pub(super) fn in_each_task(node: &Plan, input: Dataset) -> Result<Dataset> {
     input.map(node.schema(), |plan| with_required_order(replace_children_if_necessary(Arc::clone(node), vec![plan])?))
 }
 

@@ -203,7 +203,7 @@ pub fn primitive_array<T: Native>(values: Vec<T>, nulls: Option<NullBuffer>, dat
 }
 
 /// What a kernel can read from one argument.
-pub trait Value<'a>: Sized {
+pub trait Value<'a>: Clone {
     fn reader(array: &'a dyn Array) -> impl Fn(usize) -> Self;
 }
 
@@ -224,6 +224,7 @@ impl<'a> Value<'a> for bool {
 impl<'a> Value<'a> for &'a str {
     fn reader(array: &'a dyn Array) -> impl Fn(usize) -> Self {
         let values = array.as_string_view();
+        #[inline(always)]
         |row| values.value(row)
     }
 }
@@ -231,8 +232,12 @@ impl<'a> Value<'a> for &'a str {
 /// The bytes of a binary value or of a string.
 impl<'a> Value<'a> for &'a [u8] {
     fn reader(array: &'a dyn Array) -> impl Fn(usize) -> Self {
-        let strings = array.as_string_view_opt();
-        move |row| strings.map_or_else(|| array.as_binary_view().value(row), |strings| strings.value(row).as_bytes())
+        let strings = array.as_string_view_opt().ok_or_else(|| array.as_binary_view());
+        #[inline(always)]
+        move |row| match strings {
+            Ok(strings) => strings.value(row).as_bytes(),
+            Err(bytes) => bytes.value(row),
+        }
     }
 }
 
@@ -243,8 +248,11 @@ pub trait Row<'a>: Sized {
 
 impl<'a, T: Value<'a>> Row<'a> for T {
     fn reader(arrays: &'a [ArrayRef]) -> impl Fn(usize) -> Self {
-        let (read, last) = (<T as Value>::reader(&arrays[0]), arrays[0].len() - 1);
-        move |row| read(row.min(last))
+        let read = <T as Value>::reader(&arrays[0]);
+        let constant = (arrays[0].len() == 1 && arrays[0].logical_null_count() == 0).then(|| read(0));
+        let last = arrays[0].len() - 1;
+        #[inline(always)]
+        move |row| if let Some(constant) = &constant { constant.clone() } else { read(row.min(last)) }
     }
 }
 
@@ -253,6 +261,7 @@ macro_rules! tuple_row {
         impl<'a, $($value: Value<'a>),+> Row<'a> for ($($value,)+) {
             fn reader(arrays: &'a [ArrayRef]) -> impl Fn(usize) -> Self {
                 let readers = ($(<$value as Row>::reader(&arrays[$index..]),)+);
+                #[inline(always)]
                 move |row| ($(readers.$index(row),)+)
             }
         }
@@ -291,7 +300,10 @@ macro_rules! built_output {
             fn collect(rows: usize, _: DataType, mut f: impl FnMut(usize) -> Result<Option<Self>>) -> Result<ArrayRef> {
                 let mut builder = <$builder>::with_capacity(rows);
                 for row in 0..rows {
-                    builder.append_option(f(row)?);
+                    match f(row)? {
+                        Some(value) => builder.append_value(value),
+                        None => builder.append_null(),
+                    }
                 }
                 Ok(Arc::new(builder.finish()))
             }

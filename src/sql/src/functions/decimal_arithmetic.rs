@@ -6,7 +6,7 @@
 use datafusion::arrow::array::ArrayRef;
 use datafusion::arrow::datatypes::i256;
 
-use super::args::Args;
+use super::args::{Args, natives};
 use super::arithmetic::{divide_by_zero, remainder_by_zero};
 use crate::error::{Result, SqlError};
 use crate::types::SparkType;
@@ -106,10 +106,22 @@ pub fn multiply(args: &Args) -> Result<ArrayRef> {
 
 pub fn divide(args: &Args) -> Result<ArrayRef> {
     let [(_, s1), (_, s2), (precision, scale)] = digits(args);
-    args.binary(
-        |a, b| fit(decimal::shifted_quotient(a, scale + s2 - s1, b)?, precision),
-        |a, b| if b == 0 { args.fail(divide_by_zero) } else { out_of_range(args, a, b) },
-    )
+    let shift = scale + s2 - s1;
+    let failed = |a, b| if b == 0 { args.fail(divide_by_zero) } else { out_of_range(args, a, b) };
+    let wide = |a, b| fit(decimal::shifted_quotient(a, shift, b)?, precision);
+    // Nearly always, all of it fits in 64 bits.
+    let is_within = |index: usize, most: i64| {
+        natives::<i128>(&args.arrays[index])
+            .iter()
+            .fold(true, |all, it| all & is_narrow(*it) & ((*it as i64).unsigned_abs() <= most as u64))
+    };
+    match 10i64.checked_pow(shift.into()) {
+        Some(power) if is_within(0, i64::MAX / power) && is_within(1, i64::MAX) => {
+            let quotient = |a: i128, b: i128| decimal::narrow_divide_half_up(a as i64 * power, b as i64);
+            args.binary(|a, b| if b == 0 { None } else { fit(quotient(a, b), precision) }, failed)
+        }
+        _ => args.binary(wide, failed),
+    }
 }
 
 pub fn integral_divide(args: &Args) -> Result<ArrayRef> {

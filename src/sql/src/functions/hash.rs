@@ -11,6 +11,7 @@ use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 use super::TypedExpr;
 use super::args::{Native, natives};
 use super::call::Call;
+use super::digest::hexadecimal;
 use super::function::Function;
 use super::signature::{ANY, BINARY, INT, mismatch};
 use super::string::build::push_hex;
@@ -27,9 +28,12 @@ pub(super) fn functions() -> Vec<Function> {
             .kernel(|args| Ok(Arc::new(Int32Array::from(murmur3(&args.arrays, args.rows))))),
         hasher(&["xxhash64"], |call| hashable(call, Long))
             .kernel(|args| Ok(Arc::new(Int64Array::from(xxhash64(&args.arrays, args.rows))))),
-        Function::simple(&["md5"], &[BINARY], SparkType::String, |args| args.write(digest::<Md5>)),
+        Function::simple(&["md5"], &[BINARY], SparkType::String, hexadecimal::<Md5, 4>),
         Function::simple(&["sha1", "sha"], &[BINARY], SparkType::String, |args| args.write(digest::<Sha1>)),
         Function::simple(&["sha2"], &[BINARY, INT], SparkType::String, |args| {
+            if matches!(natives::<i32>(&args.arrays[1])[..], [0 | 256]) {
+                return hexadecimal::<Sha256, 8>(args);
+            }
             args.try_write(|(bytes, bits): (&[u8], i32), out| {
                 match bits {
                     224 => digest::<Sha224>(bytes, out),

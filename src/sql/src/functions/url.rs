@@ -8,7 +8,7 @@ use super::args::Args;
 use super::function::Function;
 use super::regexp::Pattern;
 use super::signature::STRING;
-use super::string::build::{Last, push_utf8};
+use super::string::build::{Last, push_short, push_utf8};
 use crate::error::{Result, SqlError};
 use crate::types::SparkType;
 
@@ -24,7 +24,7 @@ pub(super) fn functions() -> Vec<Function> {
             .exact()
             .nullable(),
         Function::simple(&["url_encode"], &[STRING], SparkType::String, |args| {
-            args.write(|bytes, out: &mut String| out.extend(url::form_urlencoded::byte_serialize(bytes)))
+            args.write(|bytes, out| url::form_urlencoded::byte_serialize(bytes).for_each(|part| push_short(out, part)))
         })
         .nullable(),
         Function::simple(&["url_decode"], &[STRING], SparkType::String, |args| {

@@ -87,6 +87,14 @@ pub fn divide_half_up(dividend: i128, divisor: i128) -> i128 {
     if (dividend < 0) == (divisor < 0) { rounded } else { rounded.wrapping_neg() }
 }
 
+/// [`divide_half_up`], in far fewer steps.
+#[inline(always)]
+pub fn narrow_divide_half_up(dividend: i64, divisor: i64) -> i128 {
+    let size = divisor.unsigned_abs();
+    let rounded = i128::from((dividend.unsigned_abs() + size / 2) / size);
+    if (dividend ^ divisor) < 0 { -rounded } else { rounded }
+}
+
 /// The quotient by a power of ten, with halves rounded to the even neighbour.
 #[inline]
 pub fn divide_half_even(dividend: i128, divisor: i128) -> i128 {

@@ -27,7 +27,7 @@ use serde::Serialize;
 pub(crate) use self::grouping::Grouping;
 pub(super) use self::sketch::{Sketch, read_plain, sketching, write_plain};
 pub(super) use self::udaf::{Aggregation, Builder};
-pub use self::udaf::{decode_udaf, encode_udaf};
+pub use self::udaf::{aggregate_name, decode_udaf, encode_udaf};
 use super::call::Call;
 use super::function::Function;
 use super::signature::{mismatch, unexpected_type};
@@ -125,7 +125,7 @@ fn within_group_error(call: &Call, subclass: &str, problem: &str) -> SqlError {
 pub(crate) fn restricted(expr: &Expr, condition: &Expr) -> Option<Expr> {
     let Expr::AggregateFunction(mut call) = expr.clone() else { return None };
     // Spark turns the values of other cells into NULLs, so these two pass over all NULLs.
-    let skips_nulls = matches!(udaf::name_of(&call.func), Some("first" | "last"));
+    let skips_nulls = matches!(aggregate_name(&call.func), "first" | "last");
     let has_value = skips_nulls.then(|| call.params.args[0].clone().is_not_null());
     let others = call.params.filter.map(|filter| *filter).into_iter().chain(has_value);
     call.params.filter = Some(Box::new(others.fold(condition.clone(), Expr::and)));

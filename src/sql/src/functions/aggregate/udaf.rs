@@ -205,9 +205,9 @@ impl AggregateUDFImpl for Udaf {
     }
 }
 
-/// The name under which `udaf` is declared, if it is one of ours.
-pub fn name_of(udaf: &AggregateUDF) -> Option<&'static str> {
-    Aggregation::of(udaf).map(|call| call.function.names[0])
+/// The name under which `udaf` is declared, by us or by DataFusion.
+pub fn aggregate_name(udaf: &AggregateUDF) -> &str {
+    Aggregation::of(udaf).map_or(udaf.name(), |call| call.function.names[0])
 }
 
 /// Appends what [`decode_udaf`] needs to make `udaf` again, or nothing if it is one of DataFusion's.

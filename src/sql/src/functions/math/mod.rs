@@ -2,6 +2,7 @@
 
 mod quick;
 mod rounding;
+mod sine;
 pub(super) mod strict;
 
 use std::f64::consts;
@@ -15,6 +16,7 @@ use super::args::{Args, Integral, Row, natives, primitive_array, with_integral};
 use super::call::{Call, different_types};
 use super::function::{Function, join_names};
 use super::signature::{BIGINT, DOUBLE, INT, Param, STRING, Takes};
+use super::simd;
 use crate::error::{Result, SqlError};
 use crate::types::SparkType::{Double, Long, String};
 
@@ -53,7 +55,9 @@ pub(super) fn functions() -> Vec<Function> {
         .nullable(),
         Function::scalar(&["pi"], &[], |_| Ok(TypedExpr::folded(consts::PI.into(), Double))).named("PI"),
         Function::scalar(&["e"], &[], |_| Ok(TypedExpr::folded(consts::E.into(), Double))).named("E"),
-        real!("sqrt", "SQRT", f64::sqrt),
+        Function::simple(&["sqrt"], &[DOUBLE], Double, |args| mostly(args, f64::sqrt, |x| Some(x.sqrt())))
+            .named("SQRT")
+            .nullable(),
         real!("cbrt", "CBRT", strict::cbrt),
         real!("exp", "EXP", libm::exp),
         real!("expm1", "EXPM1", libm::expm1),
@@ -80,8 +84,8 @@ pub(super) fn functions() -> Vec<Function> {
         .written_by(|_, args| format!("LOG({}{})", if args.len() == 1 { "E(), " } else { "" }, join_names(args)))
         .nullable(),
         binary!(&["hypot"], |x, y| Some(strict::hypot(x, y))).named("HYPOT"),
-        real!("sin", "SIN", f64::sin),
-        real!("cos", "COS", f64::cos),
+        Function::simple(&["sin"], &[DOUBLE], Double, |args| sine(args, 0, f64::sin)).named("SIN").nullable(),
+        Function::simple(&["cos"], &[DOUBLE], Double, |args| sine(args, 1, f64::cos)).named("COS").nullable(),
         real!("tan", "TAN", f64::tan),
         real!("cot", "COT", |x| 1.0 / x.tan()),
         real!("sec", "SEC", |x| 1.0 / x.cos()),
@@ -132,13 +136,30 @@ pub(super) fn functions() -> Vec<Function> {
 
 /// Applies `quick` to the first argument, and `exact` where that gives NaN.
 fn mostly(args: &Args, quick: impl Fn(f64) -> f64, exact: impl Fn(f64) -> Option<f64>) -> Result<ArrayRef> {
-    Ok(completed(args, natives(&args.expanded(0)?).iter().map(|x| quick(*x)).collect(), exact))
+    Ok(completed(args, simd::map(&natives(&args.expanded(0)?), quick), exact))
+}
+
+fn sine(args: &Args, quarters: usize, exact: fn(f64) -> f64) -> Result<ArrayRef> {
+    let angles = natives(&args.expanded(0)?);
+    Ok(completed(
+        args,
+        simd::widest(
+            #[inline(always)]
+            || sine::sines(&angles, quarters),
+        ),
+        |x| Some(exact(x)),
+    ))
 }
 
 /// The array of `values`, with what `exact` gives for its row in the place of each NaN.
 fn completed<'a, I: Row<'a>>(args: &'a Args, mut values: Vec<f64>, exact: impl Fn(I) -> Option<f64>) -> ArrayRef {
+    const BLOCK: usize = 32;
     let (read, mut is_valid) = (args.complete_rows(), None);
-    for (row, value) in values.iter_mut().enumerate().filter(|(_, value)| value.is_nan()) {
+    // A whole block is tested at once.
+    let blocks = values.chunks_mut(BLOCK).enumerate();
+    let blocks = blocks.filter(|(_, block)| block.iter().fold(false, |any, value| any | value.is_nan()));
+    let rows = blocks.flat_map(|(number, block)| (number * BLOCK..).zip(block));
+    for (row, value) in rows.filter(|(_, value)| value.is_nan()) {
         match read(row).map(&exact) {
             Some(Some(found)) => *value = found,
             Some(None) => is_valid.get_or_insert_with(|| vec![true; args.rows])[row] = false,
@@ -159,7 +180,12 @@ fn power(args: &Args) -> Result<ArrayRef> {
         constant if constant.len() == 1 => vec![constant[0]; args.rows].into(),
         values => values,
     };
-    Ok(completed(args, quick::pow(&column(0), &column(1)), |(x, y): (f64, f64)| exact(x, y)))
+    let (bases, exponents) = (column(0), column(1));
+    let powers = simd::widest(
+        #[inline(always)]
+        || quick::pow(&bases, &exponents),
+    );
+    Ok(completed(args, powers, |(x, y): (f64, f64)| exact(x, y)))
 }
 
 fn of_one_kind(call: Call) -> Result<TypedExpr> {

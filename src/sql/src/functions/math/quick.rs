@@ -6,39 +6,39 @@ use std::f64::consts::LN_2;
 use super::strict::{LN_2_HIGH, LN_2_LOW, from_high, log_series};
 
 /// Adding this rounds a smaller number to an integer, which the low bits of the sum then hold.
-const ROUNDER: f64 = (3u64 << 51) as f64;
+pub(super) const ROUNDER: f64 = (3u64 << 51) as f64;
 
 /// `x` without the low half of its bits, so that products of such are exact.
-#[inline]
-fn top(x: f64) -> f64 {
+#[inline(always)]
+pub(super) fn top(x: f64) -> f64 {
     f64::from_bits(x.to_bits() >> 32 << 32)
 }
 
-#[inline]
-fn only_if(is_common: bool, value: f64) -> f64 {
+#[inline(always)]
+pub(super) fn only_if(is_common: bool, value: f64) -> f64 {
     if is_common { value } else { f64::NAN }
 }
 
-#[inline]
+#[inline(always)]
 fn is_positive_normal(x: f64) -> bool {
     (f64::MIN_POSITIVE..=f64::MAX).contains(&x)
 }
 
-#[inline]
+#[inline(always)]
 fn polynomial<const N: usize>(x: f64, coefficients: [u64; N]) -> f64 {
     let last = f64::from_bits(coefficients[N - 1]);
     coefficients[..N - 1].iter().rfold(last, |sum, bits| f64::from_bits(*bits) + x * sum)
 }
 
 /// Splits a normal `x` into a power of two and a factor near 1, which is halved from the fraction `turn` on.
-#[inline]
+#[inline(always)]
 fn reduce(x: f64, turn: u64) -> (f64, f64) {
     let exponent = x.to_bits().wrapping_add((0x10_0000 - turn) << 32) >> 52;
     let factor = x.to_bits().wrapping_sub(exponent.wrapping_sub(1023) << 52);
     (f64::from_bits(ROUNDER.to_bits() | exponent) - (ROUNDER + 1023.0), f64::from_bits(factor))
 }
 
-#[inline]
+#[inline(always)]
 pub fn log(x: f64) -> f64 {
     let (twos, factor) = reduce(x, 0x6_A09C);
     let (f, low) = (factor - 1.0, twos * LN_2_LOW);
@@ -50,7 +50,7 @@ pub fn log(x: f64) -> f64 {
 }
 
 /// `x` rounded to a multiple of `1 / scale`, where [`crate::types::decimal::clearly_rounded`] has an answer.
-#[inline]
+#[inline(always)]
 pub fn round(x: f64, scale: f64) -> f64 {
     let scaled = x * scale;
     let rounded = scaled + ROUNDER - ROUNDER;
@@ -58,18 +58,19 @@ pub fn round(x: f64, scale: f64) -> f64 {
 }
 
 /// Whether `pow` takes its general path for the exponent `y`.
-#[inline]
+#[inline(always)]
 pub fn is_general_exponent(y: f64) -> bool {
     (y.abs() < 2e9) & (y.abs() != 1.0) & (y != 2.0) & (y != 0.5)
 }
 
 /// Each step has a loop of its own, since the processor overlaps only short chains of operations.
+#[inline(always)]
 pub fn pow(bases: &[f64], exponents: &[f64]) -> Vec<f64> {
     const BLOCK: usize = 128;
-    let mut powers = Vec::with_capacity(bases.len());
+    let mut powers = vec![0.0; bases.len()];
     let (mut highs, mut lows, mut twos) = ([0.0; BLOCK], [0.0; BLOCK], [0.0; BLOCK]);
-    for (bases, exponents) in bases.chunks(BLOCK).zip(exponents.chunks(BLOCK)) {
-        let rows = bases.len().min(exponents.len()).min(BLOCK);
+    for ((bases, exponents), powers) in bases.chunks(BLOCK).zip(exponents.chunks(BLOCK)).zip(powers.chunks_mut(BLOCK)) {
+        let rows = bases.len().min(exponents.len()).min(powers.len()).min(BLOCK);
         for row in 0..rows {
             (highs[row], lows[row]) = log_argument(bases[row]);
         }
@@ -79,20 +80,22 @@ pub fn pow(bases: &[f64], exponents: &[f64]) -> Vec<f64> {
         for row in 0..rows {
             (twos[row], highs[row], lows[row]) = times_log2(bases[row], exponents[row], highs[row], lows[row]);
         }
-        powers.extend((0..rows).map(|row| exp2(twos[row], highs[row], lows[row])));
+        for row in 0..rows {
+            powers[row] = exp2(twos[row], highs[row], lows[row]);
+        }
     }
     powers
 }
 
 /// The power of two in `x`, the factor that is left, and whether that is nearer to 1.5 than to 1.
-#[inline]
+#[inline(always)]
 fn reduce_base(x: f64) -> (f64, f64, bool) {
     let (twos, factor) = reduce(x, 0xB_B67A);
     (twos, factor, factor >= from_high(0x3FF3_988F))
 }
 
 /// `s = (factor - center) / (factor + center)`, and what `top(s)` lacks of the exact quotient.
-#[inline]
+#[inline(always)]
 fn log_argument(x: f64) -> (f64, f64) {
     let (_, factor, is_upper) = reduce_base(x);
     let (center, step) = if is_upper { (1.5, 0xC_0000) } else { (1.0, 0x8_0000) };
@@ -104,7 +107,7 @@ fn log_argument(x: f64) -> (f64, f64) {
 }
 
 /// One and a half times `ln(factor / center)`, as a sum of two.
-#[inline]
+#[inline(always)]
 fn log_of_factor(s: f64, s_low: f64) -> (f64, f64) {
     const SERIES: [u64; 6] = [
         0x3FE3_3333_3333_3303,
@@ -122,7 +125,7 @@ fn log_of_factor(s: f64, s_low: f64) -> (f64, f64) {
 }
 
 /// `y * log2(x)` as an integer plus [`ROUNDER`], and two parts of the rest. `u + v` is from [`log_of_factor`].
-#[inline]
+#[inline(always)]
 fn times_log2(x: f64, y: f64, u: f64, v: f64) -> (f64, f64, f64) {
     // 2 / (3 ln 2), whole and in two parts, and log2(1.5) in two parts.
     let [scale, scale_high, scale_low] =
@@ -143,7 +146,7 @@ fn times_log2(x: f64, y: f64, u: f64, v: f64) -> (f64, f64, f64) {
 }
 
 /// Two to the power of what [`times_log2`] gives.
-#[inline]
+#[inline(always)]
 fn exp2(whole: f64, high: f64, low: f64) -> f64 {
     const SERIES: [u64; 5] = [
         0x3FC5_5555_5555_553E,
@@ -165,6 +168,7 @@ fn exp2(whole: f64, high: f64, low: f64) -> f64 {
 mod tests {
     use super::super::strict;
     use super::*;
+    use crate::functions::simd;
     use crate::types::decimal;
 
     const COUNT: usize = 200_000;
@@ -197,8 +201,14 @@ mod tests {
     #[test]
     fn quick_paths_give_the_bits_of_the_full_functions() {
         let (x, y) = (numbers(1), numbers(2));
-        assert_agree(x.iter().map(|x| log(*x)).collect(), |row| strict::log(x[row]));
-        assert_agree(pow(&x, &y), |row| libm::pow(x[row], y[row]));
+        assert_agree(simd::map(&x, log), |row| strict::log(x[row]));
+        assert_agree(
+            simd::widest(
+                #[inline(always)]
+                || pow(&x, &y),
+            ),
+            |row| libm::pow(x[row], y[row]),
+        );
         for scale in [0, 2, 7] {
             assert_agree(x.iter().map(|x| round(*x, decimal::pow10(scale) as f64)).collect(), |row| {
                 decimal::to_f64(decimal::from_f64(x[row], 38, scale).unwrap(), scale)

@@ -6,7 +6,7 @@ use datafusion::common::ScalarValue;
 use super::{mostly, quick};
 use crate::error::{Result, SqlError};
 use crate::functions::TypedExpr;
-use crate::functions::args::{Args, Floating, Integral, with_floating, with_integral};
+use crate::functions::args::{Args, Floating, Integral, natives, with_floating, with_integral};
 use crate::functions::arithmetic::overflow;
 use crate::functions::call::Call;
 use crate::functions::function::{Function, join_names};
@@ -150,6 +150,16 @@ fn round(args: &Args, rounding: Rounding) -> Result<ArrayRef> {
     }
     let digits = args.nullable::<i32>(1)(0).unwrap_or_default();
     match (&args.types[0], &args.result) {
+        // The commonest case. A value of 64 bits always fits afterwards, since the result has a digit to spare.
+        (Decimal(_, scale), _)
+            if rounding == Rounding::HalfUp
+                && digits >= 0
+                && let dropped @ 1..=18 = i32::from(*scale) - digits
+                && natives::<i128>(&args.arrays[0]).iter().fold(true, |all, it| all & decimal::is_narrow(*it)) =>
+        {
+            let divisor = decimal::pow10(dropped as u8) as i64;
+            args.total(|value: i128| decimal::narrow_divide_half_up(value as i64, divisor))
+        }
         (Decimal(_, scale), Decimal(precision, _)) => args.unary(
             |value| decimal::fit(rounding.apply(value, *scale, digits)?, *precision),
             |value| {

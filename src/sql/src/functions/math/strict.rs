@@ -42,7 +42,7 @@ fn reduce(x: f64, turn: u32) -> (f64, f64, u32) {
     (f64::from(((high(x) >> 20) + is_halved) as i32 - 1023 - scaled), factor, fraction)
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn log_series(s: f64) -> f64 {
     let (z, w, [c1, c2, c3, c4, c5, c6, c7]) = (s * s, s * s * (s * s), LOG_SERIES);
     z * (c1 + w * (c3 + w * (c5 + w * c7))) + w * (c2 + w * (c4 + w * c6))

@@ -6,12 +6,12 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use memchr::memmem::Finder;
 use regex::{CaptureLocations, Regex, RegexBuilder};
 use regex_syntax::hir::{Class, Hir, HirKind, Repetition};
 
 use super::syntax::{Assumptions, BACKTRACK, MAX_SIZE, may_be_empty, translate};
 use crate::error::{Result, SqlError};
+use crate::functions::string::scan::Needle;
 
 /// The most steps back in one search.
 const MAX_BACKTRACKING: usize = 100_000_000;
@@ -23,15 +23,48 @@ const KEPT: usize = 256;
 const FIRST_HALF: u32 = 0x10_f800;
 
 enum Engine {
-    Literal(Box<Finder<'static>>),
+    Literal(Box<Needle>),
     /// One character, or with `is_run` as many as there are, of a set that has all of those beyond ASCII or none.
     Bytes {
         members: Box<[bool; 256]>,
         is_run: bool,
     },
-    Automaton(Regex, RefCell<CaptureLocations>),
+    Automaton(Regex, Groups),
     /// With an automaton that finds where a match starts, if there is one, so that no hopeless search is begun.
     Backtracking(Box<fancy_regex::Regex>, Option<Regex>),
+}
+
+/// How the groups of a match are found.
+enum Groups {
+    /// The start and the end of each, as in `id=(\d+)&`.
+    Fixed(Vec<[Edge; 2]>),
+    /// By a second search, which is several times as slow as the first.
+    Searched(RefCell<CaptureLocations>),
+}
+
+/// A place that is the same number of bytes from one end of every match.
+#[derive(Clone, Copy)]
+enum Edge {
+    AfterStart(usize),
+    BeforeEnd(usize),
+}
+
+impl Groups {
+    fn fixed(tree: &Hir) -> Option<Self> {
+        let parts = if let HirKind::Concat(parts) = tree.kind() { parts } else { std::slice::from_ref(tree) };
+        let length =
+            |part: &Hir| part.properties().minimum_len().filter(|it| part.properties().maximum_len() == Some(*it));
+        let bytes = |parts: &[Hir]| parts.iter().map(length).sum::<Option<usize>>();
+        let edge = |at| bytes(&parts[..at]).map(Edge::AfterStart).or_else(|| bytes(&parts[at..]).map(Edge::BeforeEnd));
+        let mut edges = Vec::new();
+        for (at, part) in parts.iter().enumerate() {
+            // A group that is repeated no times has a number, but is not in the tree.
+            if matches!(part.kind(), HirKind::Capture(group) if group.index as usize == edges.len() + 1) {
+                edges.push([edge(at)?, edge(at + 1)?]);
+            }
+        }
+        (edges.len() == tree.properties().explicit_captures_len()).then_some(Self::Fixed(edges))
+    }
 }
 
 impl Engine {
@@ -43,8 +76,8 @@ impl Engine {
         };
         Self::simple(&tree).or_else(|| {
             let regex = RegexBuilder::new(pattern).size_limit(MAX_SIZE).build().ok()?;
-            let locations = regex.capture_locations().into();
-            Some(Self::Automaton(regex, locations))
+            let groups = Groups::fixed(&tree).unwrap_or_else(|| Groups::Searched(regex.capture_locations().into()));
+            Some(Self::Automaton(regex, groups))
         })
     }
 
@@ -52,7 +85,7 @@ impl Engine {
     fn simple(tree: &Hir) -> Option<Self> {
         let (tree, is_run) = match tree.kind() {
             HirKind::Capture(group) if group.index == 1 => return Self::simple(&group.sub),
-            HirKind::Literal(text) => return Some(Self::Literal(Box::new(Finder::new(&text.0).into_owned()))),
+            HirKind::Literal(text) => return Some(Self::Literal(Box::new(Needle::new(&text.0)))),
             HirKind::Repetition(Repetition { min: 1, max: None, greedy: true, sub }) => (&**sub, true),
             _ => (tree, false),
         };
@@ -68,7 +101,7 @@ impl Engine {
     fn find(&self, text: &str, from: usize, groups: &mut [Range<usize>]) -> Result<Option<Range<usize>>> {
         let bytes = text.as_bytes();
         let found = match self {
-            Self::Literal(finder) => finder.find(&bytes[from..]).map(|at| from + at..from + at + finder.needle().len()),
+            Self::Literal(text) => text.find(&bytes[from..]).map(|at| from + at..from + at + text.bytes().len()),
             Self::Bytes { members, is_run } => {
                 let next = |from: usize, is_member| {
                     bytes[from..].iter().position(|byte| members[usize::from(*byte)] == is_member).map(|at| from + at)
@@ -79,7 +112,18 @@ impl Engine {
                 })
             }
             Self::Automaton(regex, _) if groups.is_empty() => regex.find_at(text, from).map(|found| found.range()),
-            Self::Automaton(regex, locations) => {
+            Self::Automaton(regex, Groups::Fixed(edges)) => {
+                let Some(found) = regex.find_at(text, from) else { return Ok(None) };
+                let place = |edge| match edge {
+                    Edge::AfterStart(bytes) => found.start() + bytes,
+                    Edge::BeforeEnd(bytes) => found.end() - bytes,
+                };
+                for (at, group) in groups.iter_mut().enumerate() {
+                    *group = edges.get(at).map_or(0..0, |[start, end]| place(*start)..place(*end));
+                }
+                return Ok(Some(found.range()));
+            }
+            Self::Automaton(regex, Groups::Searched(locations)) => {
                 let mut locations = locations.borrow_mut();
                 let found = regex.captures_read_at(&mut locations, text, from);
                 for (group, index) in groups.iter_mut().zip(1..) {

@@ -77,29 +77,68 @@ impl<K, T> Default for Last<K, T> {
     }
 }
 
-impl<K: PartialEq + Copy, T> Last<K, T> {
-    #[inline]
-    pub fn get(&mut self, key: K, make: impl FnOnce(K) -> Result<T>) -> Result<&T> {
-        self.0.take_if(|(known, _)| *known != key);
-        match &mut self.0 {
-            Some((_, made)) => Ok(made),
-            empty => Ok(&empty.insert((key, make(key)?)).1),
-        }
+pub trait Key: Copy {
+    fn is_same(self, other: Self) -> bool;
+}
+
+impl Key for &str {
+    /// A constant is at one address in every row, which spares comparing its bytes.
+    #[inline(always)]
+    fn is_same(self, other: Self) -> bool {
+        std::ptr::eq(self, other) || self == other
     }
+}
+
+impl<A: Key, B: Key> Key for (A, B) {
+    #[inline(always)]
+    fn is_same(self, other: Self) -> bool {
+        self.0.is_same(other.0) && self.1.is_same(other.1)
+    }
+}
+
+impl<K: Key, T> Last<K, T> {
+    #[inline(always)]
+    pub fn get(&mut self, key: K, make: impl FnOnce(K) -> Result<T>) -> Result<&T> {
+        if self.0.as_ref().is_none_or(|(known, _)| !known.is_same(key)) {
+            self.replace(key, make)?;
+        }
+        Ok(&self.0.as_ref().expect("it was just made").1)
+    }
+
+    #[cold]
+    fn replace(&mut self, key: K, make: impl FnOnce(K) -> Result<T>) -> Result<()> {
+        self.0 = Some((key, make(key)?));
+        Ok(())
+    }
+}
+
+/// Arithmetic, unlike a table, is done for many bytes at once.
+#[inline(always)]
+pub fn hex_digits(byte: u8, upper: bool) -> [u8; 2] {
+    let letters = if upper { b'A' - 10 } else { b'a' - 10 };
+    let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { letters };
+    [digit(byte >> 4), digit(byte & 15)]
 }
 
 /// Appends two hexadecimal digits for each byte.
 #[inline]
 pub fn push_hex(out: &mut String, bytes: &[u8], upper: bool) {
-    // Arithmetic on a block, unlike a table, is done for many digits at once.
-    let letters = if upper { b'A' - 10 } else { b'a' - 10 };
-    let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { letters };
     for block in bytes.chunks(32) {
         let mut digits = [[0; 2]; 32];
         for (pair, byte) in digits.iter_mut().zip(block) {
-            *pair = [digit(byte >> 4), digit(byte & 15)];
+            *pair = hex_digits(*byte, upper);
         }
         out.push_str(str::from_utf8(digits[..block.len()].as_flattened()).unwrap_or_default());
+    }
+}
+
+/// Appends what is often one byte or none, such as a separator. Those need no call to copy memory.
+#[inline(always)]
+pub fn push_short(out: &mut String, text: &str) {
+    match text.as_bytes() {
+        [] => {}
+        [byte] => out.push(char::from(byte & 0x7f)),
+        _ => out.push_str(text),
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex_syntax::hir::ClassUnicode;
 
+use super::scan::ascii_length;
 use crate::functions::regexp::set_of;
 
 /// Sorts characters into a few kinds, each named by a byte.
@@ -63,50 +64,50 @@ pub fn push_masked(out: &mut String, text: &str, masks: [Option<char>; 4]) {
     }
 }
 
-/// Appends `text` in another case. Runs of ASCII are changed at once, and `other` changes each other character.
-fn push_mixed<I: Iterator<Item = char>>(
-    out: &mut String,
-    mut text: &str,
-    ascii: fn(&mut str),
-    other: impl Fn(char) -> I,
-) {
-    while !text.is_empty() {
-        let (run, rest) = text.split_at(text.bytes().take_while(u8::is_ascii).count());
-        if !run.is_empty() {
-            let start = out.len();
-            out.push_str(run);
-            ascii(&mut out[start..]);
+/// For each character of up to two bytes, the one character that it becomes, if it becomes one.
+type Changes = LazyLock<Vec<Option<char>>>;
+
+fn changes<I: ExactSizeIterator<Item = char>>(change: fn(char) -> I) -> Vec<Option<char>> {
+    ('\0'..'\u{800}').map(change).map(|mut changed| changed.next().filter(|_| changed.len() == 0)).collect()
+}
+
+/// Appends `text`, with each character beyond ASCII changed. `common` spares `change` its search.
+#[inline(always)]
+fn push_changed<I: Iterator<Item = char>>(out: &mut String, mut text: &str, common: &Changes, change: fn(char) -> I) {
+    loop {
+        let (run, rest) = text.split_at(ascii_length(text.as_bytes()));
+        out.push_str(run);
+        if rest.is_empty() {
+            return;
         }
-        let mut rest = rest.chars();
-        if let Some(c) = rest.next() {
-            other(c).for_each(|changed| out.push(changed));
+        text = rest.trim_start_matches(|c: char| !c.is_ascii());
+        for c in rest[..rest.len() - text.len()].chars() {
+            match common.get(c as usize) {
+                Some(Some(changed)) => out.push(*changed),
+                _ => out.extend(change(c)),
+            }
         }
-        text = rest.as_str();
     }
 }
 
+/// Appends `text` in capitals, except that ASCII may stay as it is.
 #[inline]
-pub fn push_upper(out: &mut String, text: &str) {
-    let start = out.len();
-    if text.is_ascii() {
-        out.push_str(text);
-        out[start..].make_ascii_uppercase();
-    } else {
-        push_mixed(out, text, str::make_ascii_uppercase, char::to_uppercase);
-    }
+pub fn push_upper_beyond_ascii(out: &mut String, text: &str) {
+    static UPPER: Changes = LazyLock::new(|| changes(char::to_uppercase));
+    push_changed(out, text, &UPPER, char::to_uppercase);
 }
 
+/// Appends `text` in small letters, except that ASCII may stay as it is.
 #[inline]
-pub fn push_lower(out: &mut String, text: &str) {
-    let start = out.len();
-    if text.is_ascii() {
+pub fn push_lower_beyond_ascii(out: &mut String, text: &str) {
+    static LOWER: Changes = LazyLock::new(|| changes(char::to_lowercase));
+    if ascii_length(text.as_bytes()) == text.len() {
         out.push_str(text);
-        out[start..].make_ascii_lowercase();
     } else if text.contains('Σ') {
         // Only this letter depends on its neighbours.
         out.push_str(&text.to_lowercase());
     } else {
-        push_mixed(out, text, str::make_ascii_lowercase, char::to_lowercase);
+        push_changed(out, text, &LOWER, char::to_lowercase);
     }
 }
 
@@ -123,7 +124,8 @@ pub fn push_capitalized(out: &mut String, text: &str) {
         let Some(first) = word.chars().next() else { continue };
         push_title(out, first);
         let start = out.len();
-        push_lower(out, word);
+        push_lower_beyond_ascii(out, word);
+        out[start..].make_ascii_lowercase();
         out.drain(start..start + first.to_lowercase().map(char::len_utf8).sum::<usize>());
     }
 }

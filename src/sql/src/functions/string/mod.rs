@@ -7,16 +7,19 @@ mod digits;
 mod encoding;
 mod printf;
 mod raw;
+pub(super) mod scan;
 mod search;
 mod sentences;
 mod to_number;
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, AsArray};
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, StringViewBuilder};
 
-use self::build::{Buffer, check_length};
-use super::args::{Args, Kernel, Value};
+use self::build::{Buffer, check_length, push_short};
+use self::scan::{ascii_length, char_count};
+use super::args::{Args, Kernel, Value, primitive_array};
 use super::call::{Call, different_types};
 use super::function::{Function, fill, join_names};
 use super::signature::{ANY, BIGINT, INT, Param, STRING, STRING_OR_BINARY, mismatch};
@@ -101,14 +104,18 @@ pub(super) fn functions() -> Vec<Function> {
         .kernel(of_either!(overlay)),
         number(&["length", "len", "char_length", "character_length"], &[STRING_OR_BINARY], |args| {
             match args.types[0] {
-                Binary => args.map(|bytes: &[u8]| bytes.len() as i32),
+                Binary => byte_lengths(args, 1),
                 _ => args.map(|text: &str| char_count(text) as i32),
             }
         }),
-        number(&["octet_length"], &[STRING_OR_BINARY], |args| args.map(|bytes: &[u8]| bytes.len() as i32)),
-        number(&["bit_length"], &[STRING_OR_BINARY], |args| args.map(|bytes: &[u8]| (bytes.len() * 8) as i32)),
-        text(&["upper", "ucase"], &[STRING], |args| args.write(|text, out| chars::push_upper(out, text))),
-        text(&["lower", "lcase"], &[STRING], |args| args.write(|text, out| chars::push_lower(out, text))),
+        number(&["octet_length"], &[STRING_OR_BINARY], |args| byte_lengths(args, 1)),
+        number(&["bit_length"], &[STRING_OR_BINARY], |args| byte_lengths(args, 8)),
+        text(&["upper", "ucase"], &[STRING], |args| {
+            recased(args, chars::push_upper_beyond_ascii, str::make_ascii_uppercase)
+        }),
+        text(&["lower", "lcase"], &[STRING], |args| {
+            recased(args, chars::push_lower_beyond_ascii, str::make_ascii_lowercase)
+        }),
         text(&["initcap"], &[STRING], |args| args.write(|text, out| chars::push_capitalized(out, text))),
         trimmer(&["trim"], |args| trim(args, true, true)),
         trimmer(&["ltrim"], |args| trim(args, true, false)),
@@ -170,14 +177,15 @@ trait Text<'a>: Value<'a> + Copy + AsRef<[u8]> {
 impl<'a> Text<'a> for &'a str {
     type Buffer = String;
 
+    #[inline]
     fn count(self) -> usize {
         char_count(self)
     }
 
-    #[inline]
+    #[inline(always)]
     fn substring(self, from: i32, count: i32) -> Self {
         let span = span(|| char_count(self), from, count, self.len());
-        if self.as_bytes()[..span.end].is_ascii() {
+        if ascii_length(&self.as_bytes()[..span.end]) == span.end {
             return &self[span];
         }
         let rest = &self[offset_of(self, span.start)..];
@@ -186,7 +194,7 @@ impl<'a> Text<'a> for &'a str {
 
     #[inline]
     fn push_to(self, out: &mut String) {
-        out.push_str(self);
+        push_short(out, self);
     }
 }
 
@@ -207,12 +215,6 @@ impl<'a> Text<'a> for &'a [u8] {
     }
 }
 
-/// Most text is ASCII, and seeing that is several times quicker than counting.
-#[inline]
-fn char_count(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.chars().count() }
-}
-
 /// The items that `substring` takes, cut off at `limit`. A negative `from` counts back from `length()`.
 #[inline]
 fn span(length: impl Fn() -> usize, from: i32, count: i32, limit: usize) -> Range<usize> {
@@ -222,6 +224,7 @@ fn span(length: impl Fn() -> usize, from: i32, count: i32, limit: usize) -> Rang
 }
 
 /// The byte offset of the character at `index`, or of the end.
+#[inline]
 fn offset_of(text: &str, index: usize) -> usize {
     text.char_indices().nth(index).map_or(text.len(), |(offset, _)| offset)
 }
@@ -241,6 +244,32 @@ fn of_one_kind(mut call: Call, first: usize) -> Result<Call> {
         (first..call.args.len()).try_for_each(|index| call.conform(index, STRING))?;
     }
     Ok(call)
+}
+
+/// The length of each value is in its view.
+fn byte_lengths(args: &Args, factor: i32) -> Result<ArrayRef> {
+    let values = args.expanded(0)?;
+    let views = values.as_string_view_opt().map_or_else(|| values.as_binary_view().views(), |strings| strings.views());
+    let lengths = views.iter().map(|view| (*view as i32).wrapping_mul(factor));
+    Ok(primitive_array(lengths.collect(), args.nulls(), args.result.to_arrow()))
+}
+
+/// Changes the case of ASCII in many rows at once, after `push` has gathered them and changed all other letters.
+fn recased(args: &Args, push: impl Fn(&mut String, &str), ascii: fn(&mut str)) -> Result<ArrayRef> {
+    const BLOCK_BYTES: usize = 4096;
+    let (read, mut recased) = (args.complete_rows(), StringViewBuilder::with_capacity(args.rows));
+    let (mut block, mut parts) = (String::new(), Vec::new());
+    for row in 0..args.rows {
+        let start = block.len();
+        parts.push(read(row).map(|text| push(&mut block, text)).map(|()| start..block.len()));
+        if block.len() >= BLOCK_BYTES || row + 1 == args.rows {
+            check_length(block.len() - start)?;
+            ascii(&mut block);
+            parts.drain(..).for_each(|part| recased.append_option(part.map(|part| &block[part])));
+            block.clear();
+        }
+    }
+    Ok(Arc::new(recased.finish()))
 }
 
 fn concat<'a, T: Text<'a>>(args: &'a Args) -> Result<ArrayRef> {
@@ -279,7 +308,7 @@ fn concat_ws(args: &Args) -> Result<ArrayRef> {
                 None => row..row + 1,
             };
             for item in items.filter(|item| strings.is_valid(*item)) {
-                out.push_str(std::mem::replace(&mut before, separator));
+                push_short(out, std::mem::replace(&mut before, separator));
                 out.push_str(strings.value(item));
                 check_length(out.len())?;
             }
@@ -363,19 +392,23 @@ fn resolve_pad(mut call: Call) -> Result<TypedExpr> {
 
 fn pad<'a, T: Text<'a>>(args: &'a Args, at_start: bool) -> Result<ArrayRef> {
     args.try_write(|(text, length, filler): (T, i32, T), out| {
-        let (missing, each) = ((length.max(0) as usize).saturating_sub(text.count()), filler.count());
+        let missing = (length.max(0) as usize).saturating_sub(text.count());
+        let each = if filler.as_ref().len() == 1 { 1 } else { filler.count() };
+        let (whole, part) = if each > 1 { (missing / each, missing % each) } else { (missing, 0) };
         if length < 0 && args.result == Binary {
             return Err(SqlError::other(format!("A binary value cannot be padded to the length {length}.")));
         } else if missing == 0 || each == 0 {
             text.substring(1, length).push_to(out);
             return Ok(Some(()));
         }
-        check_length(text.as_ref().len() + missing / each * filler.as_ref().len())?;
+        check_length(text.as_ref().len() + whole * filler.as_ref().len())?;
         if !at_start {
             text.push_to(out);
         }
-        (0..missing / each).for_each(|_| filler.push_to(out));
-        filler.substring(1, (missing % each) as i32).push_to(out);
+        (0..whole).for_each(|_| filler.push_to(out));
+        if part > 0 {
+            filler.substring(1, part as i32).push_to(out);
+        }
         if at_start {
             text.push_to(out);
         }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use datafusion::arrow::array::{Array, ArrayRef, AsArray};
 
 use super::build::{Buffer, Last, check_length, push_repeated, utf16_length, utf16_prefix};
-use super::chars::push_upper;
 use super::digits::Digits;
 use crate::error::{Result, SqlError};
 use crate::functions::args::{Args, Native, natives};
@@ -277,7 +276,7 @@ impl Spec<'_> {
             out[start..].make_ascii_uppercase();
         } else if self.is_upper {
             let text = out.split_off(start);
-            push_upper(out, &text);
+            out.push_str(&text.to_uppercase());
         }
         self.fill(out, start, if self.has(b'-') { out.len() } else { start }, ' ');
         Some(())

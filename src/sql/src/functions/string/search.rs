@@ -3,8 +3,9 @@
 use datafusion::arrow::array::ArrayRef;
 use memchr::memmem::{self, Finder, FinderRev};
 
-use super::build::{Last, check_length};
-use super::{char_count, chars, number, of_one_kind, offset_of, text};
+use super::build::{Last, check_length, push_short};
+use super::scan::{Needle, char_count};
+use super::{chars, number, of_one_kind, offset_of, text};
 use crate::error::{Result, SqlError};
 use crate::functions::TypedExpr;
 use crate::functions::args::Args;
@@ -24,23 +25,21 @@ pub(super) fn functions() -> Vec<Function> {
             Binary => args.map(|(all, part): (&[u8], &[u8])| memmem::find(all, part).is_some()),
             _ => {
                 let mut last = Last::default();
-                args.try_map(|(text, part): (&[u8], &str)| {
-                    Ok(Some(last.get(Needle(part), finder)?.find(text).is_some()))
-                })
+                args.try_map(|(text, part): (&[u8], &str)| Ok(Some(last.get(part, needle)?.find(text).is_some())))
             }
         }),
         test(&["startswith"], |args| args.map(|(all, part): (&[u8], &[u8])| all.starts_with(part))),
         test(&["endswith"], |args| args.map(|(all, part): (&[u8], &[u8])| all.ends_with(part))),
         number(&["instr"], &[STRING, STRING], |args| {
             let mut last = Last::default();
-            args.try_map(|(text, part)| Ok(Some(locate(text, last.get(Needle(part), finder)?, 1))))
+            args.try_map(|(text, part)| Ok(Some(locate(text, last.get(part, needle)?, 1))))
         }),
         number(&["locate", "position"], &[STRING, STRING, INT], |args| {
             let (part, text, from, mut last) = (args.nullable(0), args.nullable(1), args.nullable(2), Last::default());
             args.collect(|row| match (text(row).zip(part(row)), from(row)) {
                 (_, None) => Ok(Some(0)),
                 (None, _) => Ok(None),
-                (Some((text, part)), Some(from)) => Ok(Some(locate(text, last.get(Needle(part), finder)?, from))),
+                (Some((text, part)), Some(from)) => Ok(Some(locate(text, last.get(part, needle)?, from))),
             })
         })
         .defaults([TypedExpr::int(1)])
@@ -77,27 +76,17 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-/// What is looked for. A constant is at one address in every row, which spares comparing its bytes.
-#[derive(Clone, Copy)]
-struct Needle<'a>(&'a str);
-
-impl PartialEq for Needle<'_> {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.0, other.0) || self.0 == other.0
-    }
-}
-
-fn finder(part: Needle<'_>) -> Result<Finder<'_>> {
-    Ok(Finder::new(part.0))
+fn needle(part: &str) -> Result<Needle> {
+    Ok(Needle::new(part.as_bytes()))
 }
 
 /// The position of `part` in `text`, at or after the position `from`, or 0.
-fn locate(text: &str, part: &Finder, from: i32) -> i32 {
-    if from < 1 || part.needle().is_empty() {
+#[inline(always)]
+fn locate(text: &str, part: &Needle, from: i32) -> i32 {
+    if from < 1 || part.bytes().is_empty() {
         return (from >= 1).into();
     }
-    let rest = &text[offset_of(text, from as usize - 1)..];
+    let rest = if from == 1 { text } else { &text[offset_of(text, from as usize - 1)..] };
     part.find(rest.as_bytes()).map_or(0, |offset| from + char_count(&rest[..offset]) as i32)
 }
 
@@ -122,8 +111,8 @@ fn substring_index(args: &Args) -> Result<ArrayRef> {
 fn split_part(args: &Args) -> Result<ArrayRef> {
     let mut last = Last::default();
     args.try_map(|(text, mark, part): (&str, &str, i32)| {
-        let finder = last.get(Needle(mark), finder)?;
-        let marks = || finder.find_iter(text.as_bytes()).take(if mark.is_empty() { 0 } else { usize::MAX });
+        let finder = last.get(mark, needle)?;
+        let marks = || finder.find_all(text.as_bytes());
         let index = match part {
             0 => return Err(SqlError::new("INVALID_INDEX_OF_ZERO", "The index 0 is invalid: parts count from 1.")),
             i32::MIN => return Err(SqlError::other("The index of the part has no magnitude as an INT.")),
@@ -140,9 +129,9 @@ fn replace(args: &Args) -> Result<ArrayRef> {
     let mut last = Last::default();
     args.try_write(|(text, old, new): (&str, &str, &str), out: &mut String| {
         let mut copied = 0;
-        for at in last.get(Needle(old), finder)?.find_iter(text.as_bytes()).take_while(|_| !old.is_empty()) {
+        for at in last.get(old, needle)?.find_all(text.as_bytes()) {
             out.push_str(&text[std::mem::replace(&mut copied, at + old.len())..at]);
-            out.push_str(new);
+            push_short(out, new);
             check_length(out.len())?;
         }
         out.push_str(&text[copied..]);

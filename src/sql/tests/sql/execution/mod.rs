@@ -10,6 +10,7 @@ mod rollups;
 mod sorts;
 mod spills;
 mod traps;
+mod undivided;
 
 use std::fs::File;
 use std::path::Path;

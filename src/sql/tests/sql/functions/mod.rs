@@ -2,6 +2,7 @@
 
 mod every_function;
 mod formats;
+mod kernels;
 mod nested;
 mod numbers;
 mod queries;
