@@ -217,7 +217,7 @@ def figures(engine: str, profile: str, scale: float) -> Iterator[tuple[str, floa
 
 def measure(profile: str, scale: float) -> Race:
     """Times one engine after another, with `scale` times as many rows and calls."""
-    report = Race(f"PySpark through Spark Connect, on {CORES} cores")
+    report = Race("Calls of the client")
     for row in zip(*(list(figures(engine, profile, scale)) for engine in ENGINES), strict=True):
         report.add_times(row[0][0], [figure for _, figure in row])
     return report

@@ -160,7 +160,7 @@ def measure(profile: str, scale: float = 1) -> FilesReport:
     # Sail keeps a file open for each partition.
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    report = FilesReport(f"Files, on {CORES} cores")
+    report = FilesReport("Reading and writing")
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=CACHE)))
         peers = [stack.enter_context(Peer(engine, profile)) for engine in ENGINES]

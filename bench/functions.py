@@ -6,14 +6,14 @@ import time
 from typing import Any
 
 from bench.peers import CORES, ENGINES, Failure, Peer
-from bench.report import Race, duration, progress
+from bench.report import Breakdown, Checklist, progress, ratio
 
 ROWS = 10_000_000
 # Each query first reads an input this much smaller, so that the JVM has compiled its code.
 WARM_UP_SHARE = 0.02
 LIMIT_SECONDS = 30
 # The best of a few runs counts, but a query is repeated only while it has taken little time.
-RUNS, REPEAT_SECONDS = 3, 0.6
+RUNS, REPEAT_SECONDS = 7, 0.6
 
 # `r` is a scrambled row number, so that no column is sorted and few fit in a dictionary.
 NUMBERS = "SELECT id, id * 2654435761 % 1000000007 AS r FROM range(0, {rows}, 1, {files})"
@@ -130,25 +130,24 @@ def seconds(result: Result, all_results: list[Result]) -> float | Failure:
     return result[0] if is_right else Failure("wrong answer")
 
 
-class FamilyRace(Race):
+class Families(Checklist):
     """A family is held against each peer by the total of the expressions that this peer answers."""
 
-    def add_family(self, family: str, times: dict[str, list[float | Failure]]) -> None:
-        is_ahead = not any(isinstance(row[-1], Failure) for row in times.values())
-        speedups = []
-        for at, peer in enumerate(ENGINES[:-1]):
-            pairs = [(row[at], row[-1]) for row in times.values()]
-            both = [(a, b) for a, b in pairs if not isinstance(a, Failure) and not isinstance(b, Failure)]
-            if both:
-                speedup = sum(a for a, _ in both) / sum(b for _, b in both)
-                speedups.append(f"{speedup:.1f}x {peer}")
-                is_ahead &= speedup >= 1
-        self.rows.append([f"**{family}**", *[""] * len(ENGINES), ", ".join(speedups) + " MISSES" * (not is_ahead)])
-        self.rows += [[f"`{expression}`", *map(duration, row), ""] for expression, row in times.items()]
-        self.met &= is_ahead
+    def add_family(self, family: str, times: list[list[float | Failure]]) -> None:
+        answers_all, cells = not any(isinstance(row[-1], Failure) for row in times), []
+        for peer in range(len(ENGINES) - 1):
+            both = [(a, b) for row in times if isinstance(a := row[peer], float) and isinstance(b := row[-1], float)]
+            theirs, ours = sum(a for a, _ in both), sum(b for _, b in both)
+            is_ahead = answers_all and ours <= theirs
+            cells.append(((ratio(theirs / ours) if both else "") + " MISSES" * (not is_ahead)).strip())
+            self.met &= is_ahead
+        self.rows.append([family, *cells])
+
+    def columns(self) -> list[str]:
+        return [f"Beside {peer}" for peer in ENGINES[:-1]]
 
 
-def measure(profile: str, rows: int, families: list[str]) -> Race:
+def measure(profile: str, rows: int, families: list[str]) -> list[Checklist]:
     cases = [(family, expression) for family in families for expression in FAMILIES[family]]
     results: dict[tuple[str, str], list[Result]] = {case: [] for case in cases}
     with tempfile.TemporaryDirectory() as folder:
@@ -161,8 +160,10 @@ def measure(profile: str, rows: int, families: list[str]) -> Race:
                 for case in cases:
                     results[case].append(peer.run(time_one, folder, *case, limit=LIMIT_SECONDS))
 
-    race = FamilyRace(f"Functions on {rows:,} rows")
+    totals, expressions = Families(f"Families, on {rows:,} rows"), Breakdown("Each expression")
+    times = {case: [seconds(it, row) for it in row] for case, row in results.items()}
     for family in families:
-        found = {expression: results[family, expression] for expression in FAMILIES[family]}
-        race.add_family(family, {name: [seconds(it, row) for it in row] for name, row in found.items()})
-    return race
+        totals.add_family(family, [times[family, expression] for expression in FAMILIES[family]])
+    for (_, expression), row in times.items():
+        expressions.add_times(f"`{expression}`", row)
+    return [totals, expressions]

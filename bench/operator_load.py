@@ -33,14 +33,14 @@ def turn(contender: str, **settings: object) -> Figures:
     return figures
 
 
-def measure(profile: str, size: int, peer: Peer | None) -> Checklist:
-    """Gives each contender the same burst."""
+def measure(profile: str, size: int) -> Checklist:
+    """Gives the operator and a plain client the same burst."""
     operator = str(binary("firesteel-operator", profile))
     plain, ours = (turn(contender, binary=operator, size=size) for contender in ("plain", "firesteel"))
     rate, ratio = size / ours["last_pod"] * 60, ours["last_write"] / plain["last_write"]
     idle, memory, at_rest = ours["idle"] * 1000, ours["memory"] / 2**20, ours["writes_at_rest"]
 
-    report = Checklist(f"The operator, on a burst of {size:,} applications")
+    report = Checklist(f"A burst of {size:,} applications")
     report.add("Driver pods a minute", f"{rate:,.0f}", f"{TARGET_PER_MINUTE:,} or more", met=rate >= TARGET_PER_MINUTE)
     for name, figures in [("Firesteel", ours), ("Plain client", plain)]:
         report.add(f"{name}: until the last pod", f"{figures['last_pod']:.1f} s")
@@ -52,9 +52,15 @@ def measure(profile: str, size: int, peer: Peer | None) -> Checklist:
     label = f"Peak memory with {ours['applications']:,} applications"
     report.add(label, f"{memory:.0f} MiB", f"under {TARGET_MIB} MiB", met=memory < TARGET_MIB)
     report.add(f"Writes in {2 * REST_SECONDS} s at rest and a restart", str(at_rest), "none", met=at_rest == 0)
-    if peer:
-        theirs = turn("peer", command=peer.command, crds=str(peer.crds.resolve()), size=size, seconds=peer.seconds)
-        report.add(f"Peer: driver pods in {theirs['seconds']:.0f} s", f"{theirs['pods']:,}")
-        report.add("Peer: driver pods a minute", f"{theirs['pods'] / theirs['seconds'] * 60:,.1f}")
-        report.add("Peer: idle median", f"{theirs['idle'] * 1000:,.0f} ms")
+    return report
+
+
+def measure_peer(size: int, peer: Peer | None) -> Checklist:
+    if not peer:
+        raise ValueError("this part needs --peer-command")
+    theirs = turn("peer", command=peer.command, crds=str(peer.crds.resolve()), size=size, seconds=peer.seconds)
+    report = Checklist("The same burst on another operator")
+    report.add(f"Driver pods in {theirs['seconds']:.0f} s", f"{theirs['pods']:,}")
+    report.add("Driver pods a minute", f"{theirs['pods'] / theirs['seconds'] * 60:,.0f}")
+    report.add("Idle median", f"{theirs['idle'] * 1000:,.0f} ms")
     return report

@@ -74,7 +74,7 @@ def time_one(spark: Any, label: str, size: int, folder: str) -> float:
 
 
 def measure(profile: str) -> Checklist:
-    report = Checklist("Growth with a query's size, on executor processes")
+    report = Checklist("Growth with a query's size")
     with tempfile.TemporaryDirectory() as folder, Peer("Firesteel", profile, cluster=True) as peer:
         for label, size in [*((label, size) for label, size, _ in SQL), *FRAMES.items()]:
             small, full = (peer.run(time_one, label, n, folder, limit=LIMIT_SECONDS) for n in (size // 4, size))

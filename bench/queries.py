@@ -7,7 +7,7 @@ from typing import Any
 
 from bench import workloads
 from bench.peers import ENGINES, Failure, Peer
-from bench.report import Breakdown, Checklist, progress
+from bench.report import Breakdown, Checklist, progress, ratio
 from bench.workloads import Workload
 from e2e.harness import tpcds
 from e2e.harness.paths import ROOT
@@ -77,7 +77,7 @@ def by_query(title: str, runs: list[Run]) -> Breakdown:
 
 def add_ratio(report: Checklist, label: str, peer: Run, ours: Run, target: float) -> None:
     theirs, own, lacking = peer.total(), ours.total(peer), len(ours.answers) - len(peer.answers)
-    figure = f"{theirs:.1f} s against {own:.1f} s, {theirs / own:.1f}x"
+    figure = f"{theirs:.1f} s against {own:.1f} s, {ratio(theirs / own)}"
     if lacking:
         figure += f" (without {lacking} it fails)"
     report.add(label, figure, f"at least {target}x", met=theirs >= target * own)
@@ -85,7 +85,7 @@ def add_ratio(report: Checklist, label: str, peer: Run, ours: Run, target: float
 
 def measure_tpch(profile: str) -> list[Checklist]:
     """Scale factor 1 on all three engines, and 10 beside Sail: in one process, and as a local cluster."""
-    report = Checklist("TPC-H")
+    report = Checklist("All 22 queries")
     small = workloads.tpch(profile, 1)
     spark, sail, ours = (run(small, engine, profile) for engine in ENGINES)
     check(ours, spark.answers)
@@ -96,11 +96,11 @@ def measure_tpch(profile: str) -> list[Checklist]:
     for label, cluster, target in ("one process", False, OVER_SAIL), ("local cluster", True, OVER_SAIL_CLUSTER):
         sail, ours = runs = [run(workload, engine, profile, cluster) for engine in ENGINES[1:]]
         check(ours, dict(zip(workload.queries, TPCH_ANSWERS.read_text().splitlines(), strict=True)))
-        tables.append(by_query(f"TPC-H at scale factor 10, {label}", runs))
+        tables.append(by_query(f"Scale factor 10 by query, {label}", runs))
         add_ratio(report, f"Scale factor 10, {label}: Sail", sail, ours, target)
         memory = f"{sail.peak_memory >> 20:,} MiB against {ours.peak_memory >> 20:,} MiB"
         report.add(f"Peak memory, {label}", memory, "no more", met=ours.peak_memory <= sail.peak_memory)
-    return [*tables, report]
+    return [report, *tables]
 
 
 def without_ties(workload: Workload, profile: str) -> Workload:
@@ -113,7 +113,7 @@ def without_ties(workload: Workload, profile: str) -> Workload:
 def measure_untuned(profile: str, scale: float) -> list[Checklist]:
     """TPC-DS and ETL on all three engines, each at two sizes."""
     os.environ["PROFILE"] = profile
-    report = Checklist("Work that the engine was not tuned to")
+    report = Checklist("Whole workloads")
     tables: list[Checklist] = []
     for sizes in (
         [without_ties(workloads.tpc_ds(profile, size * scale), profile) for size in (0.1, 1)],
@@ -126,7 +126,8 @@ def measure_untuned(profile: str, scale: float) -> list[Checklist]:
             add_ratio(report, f"{workload.name}: Spark", spark, ours, OVER_SPARK)
             add_ratio(report, f"{workload.name}: Sail", sail, ours, 1)
             totals.append(ours.total())
-        tables.append(by_query(workload.name, runs))
+        tables.append(by_query(f"{workload.name}, by query", runs))
         growth = totals[1] / totals[0]
-        report.add("For ten times the rows", f"{growth:.1f}x the time", f"at most {GROWTH}x", met=growth <= GROWTH)
-    return [*tables, report]
+        label = f"{workload.name}, beside a tenth of it"
+        report.add(label, f"{growth:.1f}x the time", f"at most {GROWTH}x", met=growth <= GROWTH)
+    return [report, *tables]

@@ -7,34 +7,6 @@ from bench.peers import ENGINES, Failure
 
 
 @dataclass
-class Report:
-    """A table of seconds. The first column is Apache Spark's and the second Firesteel's."""
-
-    title: str
-    columns: list[str]
-    target: float
-    rows: list[list[str]] = field(default_factory=list)
-    speedup: float = 0
-
-    def add(self, label: str, seconds: list[float], *, headline: bool = False) -> None:
-        """Adds a row. The headline row is the one that is held to the target."""
-        speedup = seconds[0] / seconds[1]
-        self.rows.append([label, *(f"{value:.2f} s" for value in seconds), f"{speedup:.1f}x"])
-        if headline:
-            self.speedup = speedup
-
-    @property
-    def met(self) -> bool:
-        """Whether the headline row reaches the target."""
-        return self.speedup >= self.target
-
-    def markdown(self) -> str:
-        """The table, under its title and verdict."""
-        verdict = f"{self.speedup:.2f}x, which {'meets' if self.met else 'MISSES'} the target of {self.target}x"
-        return table(f"{self.title}: {verdict}", ["", *self.columns, "Speed-up"], self.rows)
-
-
-@dataclass
 class Checklist:
     """A table of figures, some of which have a target of their own."""
 
@@ -48,9 +20,11 @@ class Checklist:
         self.met &= met
 
     def markdown(self) -> str:
-        """The table, under its title and verdict."""
-        verdict = "meets every target" if self.met else "MISSES a target"
-        return table(f"{self.title}: {verdict}", ["", "Measured", "Target"], self.rows)
+        """The table under its title, as `bench.page` reads it."""
+        return f"**{self.title}**\n\n{table(['', *self.columns()], self.rows)}"
+
+    def columns(self) -> list[str]:
+        return ["Measured", "Target"]
 
 
 class Race(Checklist):
@@ -63,14 +37,12 @@ class Race(Checklist):
         *peers, ours = times
         best = min((seconds for seconds in peers if not isinstance(seconds, Failure)), default=None)
         is_ahead = not isinstance(ours, Failure) and (best is None or ours < best)
-        speedup = "" if best is None or isinstance(ours, Failure) else f"{best / ours:.1f}x"
+        speedup = "" if best is None or isinstance(ours, Failure) else ratio(best / ours)
         self.rows.append([label, *map(duration, times), (speedup + " MISSES" * (not is_ahead)).strip(), *more])
         self.met &= is_ahead
 
-    def markdown(self) -> str:
-        """The table, under its title and verdict."""
-        verdict = "the fastest in every case" if self.met else "MISSES a target"
-        return table(f"{self.title}: {verdict}", ["", *ENGINES, "Speed-up", *self.more_columns], self.rows)
+    def columns(self) -> list[str]:
+        return [*ENGINES, "Speed-up", *self.more_columns]
 
 
 class Breakdown(Race):
@@ -81,8 +53,13 @@ class Breakdown(Race):
         self.rows[-1][-1], self.met = self.rows[-1][-1].replace("MISSES", "slower"), True
 
     def markdown(self) -> str:
-        """The table, under its title."""
-        return table(self.title, ["", *ENGINES[2 - len(self.rows[0]) :], "Speed-up"], self.rows)
+        """The table, folded away."""
+        header = ["", *ENGINES[2 - len(self.rows[0]) :], "Speed-up"]
+        return f"<details><summary>{self.title}</summary>\n\n{table(header, self.rows)}\n</details>\n"
+
+
+def ratio(speed_up: float) -> str:
+    return f"{speed_up:.2f}x" if speed_up < 1 else f"{speed_up:.1f}x"
 
 
 def duration(seconds: float | Failure) -> str:
@@ -91,12 +68,12 @@ def duration(seconds: float | Failure) -> str:
     return f"{seconds * 1e3:.1f} ms" if seconds < 0.1 else f"{seconds:.2f} s"
 
 
-def table(title: str, header: list[str], rows: list[list[str]]) -> str:
+def table(header: list[str], rows: list[list[str]]) -> str:
     """A Markdown table whose columns line up as text too."""
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     rule = ["-" * (width - 1) + ":" for width in widths]
     lines = ["| " + " | ".join(map(str.rjust, row, widths)) + " |" for row in [header, rule, *rows]]
-    return "\n".join([title, "", *lines, ""])
+    return "\n".join([*lines, ""])
 
 
 def progress(step: str) -> None:

@@ -111,7 +111,7 @@ def time_firesteel(profile: str, master: str, arguments: list[str], answer: str)
 
 def measure(profile: str, scale: float) -> Checklist:
     """Times each program on both engines, one after the other. Inputs are `scale` times the full size."""
-    report = Checklist(f"Rust applications beside Java ones on Apache Spark, both on {MASTER}, at scale {scale:g}")
+    report = Checklist("Rust beside Java on Spark")
     with tempfile.TemporaryDirectory() as name:
         jar, inputs = compile_java(Path(name)), Path(name) / "inputs"
         for case in CASES:
@@ -124,6 +124,6 @@ def measure(profile: str, scale: float) -> Checklist:
             least = f"at least {case.least_spark_seconds} s" if case.least_spark_seconds else ""
             report.add(f"{case.label}: Spark", f"{spark:.2f} s", least, met=spark >= case.least_spark_seconds)
             figure = f"{local:.2f} s, {spark / local:.1f}x"
-            report.add(f"{case.label}: Firesteel", figure, f"{case.target}x", met=spark / local >= case.target)
-            report.add(f"{case.label}: on {CLUSTER_MASTER}", f"{cluster:.2f} s, {spark / cluster:.1f}x")
+            report.add(f"{case.label}: Firesteel", figure, f"at least {case.target}x", met=spark / local >= case.target)
+            report.add(f"{case.label}: on `{CLUSTER_MASTER}`", f"{cluster:.2f} s, {spark / cluster:.1f}x")
     return report

@@ -31,7 +31,7 @@ def instructions_per_task(*command: str | Path) -> float:
 
 def measure(profile: str, largest: int) -> Checklist:
     """Runs clusters of three sizes, each ten times the last. The smaller are timed over as many tasks in all."""
-    report = Checklist("Scheduling a task, with pools, locality, speculation, exclusion and dynamic allocation")
+    report = Checklist("The cost of scheduling a task")
     times, counts = [], []
     for executors in (max(largest // divisor, 10) for divisor in (100, 10, 1)):
         tasks = executors * TASKS_PER_EXECUTOR
