@@ -146,7 +146,8 @@ fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
 /// Where in `text`, which follows a secret `name`, its value is. In a `SET` statement that is all the rest.
 fn value_after(name: &str, text: &str, is_quoted: bool, is_set: bool) -> Range<usize> {
     let after_name = skip_blanks(if is_quoted { text.strip_prefix(QUOTES).unwrap_or(text) } else { text });
-    let after_sign = after_name.trim_start_matches(|ch| matches!(ch, '=' | '>' | ':') || (is_quoted && ch == ','));
+    let after_sign =
+        after_name.trim_start_matches(|ch| matches!(ch, '=' | '<' | '>' | '!' | ':') || (is_quoted && ch == ','));
     let (has_equals, value) = (after_name.starts_with('='), skip_blanks(after_sign));
     let start = text.len() - value.len();
     if has_equals && is_set {
@@ -156,7 +157,7 @@ fn value_after(name: &str, text: &str, is_quoted: bool, is_set: bool) -> Range<u
     let length = match quoted_length(value) {
         0 if is_joined => value.find(|ch: char| ch.is_whitespace() || "&;'\"".contains(ch)).unwrap_or(value.len()),
         // A plan names a column with its number, and gives a constant without quotes.
-        0 if has_equals && name.contains('@') => {
+        0 if after_sign.len() < after_name.len() && name.contains('@') => {
             let end = [" AND ", " OR ", ", "].iter().filter_map(|end| value.find(end)).min().unwrap_or(value.len());
             let column = value[..end].trim_end_matches(|ch: char| ch.is_ascii_digit() || ch == ')');
             if column.ends_with('@') { 0 } else { end }

@@ -81,6 +81,9 @@ fn executors_that_die_at_random_cost_no_rows() {
         result.sort();
         assert_eq!(result, Vec::from_iter(0..4000), "seed {seed}");
         sc.stop();
+        // However often stages were run again, the status store counts each partition once.
+        let (job, overview) = (sc.status().jobs().remove(0), sc.status().overview());
+        assert_eq!((job.completed, job.num_tasks, overview.stages.active), (37, 37, 0), "seed {seed}");
         deaths += sc.status().executors().iter().filter(|executor| executor.span.failure.is_some()).count();
     }
     assert!(deaths > 0);

@@ -34,6 +34,7 @@ fn executors_come_with_tasks_up_to_the_masters_number_and_go_once_their_shuffle_
     let is_retired =
         |end: &Option<String>| end.as_ref().is_some_and(|why| why.contains("dynamic allocation let it go"));
     eventually("both are let go", || ends(&sc).iter().all(is_retired));
+    assert!(sc.status().executors().iter().all(|executor| executor.was_retired));
     assert_eq!(rows(&sc, &tasks(1, Numbers(3))), [0, 1, 2]);
 }
 

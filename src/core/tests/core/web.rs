@@ -12,8 +12,12 @@ use crate::support::*;
 
 /// The body, or else the status line.
 fn fetch(address: SocketAddr, path: &str) -> Result<String, String> {
+    fetch_from(address, &address.to_string(), path)
+}
+
+fn fetch_from(address: SocketAddr, host: &str, path: &str) -> Result<String, String> {
     let (mut stream, mut response) = (TcpStream::connect(address).unwrap(), String::new());
-    write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
+    write!(stream, "GET {path} HTTP/1.0\r\nHost: {host}\r\n\r\n").unwrap();
     stream.read_to_string(&mut response).unwrap();
     let (head, body) = response.split_once("\r\n\r\n").unwrap();
     if head.starts_with("HTTP/1.0 200") { Ok(body.to_owned()) } else { Err(head.lines().next().unwrap().to_owned()) }
@@ -90,4 +94,17 @@ fn clients_that_never_leave_are_dropped_and_shut_nobody_out() {
     let idle: Vec<_> = (0..100).map(|_| TcpStream::connect(address).unwrap()).collect();
     assert!(fetch(address, "/metrics").is_ok());
     assert!(idle[..37].iter().all(|mut stream| stream.read(&mut [0]).unwrap() == 0));
+}
+
+#[test]
+fn on_loopback_only_names_that_no_other_site_can_have_are_answered() {
+    let conf = conf("local").with("spark.firesteel.ui.allowedHosts", "a.test, Proxy.test");
+    let sc = SparkContext::builder(&conf).routes(|_| Router::new().route("/", get(async || ""))).create().unwrap();
+    let refusal = |host| fetch_from(sc.web_address().unwrap(), host, "/").err();
+    for host in ["localhost", "LOCALHOST:9", "ui.localhost:9", "127.0.0.1:9", "[::1]:9", "proxy.test:443"] {
+        assert_eq!(refusal(host), None, "{host}");
+    }
+    for host in ["other.test", "localhost.other.test:9", "127.0.0.1.other.test", "mylocalhost", "a b", ""] {
+        assert_eq!(refusal(host).as_deref(), Some("HTTP/1.0 403 Forbidden"), "{host}");
+    }
 }

@@ -3,6 +3,7 @@
 mod distinct;
 mod join_order;
 mod joins;
+mod operators;
 mod range;
 mod results;
 mod reuse;
