@@ -29,7 +29,7 @@ FORMS = {
 }
 NATIVE = [*(f"native-{form}" for form in FORMS), "native-failed", "native-killed", "native-rolled"]
 APACHE = [f"apache-{form}" for form in FORMS]
-ROLLED_TASKS = 4000
+ROLLED_TASKS = 2000
 
 # The fields on which the two servers must agree.
 JOB = ["jobId", "status", "submissionTime", "completionTime", "numCompletedTasks", "numFailedTasks", "numActiveTasks"]

@@ -54,7 +54,7 @@ class HistoryServer:
 @contextmanager
 def history_server(folder: Path | str, conf: Mapping[str, str] = {}) -> Iterator[HistoryServer]:
     """Runs `firesteel history` on a free port."""
-    often = {"spark.history.fs.update.interval": "100ms"}
+    often = {"spark.history.fs.update.interval": "1s"}
     with start_firesteel("history", f"--dir={folder}", "--port=0", conf=often | dict(conf)) as process:
         assert process.stdout is not None
         url = process.stdout.readline().strip()

@@ -44,7 +44,7 @@ pub static EXCLUDED: ConfigEntry<String> = ConfigEntry::string("spark.eventLog.e
     .doc("The names of events that are left out of the log, separated by commas.");
 
 pub static UPLOAD_INTERVAL: ConfigEntry<Duration> =
-    ConfigEntry::time("spark.firesteel.eventLog.uploadInterval", TimeUnit::Second)
+    ConfigEntry::time("spark.firesteel.eventLog.uploadInterval", TimeUnit::Millisecond)
         .default("10s")
         .doc("The time between uploads of a growing event log to an object store.");
 

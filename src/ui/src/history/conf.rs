@@ -16,7 +16,7 @@ pub static PORT: ConfigEntry<u16> = ConfigEntry::<u16>::parsed("spark.history.ui
 pub static UPDATE_INTERVAL: ConfigEntry<Duration> =
     ConfigEntry::time("spark.history.fs.update.interval", TimeUnit::Second)
         .default("10s")
-        .check(|interval| *interval >= Duration::from_millis(100), "must be at least 100ms")
+        .check(|interval| !interval.is_zero(), "must be at least 1s")
         .doc("How often the history server looks for new and grown logs.");
 
 pub static RETAINED_APPLICATIONS: ConfigEntry<usize> =
@@ -25,7 +25,7 @@ pub static RETAINED_APPLICATIONS: ConfigEntry<usize> =
         .check(|&count| count >= 1, "must be at least 1")
         .doc("How many replayed applications the history server keeps in memory.");
 
-pub static RETAINED_SIZE: ConfigEntry<u64> = ConfigEntry::size("spark.firesteel.history.retainedSize", ByteUnit::MiB)
+pub static RETAINED_SIZE: ConfigEntry<u64> = ConfigEntry::size("spark.firesteel.history.retainedSize", ByteUnit::Byte)
     .default("1g")
     .doc("The most that those applications' logs may hold together, before compression. The latest is always kept.");
 

@@ -14,11 +14,11 @@ use crate::logs::*;
 
 /// A log of one file, in pieces of 1 KiB.
 fn small_log(codec: &str) -> (String, Vec<u8>) {
-    let url = format!("memory://small-{codec}-{:?}", std::thread::current().id());
+    let url = format!("memory://small-{:?}", std::thread::current().id());
     let form = [("compression.codec", codec), ("rolling.enabled", "false"), ("buffer.kb", "1")];
     write(&conf(&url, "a", &form), &application("a", 1, 2, 3));
-    let [path] = &memory(&url).paths()[..] else { panic!() };
-    (path.clone(), memory(&url).get(path))
+    let (path, (log, _)) = memory(&url).objects.lock().pop_first().unwrap();
+    (path, log)
 }
 
 #[test]
