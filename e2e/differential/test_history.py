@@ -156,7 +156,7 @@ def test_sparks_pages_show_why_a_native_run_failed(theirs: HistoryServer) -> Non
     assert "DIVIDE_BY_ZERO" in task["errorMessage"]
     assert "Failed Jobs" in theirs.get("history/native-failed/jobs/").decode()
     for page in ("stages/", "SQL/"):
-        assert "DIVIDE_BY_ZERO" in theirs.get(f"history/native-failed/{page}").decode()
+        assert "Division by zero" in theirs.get(f"history/native-failed/{page}").decode()
 
 
 def test_the_operators_of_sparks_query_have_their_rows(apache_ids: dict[str, str], ours: HistoryServer) -> None:

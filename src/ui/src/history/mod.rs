@@ -89,14 +89,12 @@ impl History {
     }
 
     fn keep_scanning(&self) {
+        let mut has_failed = false;
         loop {
-            match self.listing().is_partial {
-                true if self.scan().is_ok() => continue,
-                _ => thread::sleep(self.interval),
+            if has_failed || !self.listing().is_partial {
+                thread::sleep(self.interval);
             }
-            if let Err(error) = self.scan() {
-                tracing::warn!("the list stays as it was: {error}");
-            }
+            has_failed = self.scan().inspect_err(|error| tracing::warn!("the list stays as it was: {error}")).is_err();
         }
     }
 

@@ -39,21 +39,22 @@ impl Replayer {
         let application = || store.overview().application;
 
         let (mut size, mut fault) = (0, None);
-        let head = read_lines(&self.folder, first, MAX_HEAD, |line| {
+        let damage_at_head = damage(read_lines(&self.folder, first, MAX_HEAD, |line| {
             if size == 0 || Decoder::is_for_listing(line) {
-                fault = decoder.read(line).err();
+                fault = decoder.read(line).err().or(fault.take());
             }
             size += line.len() as u64;
-            stop_if(fault.is_some() || size > MAX_HEAD || application().is_some())
-        });
-        match (head, fault) {
-            (Err(error @ ReadError::Unavailable(_)), _) => return Err(error),
-            (_, Some(fault @ LineError::Later(_))) => return Err(ReadError::Damaged(fault.to_string())),
-            _ if !log.is_finished() => return Ok(application()),
-            (_, Some(fault)) => return Err(ReadError::Damaged(fault.to_string())),
-            (head, None) => head?,
+            let is_foreign = matches!(fault, Some(LineError::NoEvent | LineError::Later(_)));
+            stop_if(is_foreign || size > MAX_HEAD || application().is_some())
+        }))?;
+        let is_later = matches!(fault, Some(LineError::Later(_)));
+        if !log.is_finished() && !is_later {
+            return Ok(application());
         }
-        application().ok_or_else(|| ReadError::Damaged("it has no application's start".to_owned()))?;
+        if application().is_none() {
+            let fault = fault.map(|fault| fault.to_string()).or(damage_at_head);
+            return Err(ReadError::Damaged(fault.unwrap_or_else(|| "it has no application's start".to_owned())));
+        }
 
         let has_ended = || application().is_some_and(|application| application.span.ended.is_some());
         let mut find_end =

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use fastrand::Rng;
 use firesteel_core::status::State;
@@ -82,7 +82,8 @@ fn damaged_and_foreign_files_leave_the_others_listed() {
 #[test]
 fn a_log_that_an_editor_saved_or_that_has_a_bad_line_loses_nothing_else() {
     let text = String::from_utf8(small_log("none").1).unwrap();
-    let strange = "\n \n{\"Event\":\"a.Later\",\"x\":1}\nnoise\n{\"Event\":\"SparkListenerJobEnd\",\"Job ID\":[]}\n";
+    let strange = "\n \n{\"Event\":\"a.Later\",\"x\":1}\nnoise\n{\"Event\":\"SparkListenerJobEnd\",\"Job ID\":[]}\n\
+        {\"Event\":\"SparkListenerEnvironmentUpdate\"\n";
     let edited = format!("\u{feff}\n{}", text.trim_end().replace('\n', strange).replace('\n', " \r\n"));
     memory("memory://edited").put("copy.json", edited.replace(r#"{"Event":"S"#, r#"{ "Event": "S"#).as_bytes());
     assert_same(&replayed(&history(&conf("memory://edited", "", &[])), "a"), &application("a", 1, 2, 3));
@@ -152,6 +153,42 @@ fn a_missing_folder_and_access_control_are_refused() {
     assert!(error.contains("missing (spark.history.fs.logDirectory): there is no such folder"), "{error}");
     let error = open(conf("memory://acls", "", &[]).with("spark.history.ui.acls.enable", true));
     assert!(error.contains("spark.history.ui.acls.enable"), "{error}");
+}
+
+/// These files stay as each release wrote them.
+#[test]
+fn the_log_of_the_first_release_opens_whole() {
+    let store = replayed(&history(&conf("tests/released/0.1.0", "", &[])), "first");
+    let overview = store.overview();
+    assert_eq!(
+        (overview.revision, overview.jobs.succeeded, overview.tasks.succeeded, overview.tasks.failed),
+        (68, 4, 8, 2)
+    );
+    let application = overview.application.unwrap();
+    assert_eq!((&*application.info.name, application.info.settings.len()), ("fixture", 9));
+    assert_eq!(application.info.startup[2].duration, Duration::from_micros(31_490));
+    assert!(application.span.failure.unwrap().starts_with("statement 3 of 3: [DIVIDE_BY_ZERO]"));
+    let [kept, lost, _] = &store.executors()[..] else { panic!() };
+    assert_eq!(kept.metrics["memory.resident"], 33_210_368);
+    assert_eq!(lost.span.failure.as_deref(), Some("its process ended with signal: 9 (SIGKILL)"));
+    let first_stage = store.stages()[0].metrics;
+    assert_eq!((first_stage.input_records, first_stage.shuffle_write_records), (3000, 6));
+    let operators = store.sql_executions()[0].operators.clone();
+    assert_eq!(Vec::from_iter(operators.values().map(|it| it.metrics.unwrap().rows)), [3000, 3000, 6, 6, 6, 3, 3, 3]);
+}
+
+#[test]
+fn a_long_history_is_listed_in_batches_with_the_newest_first() {
+    let bucket = memory("memory://long");
+    for id in 0..1200 {
+        let log = format!(r#"{{"Event":"SparkListenerApplicationStart","App ID":"{id}","Timestamp":1}}"#);
+        let modified = SystemTime::UNIX_EPOCH + Duration::from_secs(id);
+        bucket.objects.lock().insert(format!("{id}.inprogress"), (log.into(), modified));
+    }
+    let history = history(&conf("memory://long", "", &[]));
+    assert_eq!(ids(&history).iter().map(|id| id.parse().unwrap()).min(), Some(200));
+    history.scan().unwrap();
+    assert_eq!(history.list().len(), 1200);
 }
 
 /// `e2e/differential/test_history.py` reads the logs of Apache Spark itself.

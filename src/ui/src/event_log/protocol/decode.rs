@@ -19,7 +19,7 @@ use super::{FORMAT, event_name, from_micros};
 /// Why a line was passed over.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum LineError {
-    #[error("it is not an event log")]
+    #[error("a line does not begin with the key \"Event\", as those of an event log do")]
     NoEvent,
     #[error("an event is damaged: {0}")]
     Json(#[from] serde_json::Error),
