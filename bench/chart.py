@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from html import escape
 from itertools import groupby
 
-WIDTH, LEFT, RIGHT, TOP, LINE_HEIGHT = 900, 270, 700, 64, 22
+WIDTH, LEFT, RIGHT, TOP, LINE_HEIGHT = 920, 296, 690, 64, 22
 TICKS = [0.25, 0.5, 1, 2, 4, 8, 16, 32]
 TITLE = "Firesteel's speed-up over the best peer"
 STYLE = """

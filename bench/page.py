@@ -11,8 +11,8 @@ from e2e.harness.paths import ROOT
 PAGE = ROOT / "docs" / "performance.md"
 CHART = "images/speed-up.svg"
 HEADING_OR_TABLE = re.compile(r"^## (.+)|^(?:\*\*|<details><summary>)(.+?)(?:\*\*|</summary>)\n\n((?:\|.*\n)+)", re.M)
-# A speed-up has a cell to itself, or follows a time. Other ratios, such as those of growth, do neither.
-SPEED_UP = re.compile(r"(?:^| s, )([\d.]+)x(?: MISSES| slower| \(.*)?$")
+# Among totals, a speed-up follows a time. Their other ratios, such as those of growth, do not.
+SPEED_UP, TOTAL_SPEED_UP = re.compile(r"^([\d.]+)x"), re.compile(r" s, ([\d.]+)x")
 FLAG = re.compile(r"\b(MISSES|GROWS|slower)\b")
 
 
@@ -35,7 +35,7 @@ class Table:
         found: dict[str, float] = {}
         for label, *cells in self.rows:
             case = label.partition(": ")[0] if self.has_totals else label
-            for match in filter(None, map(SPEED_UP.search, cells)):
+            for match in filter(None, map((TOTAL_SPEED_UP if self.has_totals else SPEED_UP).search, cells)):
                 # A narrow loss may have been rounded to a tie.
                 is_loss = not self.has_totals and FLAG.search(match.string)
                 value = min(float(match[1]), 0.99) if is_loss else float(match[1])

@@ -23,6 +23,7 @@ def test_a_part_replaces_its_own_tables_and_every_kind_of_loss_is_listed(tmp_pat
     totals.add("All: Spark", "9.0 s against 3.0 s, 3.0x", "at least 4x", met=False)
     totals.add("All: Sail", "6.0 s against 3.0 s, 2.0x (without 1 it fails)", "at least 1x")
     totals.add("Growth", "1.0 s, then 0.5 s: 0.5x", "at most 8x")
+    totals.add("Cost", "1.2x", "at most 3x")
     path = tmp_path / "page.md"
     path.write_text("## A b\n" + "".join(f"<!-- bench: {it} -->\nold\n<!-- end -->\n" for it in ["losses", "a", "b"]))
 
