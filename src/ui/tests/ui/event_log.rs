@@ -4,11 +4,12 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use firesteel_conf::SparkConf;
 use firesteel_core::ListenerEvent;
 use firesteel_core::status::{AppStatusStore, Operator};
+use firesteel_scheduler::{ExecutorId, JobId};
 use firesteel_ui::api::Applications;
 use firesteel_ui::event_log::EventLog;
 
@@ -166,6 +167,21 @@ fn each_line_begins_with_its_event_and_excluded_ones_are_left_out() {
     let names: Vec<_> = text.lines().map(name).collect();
     assert_eq!([&names[0], names.last().unwrap()], ["SparkListenerLogStart", "SparkListenerApplicationEnd"]);
     assert!(names.iter().any(|name| name == "SparkListenerStageSubmitted") && !text.contains("SparkListenerTask"));
+}
+
+#[test]
+fn heartbeats_are_logged_each_minute_of_a_job_and_not_while_the_driver_is_idle() {
+    let (mut events, job) = (application("a", 8, 0, 0), JobId(0));
+    let (end, _) = events.pop().unwrap();
+    let heartbeat = ListenerEvent::ExecutorMetrics { executor: ExecutorId::new(0), metrics: Default::default() };
+    let hour = vec![heartbeat; 360];
+    let start = ListenerEvent::JobStart { job, stages: Vec::new(), properties: Default::default() };
+    let later = [&hour[..], &[start], &hour, &[ListenerEvent::JobEnd { job, failure: None }], &hour, &[end]].concat();
+    events.extend(later.into_iter().zip((1..).map(|step| SystemTime::UNIX_EPOCH + Duration::from_secs(10 * step))));
+    write(&conf("memory://heartbeats", "a", &PLAIN), &events);
+    let text = String::from_utf8(memory("memory://heartbeats").get("a")).unwrap();
+    // The job's end and the application's each add the last.
+    assert_eq!(text.matches("firesteel.ExecutorMetrics").count(), 60 + 2);
 }
 
 #[test]

@@ -14,6 +14,9 @@ use serde::Serialize;
 use super::objects::*;
 use super::{FORMAT, micros, millis, nanos, spark_plan};
 
+/// How often heartbeats are logged during a job. They tell how long a driver lived that was killed amid long tasks.
+const HEARTBEAT_MILLIS: i64 = 60_000;
+
 /// Spark's events repeat what earlier ones said, so it remembers all that is under way.
 #[derive(Default)]
 pub(crate) struct Encoder {
@@ -22,8 +25,9 @@ pub(crate) struct Encoder {
     text: Vec<u8>,
     ends: Vec<usize>,
     hosts: HashMap<ExecutorId, String>,
-    /// The latest heartbeats. They wait for a job's end, so that the log of an idle driver does not grow.
+    /// The latest heartbeats. They wait while no job runs, so that the log of an idle driver does not grow.
     heartbeats: BTreeMap<ExecutorId, ExecutorMetrics>,
+    next_heartbeats: i64,
     jobs: BTreeMap<JobId, (Vec<StageId>, JobProperties)>,
     stages: HashMap<StageAttempt, Stage>,
     launched: HashMap<TaskId, i64>,
@@ -100,6 +104,10 @@ impl Encoder {
             ListenerEvent::ExecutorMetrics { executor, metrics } => {
                 let heartbeat = ExecutorMetrics { micros, executor: executor.to_string(), metrics: metrics.clone() };
                 self.heartbeats.insert(executor.clone(), heartbeat);
+                if !self.jobs.is_empty() && time >= self.next_heartbeats {
+                    self.next_heartbeats = time + HEARTBEAT_MILLIS;
+                    self.write_heartbeats();
+                }
             }
             ListenerEvent::Exclusion { target, excluded } => {
                 let (executor, host) = match target {
