@@ -244,6 +244,7 @@ pub fn with_quick_heartbeats(conf: SparkConf) -> SparkConf {
 
 /// A metric, summed over the driver and what its executors last reported.
 pub fn metric(sc: &SparkContext, name: &str) -> u64 {
-    let snapshots = sc.status().executors().into_iter().map(|executor| executor.metrics);
+    // The executor of a local master is the driver.
+    let snapshots = sc.status().executors().into_iter().filter(|_| !sc.is_local()).map(|executor| executor.metrics);
     snapshots.chain([sc.metrics().snapshot()]).filter_map(|snapshot| snapshot.get(name).copied()).sum()
 }
