@@ -57,7 +57,8 @@ impl Parts {
         let step = self.steps.len() as u8;
         let _span = tracing::info_span!("startup", step).entered();
         let made = run(self).map_err(|cause| StartError { step, name, cause })?;
-        tracing::info!(duration = ?self.time_step(), "started {name}");
+        let duration = self.time_step();
+        tracing::info!(?duration, "started {name}");
         Ok(made)
     }
 

@@ -155,7 +155,10 @@ impl ListenerEvent {
                 Some(TaskFailure::ExecutorLost { reason, .. }) => clean(&mut reason.message, MAX_DETAIL_BYTES),
                 Some(TaskFailure::CommitDenied | TaskFailure::Resubmitted) | None => {}
             },
-            Self::SqlStart { description, .. } => clean(description, MAX_STATEMENT_BYTES),
+            Self::SqlStart { description, .. } => {
+                redactor.learn(description, MAX_STATEMENT_BYTES);
+                clean(description, MAX_STATEMENT_BYTES)
+            }
             Self::SqlPlan { operators, .. } => {
                 operators.iter_mut().for_each(|operator| clean(&mut operator.detail, MAX_DETAIL_BYTES))
             }

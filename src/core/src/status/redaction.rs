@@ -1,8 +1,10 @@
 //! Takes credentials out of settings, statements and messages.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use firesteel_conf::{ConfError, ConfigEntry, SparkConf};
+use parking_lot::RwLock;
 use regex::Regex;
 
 use crate::conf::{REDACTION_REGEX, REDACTION_STRING_REGEX};
@@ -37,6 +39,9 @@ const SECRET_PARAMETERS: [&str; 6] =
 /// A shorter value of a secret setting, such as `true`, is not looked for in other text.
 const MIN_KNOWN_BYTES: usize = 8;
 
+/// How many of the latest credentials in statements are looked for.
+const MAX_LEARNED: usize = 32;
+
 const QUOTES: [char; 3] = ['\'', '"', '`'];
 
 /// Whether `name` speaks of a credential, in any case and however its words are joined.
@@ -57,6 +62,7 @@ pub struct Redactor {
     strings: Option<Regex>,
     /// The values of secret settings.
     known: Vec<String>,
+    learned: RwLock<VecDeque<String>>,
 }
 
 impl Redactor {
@@ -66,8 +72,8 @@ impl Redactor {
             let compile = |text| Regex::new(text).map_err(|it| ConfError::invalid(entry.key(), text, it.to_string()));
             pattern.map(compile).transpose()
         };
-        let mut this =
-            Self { names: compile(&REDACTION_REGEX)?, strings: compile(&REDACTION_STRING_REGEX)?, known: Vec::new() };
+        let (names, strings) = (compile(&REDACTION_REGEX)?, compile(&REDACTION_STRING_REGEX)?);
+        let mut this = Self { names, strings, known: Vec::new(), learned: RwLock::default() };
         // Kubernetes' settings give the name of a Secret and where to mount it, and those are no credentials.
         let is_known = |(key, value): &(&str, &str)| {
             let is_reference = key.starts_with("spark.kubernetes.") && key.to_ascii_lowercase().contains("secret");
@@ -75,6 +81,19 @@ impl Redactor {
         };
         this.known = conf.iter().filter(is_known).map(|(_, value)| value.to_owned()).collect();
         Ok(this)
+    }
+
+    /// Hides the credentials of `statement` from now on, because a plan or an error may repeat one without its name.
+    pub(super) fn learn(&self, statement: &str, limit: usize) {
+        let read = &statement[..statement.floor_char_boundary(limit)];
+        for value in url_passwords(read).chain(self.named_values(read)).take(MAX_LEARNED) {
+            let value = read[value].trim_matches(|ch: char| ch.is_whitespace() || QUOTES.contains(&ch)).to_owned();
+            let mut learned = self.learned.write();
+            if value.len() >= MIN_KNOWN_BYTES && !learned.contains(&value) {
+                learned.push_front(value);
+                learned.truncate(MAX_LEARNED);
+            }
+        }
     }
 
     /// What may be shown of a setting's value, in about `limit` bytes. As in Spark, a secret word in either hides it.
@@ -92,7 +111,10 @@ impl Redactor {
         // A credential that straddles the limit can only be recognised whole, so more is read than is shown.
         let (read, end) = (&text[..text.floor_char_boundary(2 * limit)], text.floor_char_boundary(limit));
         let mut secrets: Vec<_> = url_passwords(read).chain(self.named_values(read)).collect();
-        secrets.extend(self.known.iter().flat_map(|it| read.match_indices(it)).map(|(at, it)| at..at + it.len()));
+        let learned = self.learned.read();
+        secrets.extend(
+            self.known.iter().chain(&*learned).flat_map(|it| read.match_indices(it)).map(|(at, it)| at..at + it.len()),
+        );
         secrets.extend(self.strings.iter().flat_map(|strings| strings.find_iter(read)).map(|found| found.range()));
         secrets.sort_unstable_by_key(|secret| secret.start);
         let (mut shown, mut from) = (String::with_capacity(end), 0);

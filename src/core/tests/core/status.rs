@@ -161,6 +161,7 @@ fn the_application_has_its_steps_its_settings_and_its_first_failure() {
     assert_eq!(application.span.failure.unwrap(), "the store refused *********(redacted)");
     let info = application.info;
     assert_eq!((&*info.id, &*info.name, info.startup.len()), (sc.application_id(), "test", 10));
+    assert!(info.startup[..9].iter().any(|step| !step.duration.is_zero()), "they are timed though nothing logs them");
     assert!(info.startup.windows(2).all(|pair| pair[0].started + pair[0].duration <= pair[1].started));
     assert!(info.settings.iter().any(|(key, value)| key.ends_with("secret.key") && value.ends_with("(redacted)")));
 }

@@ -25,7 +25,8 @@ struct Bar<'a> {
 }
 
 pub(super) fn answer(view: &View, params: &Params) -> Result<Response> {
-    let read = |text: &str| Duration::try_from_secs_f64(text.parse::<f64>().ok()? / 1e3).ok();
+    let micros = |text: &str| Some(text.parse::<f64>().ok()? * 1e3).filter(|it| it.is_finite() && *it >= 0.0);
+    let read = |text: &str| micros(text).map(|micros| Duration::from_micros(micros.round() as u64));
     let time = |name| params.first(name, "milliseconds since 1970", read);
     let (from, to, stages) = (time("from")?, time("to")?, jobs::chosen_stages(view, params)?);
     let all = view.store.tasks();

@@ -129,7 +129,7 @@ fn a_failure_is_kept_and_credentials_are_not() {
     rows(&session, "SET spark.hadoop.fs.s3a.secret.key = hunter2");
     let error = error_of(
         &session,
-        "SELECT 1 / (id - 5) FROM (SELECT id, 'p' || id password FROM range(9) LIMIT 8) WHERE password <> 'hunter2'",
+        "SELECT 1 / (id - 5) FROM (SELECT id, 'p' || id password FROM range(9) LIMIT 8) WHERE password <> 'hunter2000'",
     );
     assert_eq!(last_execution(&session).span.failure.as_ref(), Some(&error));
     let all = format!("{:?}", session.context().status());
