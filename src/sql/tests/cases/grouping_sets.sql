@@ -36,3 +36,6 @@ SELECT k, s FROM VALUES (1, 2) AS t(k, s) GROUP BY GROUPING SETS ((k, s), (s, k)
 SELECT k, s FROM VALUES (1, 2) AS t(k, s) GROUP BY k, ROLLUP (k, s) HAVING CASE grouping__id WHEN 0 THEN true END;
 SELECT k, s FROM VALUES (1, 2) AS t(k, s) GROUP BY GROUPING SETS (ROLLUP (k), CUBE (s)) ORDER BY grouping(s);
 SELECT k, s, grouping(s) AS g, grouping(k) + 1 FROM VALUES (1, 2) AS t(k, s) GROUP BY GROUPING SETS ((k, s), (k), (k)) HAVING g = 1 ORDER BY g, 4;
+SELECT k, grouping__id FROM VALUES (1, 2) AS t(k, s) GROUP BY k, ROLLUP (k, s) HAVING grouping__id > 0 ORDER BY grouping__id;
+SELECT k, grouping_id() + 1 AS GROUPING__ID FROM VALUES (1, 2) AS t(k, s) GROUP BY k, ROLLUP (k, s) HAVING grouping__id > 1;
+SELECT k, grouping__id FROM VALUES (1, 2) AS t(k, s) GROUP BY k, ROLLUP (k, s) HAVING grouping_id() > 0;
