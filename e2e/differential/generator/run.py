@@ -15,6 +15,8 @@ from e2e.harness.paths import ROOT
 
 SEED, CASES = 1, 20_000
 WIDTH = 300
+# A random number may overflow its type in one draw and not in the next, and Spark draws once.
+DRAWS = 200
 
 
 def documented_functions() -> set[str]:
@@ -61,8 +63,10 @@ class Run:
     with_value: set[str] = field(default_factory=set)
 
     def check(self, case: Case, ansi: bool) -> Difference | None:
-        ours = self.firesteel.answer(case.question(ansi))
-        found = difference(case, ansi, ours, self.spark.answer, self.nullability)
+        for _ in range(DRAWS if "volatile" in case.rules else 1):
+            ours = self.firesteel.answer(case.question(ansi))
+            if not (found := difference(case, ansi, ours, self.spark.answer, self.nullability)):
+                break
         if found is None and any(row[-1] is not None for row in ours.rows):
             self.with_value.add(case.name)
         return found and Difference(case, ansi, *found)

@@ -157,6 +157,8 @@ impl Engine {
 pub struct Pattern {
     exact: Engine,
     quick: Option<(Assumptions, Engine)>,
+    /// For a pattern with `\G`, which stays at the end of an empty match though the next cannot start there.
+    after_empty: Option<Engine>,
     /// The name of each capturing group, or an empty string.
     pub groups: Vec<String>,
     may_be_empty: bool,
@@ -181,7 +183,9 @@ impl Pattern {
         let exact = translate(source, Some(quick.groups.len()))?;
         let refusal = || SqlError::unsupported(format!("the regular expression '{source}'"));
         let is_different = quick.assumptions != Assumptions::default();
+        let after_empty = exact.pattern.contains(r"\G").then(|| format!(r"(?!\G)(?:{})", exact.pattern));
         Ok(Self {
+            after_empty: after_empty.map(|pattern| Engine::new(&pattern).ok_or_else(refusal)).transpose()?,
             exact: Engine::new(&exact.pattern).ok_or_else(refusal)?,
             quick: is_different.then(|| Engine::new(&quick.pattern)).flatten().map(|it| (quick.assumptions, it)),
             groups: exact.groups,
@@ -214,12 +218,17 @@ impl Pattern {
         groups: &mut [Range<usize>],
         mut visit: impl FnMut(Range<usize>, &[Range<usize>]) -> Result<bool>,
     ) -> Result<()> {
-        let (engine, mut from) = (self.engine(text), 0);
+        let usual = self.engine(text);
+        let (mut engine, mut from) = (usual, 0);
         while let Some(found) = engine.find(text, from, groups)?
             && visit(found.clone(), groups)?
             && found.start < text.len()
         {
-            from = if found.is_empty() { text.ceil_char_boundary(found.end + 1) } else { found.end };
+            (engine, from) = match &self.after_empty {
+                _ if !found.is_empty() => (usual, found.end),
+                Some(engine) => (engine, found.end),
+                None => (usual, text.ceil_char_boundary(found.end + 1)),
+            };
         }
         Ok(())
     }

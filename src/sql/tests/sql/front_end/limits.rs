@@ -83,6 +83,26 @@ fn a_table_of_two_thousand_columns_is_written_read_joined_and_aggregated() {
 }
 
 #[test]
+fn a_wide_select_list_gives_what_narrow_ones_do() {
+    let session = session("local[2]", &[]);
+    let columns = list(100, ", ", |i| format!("nullif(id * {i}, 2) AS c{i}"));
+    let from =
+        format!("FROM (SELECT {columns} FROM range(3) ORDER BY c1 LIMIT 3) a JOIN (SELECT 1 AS c7) b ORDER BY c3");
+    let kinds = [
+        "CASE WHEN c9 > c# THEN c1 WHEN c# IS NULL THEN c99 ELSE c# - c2 END",
+        "c# IN (c2, 4, c50)",
+        "transform(array(c#, a.c7), x -> x + b.c7 + c98)",
+        "CAST(c# AS STRING) LIKE '%4' OR NOT c# <=> c4",
+        "c#",
+    ];
+    let item = |i: usize| kinds[i % kinds.len()].replace('#', &(i + 10).to_string());
+    let part = |start: usize| rows(&session, &format!("SELECT {} {from}", list(30, ", ", |i| item(start + i))));
+    let parts = [0, 30, 60].map(part);
+    let joined: Vec<_> = (0..3).map(|row| list(3, ",", |at| parts[at][row].clone())).collect();
+    assert_eq!(rows(&session, &format!("SELECT {} {from}", list(90, ", ", item))), joined);
+}
+
+#[test]
 fn what_is_past_a_limit_is_refused_and_does_not_overflow_the_stack() {
     let deep = 5_000;
     for script in [
