@@ -14,7 +14,7 @@ use crate::driver::LoopMessage;
 use crate::executor::{Command, RegisterExecutor, Registration, StatusUpdate};
 use crate::rpc::{Call, Connection, Message, RpcError};
 use crate::storage::BlockManagerId;
-use crate::{BoxError, ExecutorCommand, conf};
+use crate::{BoxError, ExecutorCommand, ListenerEvent, conf};
 
 /// How long a stopping driver waits for its executors to hang up, which shows that they have heard it.
 const STOP_GRACE: Duration = Duration::from_secs(2);
@@ -140,8 +140,8 @@ impl CoarseGrainedSchedulerBackend {
         let mut state = self.state.lock();
         if state.used_ids.insert(id.clone()) {
             tracing::warn!(executor = %id, %reason, "an executor ended before it had registered");
-            let (executor, reason) = (id.clone(), reason.clone());
-            let removed = crate::ListenerEvent::ExecutorRemoved { executor, reason, was_retired: false };
+            let was_retired = reason.message == DriverHandle::NOT_NEEDED;
+            let removed = ListenerEvent::ExecutorRemoved { executor: id.clone(), reason: reason.clone(), was_retired };
             self.context.scheduler.post(LoopMessage::Post(removed));
         }
         reason.caused_by_app &= state.leaving.remove(id).is_none();

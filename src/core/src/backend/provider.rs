@@ -66,6 +66,9 @@ pub struct DriverHandle {
 }
 
 impl DriverHandle {
+    /// The reason to give for an executor that was asked for and is now not wanted, so that it does not count as lost.
+    pub const NOT_NEEDED: &str = "it is no longer needed";
+
     /// The application's id.
     pub fn application_id(&self) -> &str {
         &self.application_id

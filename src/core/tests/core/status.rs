@@ -3,10 +3,11 @@
 use std::thread;
 
 use firesteel_core::status::{Counts, State};
-use firesteel_core::{SparkContext, StorageLevel, TaskContext, TaskError, TaskMetrics};
+use firesteel_core::{DriverHandle, SparkContext, StorageLevel, TaskContext, TaskError, TaskMetrics};
 use serde::{Deserialize, Serialize};
 
 use crate::cache::Dataset;
+use crate::manual::Manual;
 use crate::support::*;
 
 fn states(sc: &SparkContext) -> Vec<State> {
@@ -119,6 +120,17 @@ fn a_dataset_is_listed_with_its_blocks_until_they_are_lost_or_freed() {
     assert_eq!(sc.status().overview().executors.failed, 1);
     drop(shown);
     eventually("it is gone", || sc.status().datasets().is_empty());
+}
+
+#[test]
+fn an_executor_that_never_registered_is_lost_unless_it_was_not_needed() {
+    let (sc, manual) = Manual::context(&conf(Manual::URL));
+    for (executor, reason) in [("1", "its image was not found"), ("1", "again"), ("2", DriverHandle::NOT_NEEDED)] {
+        manual.driver().executor_lost(executor, reason, false);
+    }
+    sc.stop();
+    assert_eq!(sc.status().executors()[0].span.failure.as_deref(), Some("its image was not found"));
+    assert_eq!(sc.status().overview().executors, Counts { succeeded: 1, failed: 1, ..Counts::default() });
 }
 
 #[test]

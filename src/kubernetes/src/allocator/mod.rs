@@ -13,6 +13,8 @@ use std::time::{Duration, Instant};
 
 pub use event::{Action, CreateError, Event};
 
+use firesteel_core::DriverHandle;
+
 use self::executor::{Executor, Expiry, Link};
 use self::failures::Failures;
 use self::nodes::Nodes;
@@ -186,7 +188,7 @@ impl Allocator {
     fn drop_surplus(&mut self, now: Instant) {
         let due: Vec<_> = self.surplus().filter(|&(_, at)| at <= now).collect();
         for (id, _) in due.into_iter().rev().take(self.live().count().saturating_sub(self.target as usize)) {
-            self.discard(id, "it is no longer needed".to_owned(), Blame::Nobody, now);
+            self.discard(id, DriverHandle::NOT_NEEDED.to_owned(), Blame::Nobody, now);
         }
     }
 

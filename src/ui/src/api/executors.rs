@@ -13,6 +13,9 @@ use super::request::{Error, Result};
 
 const DRIVER: &str = "driver";
 
+/// The most partitions that are listed of one dataset.
+const MAX_PARTITIONS: usize = 10_000;
+
 /// Puts the driver first, and executors in the order of their numbers.
 pub(super) fn rank(executor: &ExecutorId) -> u64 {
     executor.as_str().parse::<u32>().map_or(0, |number| u64::from(number) + 1)
@@ -137,9 +140,6 @@ fn describe_dataset(dataset: &DatasetData, executors: &[ExecutorData]) -> Value 
         "partitions": Vec::from_iter(partitions.iter().take(MAX_PARTITIONS).map(partition)),
     })
 }
-
-/// The most partitions that are listed of one dataset.
-const MAX_PARTITIONS: usize = 10_000;
 
 fn add(sum: &mut BlockSize, size: &BlockSize) {
     (sum.memory, sum.disk) = (sum.memory.saturating_add(size.memory), sum.disk.saturating_add(size.disk));
