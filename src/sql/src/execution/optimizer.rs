@@ -114,14 +114,16 @@ impl Optimizer {
     }
 }
 
-/// An operator of `plan` as DataFusion's coercion would have it, if that differs.
+/// An operator of `plan` as DataFusion's coercion would have it, if that adds a cast.
 fn first_to_coerce(plan: &LogicalPlan) -> Option<String> {
     let coerced = match TypeCoercion::new().analyze(plan.clone(), SESSION.config_options()) {
         Ok(coerced) => coerced.display_indent().to_string(),
         Err(error) => return Some(error.to_string()),
     };
     let given = plan.display_indent().to_string();
-    coerced.lines().zip(given.lines()).find(|(coerced, given)| coerced != given).map(|(coerced, _)| coerced.to_owned())
+    let casts = |operator: &str| operator.matches("CAST(").count();
+    let first = coerced.lines().zip(given.lines()).find(|(coerced, given)| casts(coerced) != casts(given));
+    first.map(|(coerced, _)| coerced.to_owned())
 }
 
 /// A rule over whole plans that searches for each column of each operator, even if it then has nothing to do.
