@@ -15,14 +15,8 @@ concurrency:
 
 jobs:
   test:
-    name: make ${{ matrix.target }}
-    strategy:
-      fail-fast: false
-      matrix:
-        # Together these are `make test`.
-        target: [lint, test-rust, test-pyspark test-stores, test-kind]
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 120
     env:
       CARGO_INCREMENTAL: "0"
     steps:
@@ -45,4 +39,5 @@ jobs:
       # Tests keep their servers in network namespaces, which Ubuntu forbids to ordinary users.
       - name: Allow user namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: make ${{ matrix.target }}
+      # One job, because the suites share a build. The last of them is the kind suite.
+      - run: make --keep-going test
