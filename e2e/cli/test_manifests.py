@@ -59,6 +59,8 @@ def test_a_manifest_as_people_save_it_gives_the_same():
         (manifest() | {"kind": "SparkAplication"}, ["did you mean SparkApplication?"]),
         (manifest() | {"apiVersion": "v1"}, ["sparkoperator.k8s.io/v1beta2"]),
         (manifest() | {"metadata": {}}, ["metadata.name"]),
+        (manifest("My_Job"), ["metadata.name", "lower-case"]),
+        ({"Kind": "SparkApplication"}, ["kind is missing"]),
         ({"kind": "Pod"}, ["no SparkApplication"]),
         ("words", ["stdin", "document 1"]),
     ],

@@ -35,6 +35,9 @@ pub fn denial(key: &str) -> String {
     format!("sparkConf may not set {key}: {instead}")
 }
 
+/// The message for a name that the pods' names and labels could not be made from.
+pub const NAME_RULE: &str =
+    "metadata.name must be at most 63 lower-case letters, digits and '-', start with a letter, and not end with '-'";
 /// The message for a SQL application with two scripts, or none.
 pub const ONE_SQL_SOURCE: &str = "type SQL needs exactly one of sql and mainApplicationFile";
 /// The message for a node selector at both levels.
@@ -118,8 +121,7 @@ fn definition<K: CustomResourceExt>(constrain: impl FnOnce(&mut Value)) -> Value
     root[RULES] = json!([rule_unless_stored(
         "size(self.metadata.name) <= 63 && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",
         "true",
-        "metadata.name must be at most 63 lower-case letters, digits and '-', start with a letter, \
-         and not end with '-'",
+        NAME_RULE,
     )]);
     constrain(&mut root["properties"]["spec"]);
     crd

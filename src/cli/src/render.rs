@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use firesteel_api::pods::settings::EXECUTOR_PREFIX;
-use firesteel_api::{ScheduledSparkApplication, SparkApplication, SparkConnect, names, spelling};
+use firesteel_api::{ScheduledSparkApplication, SparkApplication, SparkConnect, crd, names, spelling};
 use firesteel_conf::{SparkConf, properties};
 use firesteel_core::status::{REDACTED, Redactor, is_secret};
 use firesteel_operator::application::{Application, decode};
@@ -20,7 +20,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::cluster::Flags;
+use crate::cluster::{Flags, object_name};
 use crate::diagnosis::Finding;
 use crate::output::{Output, note};
 
@@ -63,7 +63,7 @@ impl Render {
         };
         let (mut pods, mut errors) = (Vec::new(), Vec::new());
         for object in &objects {
-            let kind = object["kind"].as_str().unwrap_or_default();
+            let kind = object["kind"].as_str().unwrap_or("the object");
             let title = format!("{kind} {}", object["metadata"]["name"].as_str().unwrap_or("with no name"));
             match self.pods_of(object.clone(), &namespace, &objects) {
                 Ok((built, warnings)) => {
@@ -85,7 +85,7 @@ impl Render {
 
     /// The driver and the first executor of `object`, and warnings. Other kinds of object have none.
     fn pods_of(&self, mut object: Value, namespace: &str, all: &[Value]) -> anyhow::Result<(Vec<Pod>, Vec<String>)> {
-        let kind = object["kind"].as_str().unwrap_or_default().to_owned();
+        let kind = object["kind"].as_str().context("kind is missing")?.to_owned();
         let Some(intended) = spelling::closest(&kind, KINDS) else { return Ok(Default::default()) };
         ensure!(kind == intended, "there is no such kind: did you mean {intended}?");
         match intended {
@@ -98,7 +98,10 @@ impl Render {
         }
         let metadata = object["metadata"].as_object_mut().context("metadata is missing")?;
         let generated = metadata.get("generateName").and_then(Value::as_str).map(|prefix| format!("{prefix}00000"));
-        ensure!(metadata.entry("name").or_insert(json!(generated)).is_string(), "metadata.name is missing");
+        let name = metadata.entry("name").or_insert(json!(generated)).as_str().unwrap_or_default();
+        let has_ends = name.starts_with(|c: char| c.is_ascii_lowercase()) && !name.ends_with('-');
+        let is_label = object_name(name).is_ok() && !name.contains('.') && name.len() <= names::MAX_LABEL_LENGTH;
+        ensure!(has_ends && is_label, crd::NAME_RULE);
         metadata.entry("namespace").or_insert(json!(namespace));
         metadata.insert("uid".to_owned(), json!(ID));
 
@@ -128,7 +131,7 @@ fn check<K: Resource<DynamicType = ()> + DeserializeOwned + Serialize>(object: &
     ensure!(object["apiVersion"] == *K::api_version(&()), "apiVersion must be {}", K::api_version(&()));
     let mut object = object.clone();
     object.as_object_mut().map(|fields| fields.shift_remove("status"));
-    let understood: K = decode("it", &object.to_string()).map_err(anyhow::Error::msg)?;
+    let understood: K = decode("the manifest", &object.to_string()).map_err(anyhow::Error::msg)?;
     let unknown = unknown_fields("", &object, &json!(understood));
     let unknown = unknown.iter().map(|path| path.trim_start_matches('.'));
     let (in_templates, refused): (Vec<_>, Vec<_>) = unknown.partition(|path| {
