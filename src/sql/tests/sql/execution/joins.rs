@@ -83,7 +83,7 @@ fn joins_that_must_shuffle_neither_lose_nor_repeat_rows() {
 #[test]
 fn rows_that_are_already_partitioned_are_reused_only_on_the_same_keys() {
     let session = session(THREADS, NO_BROADCAST);
-    let pairs = "(SELECT id % 10 a, id % 7 b, count(*) n FROM range(700) GROUP BY 1, 2)";
+    let pairs = "(SELECT id % 10 a, id % 7 b, count(*) n FROM range(0, 700, 1, 3) GROUP BY 1, 2)";
     for (condition, count) in [
         ("l.a = r.a AND l.b = r.b", 70),
         ("l.a = r.b AND l.b = r.a", 49),

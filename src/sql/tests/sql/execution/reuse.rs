@@ -28,7 +28,7 @@ fn a_table_that_is_used_again_is_computed_once_in_each_query() {
 #[test]
 fn equal_plans_of_other_tables_or_with_other_keys_are_not_shared() {
     let session = session(THREADS, NO_BROADCAST);
-    let sums = "SELECT (SELECT sum(id) FROM range(100)), (SELECT sum(id) FROM range(200))";
+    let sums = "SELECT (SELECT sum(id) FROM range(0, 100, 1, 2)), (SELECT sum(id) FROM range(0, 200, 1, 2))";
     assert_eq!(rows(&session, sums), ["4950,19900"]);
     let by_two_keys = "WITH t AS (SELECT id a, 99 - id b FROM range(100)) SELECT count(*), sum(l.b - r.a) FROM t l JOIN t r ON l.a = r.b";
     assert_eq!(rows(&session, by_two_keys), ["100,0"]);

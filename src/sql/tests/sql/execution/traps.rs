@@ -71,8 +71,9 @@ fn a_nested_loop_join_that_spills_does_not_wait_for_other_partitions() {
 fn scalar_subqueries_reach_every_stage() {
     let session = session(PROCESSES, NO_BROADCAST);
     let top = "(SELECT max(id) FROM range(100) WHERE id < (SELECT count(*) FROM range(50)))";
-    let sql =
-        format!("SELECT id % 2, sum(id + {top}) - {top} FROM range(1000) WHERE id > {top} * 20 GROUP BY 1 ORDER BY 1");
+    let sql = format!(
+        "SELECT id % 2, sum(id + {top}) - {top} FROM range(0, 1000, 1, 3) WHERE id > {top} * 20 GROUP BY 1 ORDER BY 1"
+    );
     assert_eq!(rows(&session, &sql), ["0,9302", "1,10341"]);
     assert_eq!(rows(&session, "SELECT (SELECT id FROM range(9) WHERE id > 9) FROM range(2)"), ["NULL", "NULL"]);
     // The two rows are in different tasks.
@@ -84,7 +85,7 @@ fn scalar_subqueries_reach_every_stage() {
 fn inputs_that_are_consumed_whole_are_not_trimmed() {
     for settings in [&[], NO_BROADCAST] {
         let session = session(PROCESSES, settings);
-        let groups = "(SELECT id % 10 k FROM range(100) GROUP BY 1)";
+        let groups = "(SELECT id % 10 k FROM range(0, 100, 1, 3) GROUP BY 1)";
         assert_eq!(
             rows(&session, &format!("SELECT count(*), sum(a.k * b.k) FROM {groups} a, {groups} b")),
             ["100,2025"]
@@ -104,7 +105,7 @@ fn inputs_that_are_consumed_whole_are_not_trimmed() {
 fn each_branch_of_a_union_is_read_once() {
     let session = session(PROCESSES, NO_BROADCAST);
     let union = "SELECT id k FROM range(0, 10, 1, 3) UNION ALL SELECT count(*) FROM range(5) UNION ALL SELECT NULL \
-                 UNION ALL SELECT id % 4 FROM range(100) GROUP BY 1";
+                 UNION ALL SELECT id % 4 FROM range(0, 100, 1, 3) GROUP BY 1";
     assert_eq!(rows(&session, &format!("SELECT count(*), count(k), sum(k) FROM ({union})")), ["16,15,56"]);
     let joined = format!("SELECT k, count(*) FROM ({union}) JOIN range(3, 6) ON k = id GROUP BY k ORDER BY k");
     assert_eq!(rows(&session, &joined), ["3,2", "4,1", "5,2"]);
