@@ -253,4 +253,6 @@ def generate(seed: int, recipe: Recipe, number: int) -> Case:
         text = f"WITH t AS ({TABLE}t), u AS ({TABLE}u) {text}"
     elif recipe.kind == "scalar" and not writer.columns and not re.search(r"\bi\b", call):
         text, tables = f"SELECT {call}", {}
-    return Case(recipe.name, number, text, tables, zone, writer.rules, writer.is_nested)
+    # Both engines take the rows of one partition in their order, unless a DISTINCT aggregate regroups them.
+    rules = writer.rules if "DISTINCT" in text else writer.rules - {"summed", "roworder"}
+    return Case(recipe.name, number, text, tables, zone, rules, writer.is_nested)

@@ -4,15 +4,17 @@ Only what Spark leaves open is compared loosely. A recipe names the rule that it
 
     ~unordered    The result is a set, whose order is that of a hash table in the JVM.
     ~ties         `mode` gives any of the most frequent values.
-    ~volatile     The value is random, or that of the clock, the user or the build. It is only compared with NULL.
+    ~volatile     The value is random, or that of the clock, the user or the build. It is only compared with NULL,
+                  and any of our draws may match Spark's.
     ~intrinsic    The JVM computes the sine, cosine and tangent with the processor's own routines, which Java allows
                   to be off by a unit in the last place.
-    ~summed       Floating-point sums round by the order of the rows, which is open. Nine digits must agree.
-    ~roworder     The order of the rows decides: an overflow on the way to a sum, or a tie in `max_by`. Spark's answer
-                  for the same rows in another order will do.
+    ~summed       With DISTINCT the order of the rows is open, and floating-point sums round by it. Nine digits must
+                  agree.
+    ~roworder     With DISTINCT that order also decides an overflow on the way to a sum, or a tie in `max_by`. Spark's
+                  answer for the same rows in another order will do.
 
 For every case, rows may come in any order unless the recipe says `~sorted`; of several failing rows, any may raise its
-error; any error but a refusal matches one to which Spark gives no class or a provisional one; and where Spark reports
+error; any error but a refusal matches one to which Spark gives no class; and where Spark reports
 a bug of its own, `SPARK_BUG`, it has no answer to match. For the statements that Spark gets plainly wrong,
 `SPARK_FAULTS`, the answer is Spark's to an equivalent statement. Spark has two evaluators, which differ in rare
 corners, such as whether an argument beside a NULL is evaluated: the answer of either will do.
@@ -93,8 +95,7 @@ def columns(answer: Answer, nullability: bool) -> list[str]:
 def mismatch(ours: Answer, theirs: Answer, rules: set[str], nullability: bool = False) -> tuple[str, str, str] | None:
     """The kind of difference, what we give and what Spark gives."""
     if ours.failed or theirs.failed:
-        is_classless = theirs.failed and (theirs.error or "_LEGACY").startswith("_LEGACY")
-        is_matched = ours.failed == theirs.failed and (is_classless or ours.error == theirs.error)
+        is_matched = ours.failed == theirs.failed and theirs.error in (None, ours.error)
         if ours.error not in NEVER_RIGHT and (is_matched or SPARK_BUG.search(theirs.message)):
             return None
         kind = " for ".join((it.error or "error") if it.failed else "rows" for it in (ours, theirs))

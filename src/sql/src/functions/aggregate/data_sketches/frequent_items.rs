@@ -224,11 +224,13 @@ impl FrequentItems {
         top.into_iter().take(k).map(|(item, count)| (item.cloned(), count)).collect()
     }
 
-    /// The library's form, and then the count of NULLs as Spark adds it.
-    pub fn write(&self, data_type: &SparkType, out: &mut Vec<u8>) {
+    /// The library's form, and then the count of NULLs as Spark adds it. If it `keeps_slots`, the items start at a
+    /// free slot, so that reading puts each back where it was.
+    pub fn write(&self, data_type: &SparkType, keeps_slots: bool, out: &mut Vec<u8>) {
         let (words, flags) = if self.used == 0 { (1, 5) } else { (4, 0) };
         out.extend([words, 1, FAMILY, self.max_slots.ilog2() as u8, self.slots.len().ilog2() as u8, flags, 0, 0]);
-        let entries: Vec<_> = self.slots.iter().flatten().collect();
+        let start = self.slots.iter().position(|slot| !keeps_slots || slot.is_none()).unwrap_or(0);
+        let entries: Vec<_> = self.slots[start..].iter().chain(&self.slots[..start]).flatten().collect();
         if self.used > 0 {
             let numbers =
                 [self.used as i64, self.total, self.lowered].into_iter().chain(entries.iter().map(|it| it.count));

@@ -16,6 +16,7 @@ use crate::functions::args::{Args, Output, Row};
 use crate::functions::call::Call;
 use crate::functions::function::Function;
 use crate::functions::signature::{ANY, INT, mismatch, unexpected_type};
+use crate::functions::table::lookup;
 use crate::functions::udf::Binding;
 use crate::types::SparkType::{self, Binary, Boolean, Integer, Long};
 use crate::types::{Details, StructField, arrow_fields};
@@ -31,22 +32,19 @@ pub(super) fn functions() -> Vec<Function> {
         Function::aggregate(&["approx_top_k"], &[ANY, INT, INT], |mut call| {
             check_k(positive(&call, 1)?, positive(&call, 2)?)?;
             let (k, conf) = (call.args.remove(1), call.conf);
-            Call::of("approx_top_k_estimate", [call.forward("approx_top_k_accumulate")?, k], conf)?.resolve()
+            let state = accumulate(Call { function: lookup("approx_top_k_accumulate")?, ..call }, true)?;
+            Call::of("approx_top_k_estimate", [state, k], conf)?.resolve()
         })
         .defaults([k.clone(), tracked.clone()])
         .nulls_by(of_top),
-        Function::aggregate(&["approx_top_k_accumulate"], &[ANY, INT], |call| {
-            let top = Top { item: item_type(&call, call.arg_type(0))?, tracked: Some(max_tracked(&call)?) };
-            // A NULL counts too.
-            let boxed = call.call("struct", [call.args[0].clone()])?;
-            call.with_args([boxed]).aggregated(state_type(&top.item), &top)
-        })
-        .defaults([tracked])
-        .aggregator(sketching::<Top>)
-        .nulls_by(of_state),
+        Function::aggregate(&["approx_top_k_accumulate"], &[ANY, INT], |call| accumulate(call, false))
+            .defaults([tracked])
+            .aggregator(sketching::<Top>)
+            .nulls_by(of_state),
         Function::aggregate(&["approx_top_k_combine"], &[ANY, INT], |mut call| {
             let is_given = call.args[1].constant()? != Some((-1).into());
-            let top = Top { item: item_of_state(&call)?, tracked: is_given.then(|| max_tracked(&call)).transpose()? };
+            let (item, tracked) = (item_of_state(&call)?, is_given.then(|| max_tracked(&call)).transpose()?);
+            let top = Top { item, tracked, keeps_slots: false };
             call.args.truncate(1);
             call.aggregated(state_type(&top.item), &top)
         })
@@ -63,6 +61,13 @@ pub(super) fn functions() -> Vec<Function> {
         .can_fail()
         .nulls_by(of_top),
     ]
+}
+
+fn accumulate(call: Call, keeps_slots: bool) -> Result<TypedExpr> {
+    let top = Top { item: item_type(&call, call.arg_type(0))?, tracked: Some(max_tracked(&call)?), keeps_slots };
+    // A NULL counts too.
+    let boxed = call.call("struct", [call.args[0].clone()])?;
+    call.with_args([boxed]).aggregated(state_type(&top.item), &top)
 }
 
 fn struct_of<const N: usize>(fields: [(&str, SparkType); N]) -> SparkType {
@@ -139,6 +144,8 @@ struct Top {
     item: SparkType,
     /// Without this, the sketches that are combined must agree on it.
     tracked: Option<i32>,
+    /// Spark's `approx_top_k` does not write its final sketch. Reading one could move items, and so reorder equal counts.
+    keeps_slots: bool,
 }
 
 impl Sketch for Top {
@@ -172,14 +179,14 @@ impl Sketch for Top {
     fn write(&self, (sketch, tracked): Self::State, out: &mut Vec<u8>) -> Result<()> {
         if let Some(tracked) = tracked {
             out.extend(tracked.to_le_bytes());
-            sketch.write(&self.item, out);
+            sketch.write(&self.item, false, out);
         }
         Ok(())
     }
 
     fn finish(&self, (sketch, tracked): &mut Self::State, _: &Binding) -> Result<Option<State>> {
         let mut bytes = Vec::new();
-        sketch.write(&self.item, &mut bytes);
+        sketch.write(&self.item, self.keeps_slots, &mut bytes);
         Ok(Some(State(bytes, tracked.ok_or_else(|| SqlError::other("There is no sketch to combine."))?)))
     }
 

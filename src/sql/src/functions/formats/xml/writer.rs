@@ -86,7 +86,9 @@ impl Xml {
                 Content::Struct(sources)
             }
             _ if data_type.is_ansi_interval() || *data_type == SparkType::CalendarInterval => {
-                Content::Text(Box::new(|_, _| Err(SqlError::other("XML cannot hold an interval."))))
+                Content::Text(Box::new(|_, _| {
+                    Err(SqlError::new("_LEGACY_ERROR_TEMP_3238", "XML cannot hold an interval."))
+                }))
             }
             _ => Content::Text(self.times.writer(array, data_type)?),
         };
