@@ -59,7 +59,8 @@ pub struct Defaults {
     #[arg(long, value_name = "NAME", default_value = "firesteel-spark")]
     pub driver_service_account: String,
     /// Spark settings for each application that neither sets spark.eventLog.dir nor turns its event log off.
-    #[arg(long, value_name = "JSON", default_value = "{}", value_parser = addons::from_json::<BTreeMap<String, String>>)]
+    #[arg(long, value_name = "JSON", default_value = "{}")]
+    #[arg(value_parser = addons::from_json::<BTreeMap<String, String>>)]
     pub event_log_conf: BTreeMap<String, String>,
     #[command(flatten)]
     pub addons: addons::Options,

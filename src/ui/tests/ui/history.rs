@@ -195,7 +195,7 @@ fn a_long_history_is_listed_in_batches_with_the_newest_first() {
 #[test]
 fn sparks_last_plan_is_shown_however_deep_and_its_sql_is_redacted() {
     let sql = |name: &str| format!("org.apache.spark.sql.execution.ui.SparkListenerSQL{name}");
-    let node = |name: &str, children: Vec<Value>, metrics: Value| json!({ "nodeName": name, "simpleString": format!("{name} x"), "children": children, "metrics": metrics });
+    let node = |name, below: Vec<Value>, sums: Value| json!({ "nodeName": name, "children": below, "metrics": sums });
     let rows = json!([{ "name": "number of output rows", "accumulatorId": 7, "metricType": "sum" }]);
     let wrap = |below, _| node("Project", vec![node("InputAdapter", vec![below], json!([]))], json!([]));
     let last_plan = (0..60).fold(node("Range", vec![], rows), wrap);
@@ -205,7 +205,7 @@ fn sparks_last_plan_is_shown_however_deep_and_its_sql_is_redacted() {
     let lines = [
         json!({ "Event": "SparkListenerLogStart", "Spark Version": "3.5.0" }),
         json!({ "Event": "SparkListenerApplicationStart", "App Name": "job", "App ID": "a", "Timestamp": 1 }),
-        json!({ "Event": sql("ExecutionStart"), "executionId": 0, "time": 2, "sparkPlanInfo": node("First", vec![], json!([])),
+        json!({ "Event": sql("ExecutionStart"), "executionId": 0, "sparkPlanInfo": node("First", vec![], json!([])),
                 "description": "CREATE TABLE t USING jdbc OPTIONS (password 'hunter2')" }),
         json!({ "Event": sql("AdaptiveExecutionUpdate"), "executionId": 0, "sparkPlanInfo": last_plan }),
         json!({ "Event": "SparkListenerTaskStart", "Stage ID": 4, "Task Info": task }),

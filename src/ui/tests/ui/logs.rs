@@ -71,8 +71,11 @@ pub fn assert_same(replayed: &AppStatusStore, events: &[(ListenerEvent, SystemTi
 
 /// Waits for what a log's own thread does.
 pub fn eventually(mut holds: impl FnMut() -> bool) {
-    let has_held = (0..12_000).any(|_| holds() || (std::thread::sleep(Duration::from_millis(10)), false).1);
-    assert!(has_held);
+    let mut tries = 0..12_000;
+    while !holds() {
+        tries.next().expect("it never came to hold");
+        std::thread::sleep(Duration::from_millis(10));
+    }
 }
 
 /// An application with every kind of event, whose stages have up to `tasks` tasks.

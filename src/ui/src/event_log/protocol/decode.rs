@@ -199,11 +199,11 @@ impl<'a> Decoder<'a> {
                 ListenerEvent::Exclusion { target, excluded: name.ends_with("Excluded") }
             }
             DatasetPersisted::NAME => {
-                let DatasetPersisted { micros, rdd, name, use_disk, use_memory, deserialized, replication, partitions } =
-                    from_slice(line)?;
-                self.time = from_micros(micros);
+                let dataset: DatasetPersisted = from_slice(line)?;
+                self.time = from_micros(dataset.micros);
+                let DatasetPersisted { rdd, name, use_disk, use_memory, deserialized, replication, .. } = dataset;
                 let level = StorageLevel { use_disk, use_memory, deserialized, replication };
-                ListenerEvent::DatasetPersisted { rdd: RddId(rdd), name, level, num_partitions: partitions }
+                ListenerEvent::DatasetPersisted { rdd: RddId(rdd), name, level, num_partitions: dataset.partitions }
             }
             BlockUpdated::NAME => {
                 let BlockUpdated { micros, rdd, partition, executor, bytes } = from_slice(line)?;

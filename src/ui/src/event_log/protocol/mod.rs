@@ -3,7 +3,7 @@
 //! What Spark has no field for is under the key `Firesteel`, and what it has no event for is in an event whose name
 //! begins with `firesteel.`. Its History Server passes over both.
 //!
-//! Every later release must read what this one writes. So a name never changes its meaning, and a new field may be absent.
+//! Later releases must read what this one writes. So a name never changes its meaning, and a new field may be absent.
 
 mod decode;
 mod encode;

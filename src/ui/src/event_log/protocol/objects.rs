@@ -117,7 +117,12 @@ objects! {
         "metrics" => metrics: BTreeMap<String, u64>
     }
     /// Any of the four [`EXCLUSIONS`].
-    Exclusion { "time" => time: i64, "Firesteel" => own: Own; "executorId" => executor: String, "hostId" => host: String }
+    Exclusion {
+        "time" => time: i64,
+        "Firesteel" => own: Own;
+        "executorId" => executor: String,
+        "hostId" => host: String
+    }
 
     JobStart = "SparkListenerJobStart" {
         "Job ID" => job: u32,

@@ -128,7 +128,7 @@ impl SparkPlan {
 
     /// Takes from `totals` what the operators that count their rows have done. The time is that of the longest timer.
     pub(super) fn take_metrics(&self, totals: &mut Totals) -> Vec<(Option<StageId>, OperatorMetrics)> {
-        let mut of_operator = |(operator, metrics): &(Operator, Vec<PlanMetric>)| {
+        let of_operator = |(operator, metrics): &(Operator, Vec<PlanMetric>)| {
             let (mut found, mut counted_in) = (OperatorMetrics { id: operator.id, ..Default::default() }, None);
             for metric in metrics {
                 let Some((stage, total)) = totals.remove(&metric.accumulator) else { continue };
@@ -142,7 +142,7 @@ impl SparkPlan {
             }
             counted_in.map(|stage| (stage, found))
         };
-        self.0.iter().filter_map(&mut of_operator).collect()
+        self.0.iter().filter_map(of_operator).collect()
     }
 }
 
