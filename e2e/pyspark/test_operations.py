@@ -133,6 +133,15 @@ def test_a_result_larger_than_memory_streams(connect: Connect) -> None:
         assert server.peak_memory() < rows * width * 8 / 2
 
 
+def test_local_data_beyond_its_share_of_memory_is_read_back_from_disk(connect: Connect) -> None:
+    with serve("local[2]", conf={"spark.driver.memory": "128m"}) as server:
+        spark = connect(server.url)
+        for letters in "abcde", "fghij", "klmno", "pqrst":
+            table = pa.table({"text": [letter * 3_000_000 for letter in letters]})
+            ends = spark.createDataFrame(table).selectExpr("left(text, 1) || right(text, 1)").collect()
+            assert ends == [(letter * 2,) for letter in letters]
+
+
 def test_a_row_larger_than_a_message_arrives(spark: SparkSession) -> None:
     size = 130 << 20
     text = F.repeat(F.repeat(F.lit("x"), 1 << 10), F.col("id") + (size >> 10))

@@ -129,7 +129,7 @@ impl Converter<'_> {
                 return Ok(Expr::Case { operand: None, branches, otherwise });
             }
             ("distributed_sequence_id", []) => return Err(SqlError::unsupported("the pandas API on Spark")),
-            (name, _) if functions::lookup(&format!("{FOR_DATAFRAMES}{name}")).is_ok() => {
+            (name, _) if functions::find(&format!("{FOR_DATAFRAMES}{name}")).is_some() => {
                 call.name.insert_str(0, FOR_DATAFRAMES);
             }
             _ => {}

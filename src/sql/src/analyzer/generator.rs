@@ -44,7 +44,7 @@ pub(super) fn misplaced(name: &str, scope: Scope) -> SqlError {
 impl Analyzer<'_> {
     /// Whether `name` is that of a built-in generator.
     pub(super) fn generates(&self, name: &str) -> bool {
-        functions::lookup(name).is_ok_and(|function| function.kind() == Kind::Generator)
+        functions::find(name).is_some_and(|function| function.kind() == Kind::Generator)
     }
 
     /// The columns of `item`, if it is a generator.

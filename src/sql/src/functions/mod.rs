@@ -63,7 +63,7 @@ pub(crate) use self::per_task::poisson;
 pub use self::predicate::{comparable, in_list, normalize};
 pub(crate) use self::recovery::recovering;
 pub(crate) use self::table::names;
-pub use self::table::{FOR_DATAFRAMES, is_aggregate, lookup, manual};
+pub use self::table::{FOR_DATAFRAMES, find, is_aggregate, lookup, manual};
 pub use self::udf::{decode_udf, encode_udf};
 pub(crate) use self::udf::{is_pure_kernel, name_of, never_fails};
 pub use self::window::{Edge, Over, decode_udwf, encode_udwf};

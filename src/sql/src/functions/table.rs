@@ -52,22 +52,19 @@ static BY_NAME: LazyLock<HashMap<&str, &Function>> = LazyLock::new(|| {
 });
 
 /// The function or operator `name`, in any letter case.
+pub fn find(name: &str) -> Option<&'static Function> {
+    BY_NAME.get(name.to_ascii_lowercase().as_str()).copied().filter(|function| !function.is_internal)
+}
+
+/// As [`find`], with the reason why there is none, which takes far longer to learn.
 pub fn lookup(name: &str) -> Result<&'static Function> {
-    let lower = name.to_ascii_lowercase();
-    match BY_NAME.get(lower.as_str()) {
-        Some(function) if !function.is_internal => Ok(function),
-        _ if matches!(
-            lower.as_str(),
-            "time" | "make_time" | "to_time" | "try_to_time" | "time_diff" | "time_trunc"
-        ) =>
-        {
-            Err(crate::types::no_time_type())
+    find(name).ok_or_else(|| match name.to_ascii_lowercase().as_str() {
+        "time" | "make_time" | "to_time" | "try_to_time" | "time_diff" | "time_trunc" => crate::types::no_time_type(),
+        lower if SPARK_NAMES.split_whitespace().any(|known| known == lower) => {
+            SqlError::unsupported(format!("the function `{lower}`"))
         }
-        _ if SPARK_NAMES.split_whitespace().any(|known| known == lower) => {
-            Err(SqlError::unsupported(format!("the function `{lower}`")))
-        }
-        _ => Err(SqlError::new("UNRESOLVED_ROUTINE", format!("Cannot resolve routine `{name}`."))),
-    }
+        _ => SqlError::new("UNRESOLVED_ROUTINE", format!("Cannot resolve routine `{name}`.")),
+    })
 }
 
 /// As [`lookup`], for the functions that others are made of too.
@@ -97,5 +94,5 @@ pub fn manual() -> String {
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     const OF_SYNTAX: &str = "between case cast current_catalog current_database current_schema in \
                              range struct when";
-    SPARK_NAMES.split_whitespace().filter(|name| lookup(name).is_ok()).chain(OF_SYNTAX.split_whitespace())
+    SPARK_NAMES.split_whitespace().filter(|name| find(name).is_some()).chain(OF_SYNTAX.split_whitespace())
 }
