@@ -62,10 +62,11 @@ test-kind: ## Run applications on a new kind cluster
 	PROFILE=dev e2e/with-cluster pytest e2e/suite
 
 test-long: release ## Run the slow suites: faults, large data, and comparisons with Apache Spark
-	e2e/install python spark
+	e2e/install python spark browser
 	cargo test $(WORKSPACE) --test operator --no-run
 	FIRESTEEL_TEST_LONG=1 e2e/apiserver cargo test $(WORKSPACE) --test operator cluster::crashes
 	FIRESTEEL_TEST_LONG=1 cargo test $(WORKSPACE) --release --test kubernetes application::
+	PROFILE=release e2e/isolated pytest e2e/browser
 	PROFILE=release e2e/with-cluster pytest e2e/long
 	PROFILE=release e2e/apiserver pytest e2e/differential --ignore e2e/differential/test_generated.py
 	python src/sql/tests/cases/record.py --check

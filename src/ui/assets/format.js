@@ -43,6 +43,9 @@ export const clock = known((ms) => {
   return `${time.getFullYear()}-${twoPlaces(time.getMonth() + 1)}-${twoPlaces(time.getDate())} ${ofDay}`;
 });
 
+/** `text` with only the last part of each URL, which is the part that tells tables apart. */
+export const withoutFolders = (text) => text.replace(/\b[a-z0-9]+:\/[^\s,]*\/(?=[^\s,/])/g, "");
+
 export const sum = (items, value) => items.reduce((total, item) => total + (value(item) || 0), 0);
 
 export const max = (items, value) => items.reduce((most, item) => Math.max(most, value(item) || 0), 0);

@@ -1,21 +1,9 @@
 // The lists of queries, jobs, stages and findings, which several views show.
 
 import { h } from "./dom.js";
-import { bytes, clock, duration, epoch, max, NONE, plural } from "./format.js";
+import { bytes, clock, duration, epoch, max, NONE, plural, withoutFolders } from "./format.js";
 import { numbers, table } from "./table.js";
-import {
-  badge,
-  card,
-  describe,
-  empty,
-  gauge,
-  jobLink,
-  progress,
-  queryLink,
-  reason,
-  stageLink,
-  state,
-} from "./widgets.js";
+import { badge, card, describe, gauge, jobLink, progress, queryLink, reason, stageLink, state } from "./widgets.js";
 
 const KINDS = { skew: "Skew", spill: "Spill", straggler: "Straggler" };
 
@@ -48,10 +36,12 @@ export function durationColumn(rows, value) {
 
 const submitted = timeColumn("Started", (row) => epoch(row.submissionTime));
 
+const queryColumn = { title: "Query", cell: (row) => queryLink(row.sqlExecutionId) };
+
 const description = (text, failure) => ({
   title: "Description",
   class: "wide",
-  cell: (row) => [h("span", { title: text(row) }, text(row)), reason(failure(row))],
+  cell: (row) => [h("span", { title: text(row) }, withoutFolders(text(row))), reason(failure(row))],
 });
 
 /** A table with the defaults in `spec`. `only` names the columns to keep. */
@@ -89,7 +79,7 @@ export function jobList(app, jobs, changes = {}) {
       (job) => job.description ?? job.name,
       (job) => job.failureReason,
     ),
-    { title: "Query", cell: (job) => queryLink(job.sqlExecutionId) },
+    queryColumn,
     submitted,
     durationColumn(jobs, (job) => elapsed(app, job)),
     {
@@ -109,12 +99,15 @@ export function stageList(app, stages, findings, changes = {}) {
     const own = findings.filter((it) => it.stageId === stage.stageId && it.attemptId === stage.attemptId);
     return [...new Set(own.map((finding) => KINDS[finding.kind]))];
   };
-  const name = (stage) => [stage.name, stage.description].filter(Boolean).join(" · ");
   const size = (title, field) => numbers(title, (stage) => stage[field], bytes, { optional: true });
   const columns = [
     { title: "Stage", value: (stage) => stage.stageId + stage.attemptId / 1000, cell: stageLink },
     { ...stateColumn, cell: (stage) => [state(stage.status), kinds(stage).map((kind) => badge("warning", kind))] },
-    description(name, (stage) => stage.failureReason),
+    description(
+      (stage) => stage.name,
+      (stage) => stage.failureReason,
+    ),
+    queryColumn,
     submitted,
     durationColumn(stages, (stage) => elapsed(app, stage)),
     { title: "Tasks", value: (stage) => stage.numTasks, cell: stageProgress },
@@ -124,7 +117,8 @@ export function stageList(app, stages, findings, changes = {}) {
     size("Shuffle write", "shuffleWriteBytes"),
     size("Spill", "diskBytesSpilled"),
   ];
-  const text = (stage) => `${stage.stageId} ${stateColumn.value(stage)} ${kinds(stage)} ${name(stage)}`;
+  const text = (stage) =>
+    `${stage.stageId} ${stateColumn.value(stage)} ${kinds(stage)} ${stage.name} ${stage.description ?? ""}`;
   const key = (stage) => `${stage.stageId}.${stage.attemptId}`;
   return list({ name: "stages", columns, sort: "-stage", key, text, empty: "No stage has run." }, stages, changes);
 }
@@ -133,13 +127,17 @@ const FINDINGS_SHOWN = 5;
 
 /** The card of findings. With no findings it says `otherwise`, or is left out. */
 export function findingsCard(findings, otherwise) {
-  if (!findings.length) return otherwise && card("Findings", empty(otherwise));
-  const item = (finding) =>
+  if (!findings.length) return otherwise && card("Findings", null, h("span.faint", otherwise));
+  const item = (finding, index, all) =>
     h(
       "li",
       { key: `${finding.kind}.${finding.stageId}.${finding.attemptId}` },
       badge("warning", KINDS[finding.kind]),
-      h("div", h("p", finding.message), h("p.faint", finding.advice)),
+      h(
+        "div",
+        h("p", finding.message),
+        all.findIndex((it) => it.advice === finding.advice) === index && h("p.faint", finding.advice),
+      ),
       h("span.links", stageLink(finding), queryLink(finding.sqlExecutionId)),
     );
   const rest = findings.slice(FINDINGS_SHOWN);

@@ -26,7 +26,7 @@ const VIEWS = [
     path: "executors",
     title: "Executors",
     show: executors,
-    counts: ({ executors: { active, removed, lost } }) => ({ active, removed, failed: lost }),
+    counts: ({ executors: { active, removed, lost } }) => ({ active, removed, lost }),
   },
   { path: "storage", title: "Storage", show: storage },
   { path: "settings", title: "Settings", show: settings },
@@ -91,8 +91,8 @@ function tab(app, view, isCurrent) {
     "a",
     { href: href(view.path), "aria-current": isCurrent && "page" },
     view.title,
-    total > 0 &&
-      h("small", counts.failed ? { class: "failed", title: `${count(counts.failed)} failed` } : {}, count(total)),
+    total > 0 && h("small", count(total)),
+    ["failed", "lost"].map((word) => counts[word] > 0 && h("small.failed", `${count(counts[word])} ${word}`)),
   );
 }
 

@@ -29,7 +29,9 @@ export const state = (status) => badge(...describe(status));
 export const applicationState = (app, isPast) =>
   isPast && app.state === "RUNNING" ? badge("warning", "Incomplete") : state(app.state);
 
-export const title = (text, ...more) => h("div.title", h("h1", text), more);
+/** A view's heading. What it is `about` gets one line, and the rest shows under the pointer. */
+export const title = (text, about, ...more) =>
+  h("div.title", h("h1", text), more, h("p", { title: about.slice(0, 2000) }, about.slice(0, 400)));
 
 export const card = (heading, body, ...tools) =>
   h("section.card", { key: heading, "aria-label": heading }, h("div.head", h("h2", heading), tools), body);
@@ -72,8 +74,7 @@ export function progress(done, running, total, failed) {
 }
 
 /** One line of an error, which opens to give all of it. */
-export const reason = (text, tone = "failed") =>
-  text && h("details", h("summary.reason", { class: tone }, text.slice(0, 300)), h("pre", text));
+export const reason = (text) => text && h("details", h("summary.reason", text.slice(0, 300)), h("pre", text));
 
 /** Links that set an option of the URL. `choices` maps each one's text to its value. */
 export const chooser = (name, choices, reset = {}) =>

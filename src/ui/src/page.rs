@@ -40,6 +40,7 @@ const ASSETS: &[(&str, &str)] = assets![
     "views/startup.js",
     "views/storage.js",
     "views/timeline.js",
+    "widgets.css",
     "widgets.js",
 ];
 

@@ -17,10 +17,10 @@ export async function timelineCard(app, scope, findings, height = 220) {
   const { from, to } = timeline;
   const span = Math.max(to - from, SHORTEST_SPAN);
   const x = (time) => Math.min(Math.max((100 * (time - from)) / span, 0), 100);
-  const slotHeight = Math.floor(Math.min(Math.max(height / sum(timeline.executors, (it) => it.slots), 3), 36));
+  const slotHeight = Math.floor(Math.min(Math.max(height / sum(timeline.executors, (it) => it.slots), 3), 26));
   const stragglers = new Set(findings.filter((it) => it.kind !== "spill").map((it) => it.taskId));
   const executors = new Map(all.map((executor) => [executor.id, executor]));
-  const scale = { x, slotHeight, stragglers };
+  const scale = { x, slotHeight, stragglers, isOneStage: "stage" in scope };
   const ticks = ticksIn(span).map((offset) => ({ offset, x: `${x(from + offset)}%` }));
 
   const chart = h(
@@ -32,7 +32,7 @@ export async function timelineCard(app, scope, findings, height = 220) {
     timeline.executors.map((it) => lane(it, executors.get(it.id), ticks, scale, (event) => drag(event, from, span))),
     h("div.brush"),
   );
-  const window = (text, start, length) => h("a.button", { href: zoomTo(from + start * span, length * span) }, text);
+  const move = (text, start, length) => h("a.button", { href: zoomTo(from + start * span, length * span) }, text);
   const whole = { href: withOptions({ from: null, to: null }), "aria-disabled": !zoom.from && "true" };
   return card(
     "Timeline",
@@ -47,7 +47,7 @@ export async function timelineCard(app, scope, findings, height = 220) {
     ],
     h(
       "div.buttons",
-      [window("Earlier", -0.5, 1), window("Later", 0.5, 1), window("Zoom in", 0.25, 0.5), window("Zoom out", -0.5, 2)],
+      [move("Earlier", -0.5, 1), move("Later", 0.5, 1), move("Zoom in", 0.25, 0.5), move("Zoom out", -0.5, 2)],
       h("a.button", whole, "All"),
     ),
   );
@@ -86,6 +86,7 @@ function lane({ id, slots, bars }, executor, ticks, scale, onpointerdown) {
       absent(removed, 100, () => `${name} had gone: ${executor.removeReason}`),
       ticks.map(({ x }) => h("line", { x1: x, x2: x, y2: "100%" })),
       bars.map((it) => bar(it, scale)),
+      scale.slotHeight >= 18 && bars.map((it) => label(it, scale)),
     ),
   );
 }
@@ -106,6 +107,11 @@ function bar(it, { x, slotHeight, stragglers }) {
     onpointermove: tip(() => `${what}\n${stageName(stage)}\n${word}, ${duration(it.end - it.start)}`),
     onclick: () => location.assign(stageHref(stage)),
   });
+}
+
+function label({ start, end, slot, stage, task }, { x, slotHeight, isOneStage }) {
+  const place = { x: `${x(start)}%`, dx: 6, y: (slot + 0.5) * slotHeight - 1 };
+  return x(end) - x(start) > 7 && h("text", place, isOneStage ? `Task ${task}` : `Stage ${stage}`);
 }
 
 /** Shades the range that the pointer sweeps, and zooms to it on release. */

@@ -1,7 +1,7 @@
 // A query's plan as a tree, with the result at the top. Only a fork indents, so that a deep plan stays narrow.
 
 import { h } from "../dom.js";
-import { bytes, count, duration, max, percent, plural, sum, top } from "../format.js";
+import { bytes, count, duration, max, percent, plural, sum, top, withoutFolders } from "../format.js";
 import { badge, card, empty, gauge, note, stageLink } from "../widgets.js";
 
 const MAX_INDENT = 12;
@@ -94,6 +94,10 @@ function operator({ node, isRepeat }) {
   const name = h("strong", node.nodeName);
   if (isRepeat) return h("p", name, h("span.faint", "the same as above"));
   return node.detail
-    ? h("details", h("summary", name, h("span.faint", node.detail.slice(0, 300))), h("pre", node.detail))
+    ? h(
+        "details",
+        h("summary", name, h("span.faint", withoutFolders(node.detail.slice(0, 300)))),
+        h("pre", node.detail),
+      )
     : h("p", name);
 }

@@ -4,14 +4,15 @@ import { timeColumn } from "../lists.js";
 import { filter, numbers, table } from "../table.js";
 import { badge, card, gauge } from "../widgets.js";
 
-const standing = (it) => {
-  if (it.isActive) return it.isExcluded ? ["warning", "Excluded"] : ["succeeded", "Active"];
-  return it.isLost ? ["failed", "Lost"] : ["idle", "Removed"];
-};
+function standing(app, it) {
+  if (!it.isActive) return it.isLost ? ["failed", "Lost"] : ["idle", "Removed"];
+  if (app.end) return ["idle", "Ended"];
+  return it.isExcluded ? ["warning", "Excluded"] : ["succeeded", "Active"];
+}
 
-const identity = [
+const identity = (app) => [
   { title: "Executor", value: (it) => it.id, cell: (it) => h("strong", it.id) },
-  { title: "State", value: (it) => standing(it)[1], cell: (it) => badge(...standing(it)) },
+  { title: "State", value: (it) => standing(app, it)[1], cell: (it) => badge(...standing(app, it)) },
   {
     title: "Host",
     value: (it) => it.node ?? it.hostPort,
@@ -31,11 +32,12 @@ export async function executors(app) {
     text: (it) => `${it.id} ${it.node ?? ""} ${it.hostPort} ${it.removeReason ?? ""}`,
   };
   const livingColumns = [
-    ...identity,
+    ...identity(app),
     timeColumn("Added", (it) => epoch(it.addTime)),
     {
       ...numbers("Busy slots", (it) => it.activeTasks),
-      cell: (it) => gauge(`${it.activeTasks} / ${it.maxTasks}`, it.activeTasks / it.maxTasks, "running"),
+      cell: (it) =>
+        it.maxTasks > 0 && gauge(`${it.activeTasks} / ${it.maxTasks}`, it.activeTasks / it.maxTasks, "running"),
     },
     ...work,
     numbers("Time in tasks", (it) => it.totalDuration, duration),
@@ -47,7 +49,7 @@ export async function executors(app) {
     size("Shuffle write", "totalShuffleWrite"),
   ];
   const goneColumns = [
-    ...identity,
+    ...identity(app),
     { title: "Reason", class: "wraps", cell: (it) => it.removeReason },
     timeColumn("Removed", (it) => epoch(it.removeTime)),
     numbers("Lived", (it) => epoch(it.removeTime) - epoch(it.addTime), duration),

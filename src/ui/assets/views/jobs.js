@@ -15,7 +15,7 @@ async function job(app, id) {
   const [stages, findings] = await Promise.all([app.getStages(), app.get("findings", { job: id })]);
   const belongs = (stage) => it.stageIds.includes(stage.stageId);
   return [
-    title(`Job ${it.jobId}`, state(it.status), queryLink(it.sqlExecutionId), h("p", it.description ?? it.name)),
+    title(`Job ${it.jobId}`, it.description ?? it.name, state(it.status), queryLink(it.sqlExecutionId)),
     it.failureReason && notice("failed", "The job failed", h("pre", it.failureReason)),
     tiles(
       ["Duration", duration(elapsed(app, it)), `from ${clock(epoch(it.submissionTime))}`],

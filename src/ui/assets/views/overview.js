@@ -54,7 +54,14 @@ async function failure(app, stages, queries) {
   const query = isQueryLater ? lastQuery : undefined;
   const job = query ? jobs.find((it) => it.sqlExecutionId === query.id) : lastJob;
   const stage = job && stages.find((it) => it.status === "FAILED" && job.stageIds.includes(it.stageId));
-  const where = (query || job) && links(queryLink(query?.id), jobLink(job?.jobId), stage && stageLink(stage));
+  const where =
+    (query || job) &&
+    links(
+      app.state === "FAILED" && h("span.faint", "The last to fail:"),
+      queryLink(query?.id),
+      jobLink(job?.jobId),
+      stage && stageLink(stage),
+    );
   if (app.state === "FAILED") return notice("failed", "The application failed", h("pre", app.failure), where);
   if (query) return notice("failed", `Query ${query.id} failed`, h("pre", query.errorMessage), where);
   return job && notice("failed", `Job ${job.jobId} failed`, h("pre", job.failureReason), where);
@@ -109,6 +116,9 @@ function slowest(app, stages, queries, findings) {
     slowQueries.length > 0 &&
       card("Slowest queries", queryList(app, slowQueries, { ...brief, only: ["Query", ...brief.only] })),
     slowStages.length > 0 &&
-      card("Slowest stages", stageList(app, slowStages, findings, { ...brief, only: ["Stage", ...brief.only] })),
+      card(
+        "Slowest stages",
+        stageList(app, slowStages, findings, { ...brief, only: ["Stage", "Query", ...brief.only] }),
+      ),
   );
 }

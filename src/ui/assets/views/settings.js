@@ -18,10 +18,7 @@ export async function settings(app) {
   };
   return card(
     "Settings",
-    [
-      table(spec, sparkProperties),
-      note("Settings that are not listed have their defaults. Values that match spark.redaction.regex are hidden."),
-    ],
+    [table(spec, sparkProperties), note("Settings that are not listed have their defaults. Credentials are hidden.")],
     app.isHistory && h("a.button", { href: app.logs, download: true }, "Download the event log"),
     filter(spec.name),
   );

@@ -21,7 +21,7 @@ async function query(app, id) {
   const stageOf = new Map(it.nodes.map((node) => [node.nodeId, node.stageId]));
   const edges = it.edges.map((edge) => [stageOf.get(edge.fromId), stageOf.get(edge.toId)]);
   return [
-    title(`Query ${it.id}`, state(it.status)),
+    title(`Query ${it.id}`, it.description, state(it.status)),
     it.errorMessage && notice("failed", "The query failed", h("pre", it.errorMessage)),
     tiles(
       ["Duration", duration(queryTime(app, it)), `from ${clock(epoch(it.submissionTime))}`],
@@ -32,12 +32,12 @@ async function query(app, id) {
       ["Spilled", bytes(total("diskBytesSpilled"))],
     ),
     findingsCard(findings),
-    card("Text", h("pre", it.description)),
     planCard(it),
     stages.length > 0 && [
       graphCard(app, all, belongs, edges),
       await timelineCard(app, { sql: id }, findings),
       card("Stages", stageList(app, stages, findings)),
     ],
+    card("Text", h("pre", it.description)),
   ];
 }

@@ -1,8 +1,9 @@
 // One attempt at a stage. The server sorts and pages its tasks, since there may be 100,000.
 
 import { timelineCard } from "../charts/lanes.js";
+import { planCard } from "../charts/plan.js";
 import { h } from "../dom.js";
-import { bytes, clock, count, duration, epoch, plural } from "../format.js";
+import { bytes, clock, count, duration, epoch, plural, withoutFolders } from "../format.js";
 import { durationColumn, elapsed, findingsCard, stateColumn, timeColumn } from "../lists.js";
 import { option } from "../route.js";
 import { numbers, page, request, table } from "../table.js";
@@ -65,8 +66,8 @@ const SIZES = [
   {
     title: "Peak memory",
     sortBy: "peakMemory",
-    // A sum of peaks says little, so it gets no tile.
-    isHidden: true,
+    // A sum of peaks says little.
+    hasNoTile: true,
     ofStage: (it) => [it.peakExecutionMemory],
     ofTask: (it) => it.peakExecutionMemory,
     quantiles: (it) => it.peakExecutionMemory,
@@ -86,12 +87,8 @@ export async function stage(app, id, attempt) {
     it.jobIds.slice(0, 5).map(jobLink),
     attempts.filter((other) => other.attemptId !== it.attemptId).map(stageLink),
   ];
-  const heading = title(
-    stageName(it),
-    state(it.status),
-    links(related),
-    h("p", [it.name, it.description].filter(Boolean).join(" · ")),
-  );
+  const about = [withoutFolders(it.name), it.description].filter(Boolean).join(" · ");
+  const heading = title(stageName(it), about, state(it.status), links(related));
   if (!it.submissionTime) {
     const why =
       it.status === "SKIPPED"
@@ -99,7 +96,12 @@ export async function stage(app, id, attempt) {
         : "It waits for the stages that it reads.";
     return [heading, notice("idle", "This stage has not run", h("p", why))];
   }
-  const cards = [quantilesCard(app, path, it, sizes), timelineCard(app, scope, findings), tasksCard(app, path, sizes)];
+  const cards = [
+    quantilesCard(app, path, it, sizes),
+    timelineCard(app, scope, findings),
+    operatorsCard(app, it),
+    tasksCard(app, path, sizes),
+  ];
   return [
     heading,
     it.failureReason && notice("failed", "The stage failed", h("pre", it.failureReason)),
@@ -117,21 +119,31 @@ function figures(app, it, sizes) {
     ["Time in tasks", duration(it.executorRunTime)],
     ...sizes.map((size) => {
       const [total, rows] = size.ofStage(it);
-      return !size.isHidden && [size.title, bytes(total), rows > 0 && plural(rows, "row")];
+      return !size.hasNoTile && [size.title, bytes(total), rows > 0 && plural(rows, "row")];
     }),
   );
 }
 
+/** A stage can outlive its tasks and its query in the store. */
+const ifKept = (error) => (error.status === 404 ? null : Promise.reject(error));
+
+async function operatorsCard(app, { sqlExecutionId, stageId }) {
+  if (sqlExecutionId === undefined) return null;
+  const query = await app.get(`sql/${sqlExecutionId}`, { planDescription: false }).catch(ifKept);
+  const nodes = query?.nodes.filter((node) => node.stageId === stageId);
+  return nodes?.length > 0 && planCard({ nodes, edges: query.edges });
+}
+
 async function quantilesCard(app, path, it, sizes) {
   if (!it.numCompleteTasks) return null;
-  // The stage's tasks may no longer be kept.
-  const ifKept = (error) => (error.status === 404 ? null : Promise.reject(error));
   const summary = await app.get(`${path}/taskSummary`, { quantiles: Object.values(QUANTILES) }).catch(ifKept);
   if (!summary) return null;
   const rows = [
     { title: "Duration", values: summary.duration, format: duration },
+    { title: "Input rows", values: summary.inputMetrics.recordsRead, format: count },
+    { title: "Shuffle rows read", values: summary.shuffleReadMetrics.readRecords, format: count },
     ...sizes.map((size) => ({ title: size.title, values: size.quantiles(summary), format: bytes })),
-  ];
+  ].filter((row, index) => index === 0 || row.values.some(Boolean));
   const columns = [
     { title: "For each task", cell: (row) => row.title },
     ...Object.keys(QUANTILES).map((title, index) => ({
@@ -157,6 +169,11 @@ function taskColumns(tasks, sizes) {
     plain("Executor", "executorId", (task) => task.executorId),
     { ...timeColumn("Started", (task) => epoch(task.launchTime)), sortBy: "launchTime" },
     { ...durationColumn(tasks, (task) => task.duration), sortBy: "duration" },
+    {
+      title: "Rows read",
+      class: "number",
+      cell: ({ taskMetrics: it }) => count(it && it.inputMetrics.recordsRead + it.shuffleReadMetrics.recordsRead),
+    },
     ...sizes.map(({ title, sortBy, ofTask }) =>
       numbers(title, (task) => task.taskMetrics && ofTask(task.taskMetrics), bytes, { sortBy }),
     ),

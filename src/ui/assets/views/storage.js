@@ -33,7 +33,7 @@ function dataset(it) {
     ...sizes,
   ];
   return [
-    title(`Dataset ${it.id}`, h("p", `${it.name} · ${it.storageLevel}`)),
+    title(`Dataset ${it.id}`, `${it.name} · ${it.storageLevel}`),
     tiles(
       ["Partitions cached", `${count(it.numCachedPartitions)} / ${count(it.numPartitions)}`],
       ["In memory", bytes(it.memoryUsed)],
