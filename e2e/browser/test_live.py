@@ -39,6 +39,15 @@ def test_it_follows_a_job_and_keeps_scroll_focus_and_selection(tab, tmp_path):
         tab.page.goto("about:blank")
 
 
+def test_a_running_task_grows_though_nothing_happens(tab, tmp_path):
+    conf = {"spark.executor.heartbeatInterval": "100s"}
+    with start_driver("local[2]", conf) as driver, driver.held_query(tmp_path / "open"):
+        tab.open(driver.site, f"stages/{driver.site.stages('running')[0]['stageId']}/0?status=running")
+        duration = tab.rows("Tasks").locator(".gauge")
+        expect(duration).not_to_have_text(duration.text_content())
+        tab.page.goto("about:blank")
+
+
 def test_an_idle_driver_is_asked_only_for_its_summary_and_nothing_from_a_hidden_tab(tab):
     def set_hidden(hidden):
         tab.page.evaluate(

@@ -2,6 +2,8 @@
 // views that have been opened still open once the driver has gone.
 
 const MAX_KEPT = 40;
+// A forwarded port can stay open with nothing behind it.
+const TIMEOUT = 60_000;
 const kept = new Map();
 
 /** The server's own answer to a request that it could not serve. */
@@ -17,7 +19,7 @@ export class Silence extends Error {}
 
 async function request(url) {
   const silence = () => Promise.reject(new Silence());
-  const response = await fetch(url, { cache: "no-store" }).catch(silence);
+  const response = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT) }).catch(silence);
   // This is how a proxy says that nothing is behind it.
   if ([502, 503, 504].includes(response.status)) return silence();
   const text = await response.text().catch(silence);
@@ -51,7 +53,9 @@ export async function ask(path, query = {}, revision = undefined) {
 export async function application(id) {
   const root = `applications/${encodeURIComponent(id)}`;
   const { body: summary, isStale } = await ask(`${root}/summary`);
-  const askUnder = (path, query) => ask(`${root}/${path}`, query, summary.revision);
+  // A running task gets longer with no event to say so.
+  const revision = `${summary.revision} ${summary.tasks.running && summary.now}`;
+  const askUnder = (path, query) => ask(`${root}/${path}`, query, revision);
   const get = async (path, query) => (await askUnder(path, query)).body;
   return {
     ...summary,

@@ -38,10 +38,10 @@ const submitted = timeColumn("Started", (row) => epoch(row.submissionTime));
 
 const queryColumn = { title: "Query", cell: (row) => queryLink(row.sqlExecutionId) };
 
-const description = (text, failure) => ({
+const description = (text, failure, shorten = String) => ({
   title: "Description",
   class: "wide",
-  cell: (row) => [h("span", { title: text(row) }, withoutFolders(text(row))), reason(failure(row))],
+  cell: (row) => [h("span", { title: text(row) }, shorten(text(row))), reason(failure(row))],
 });
 
 /** A table with the defaults in `spec`. `only` names the columns to keep. */
@@ -106,6 +106,7 @@ export function stageList(app, stages, findings, changes = {}) {
     description(
       (stage) => stage.name,
       (stage) => stage.failureReason,
+      withoutFolders,
     ),
     queryColumn,
     submitted,
