@@ -47,6 +47,7 @@ fn rewrite(plan: LogicalPlan) -> Result<(LogicalPlan, RawColumns)> {
             let passed = types(&window.input, &raw);
             [passed, rewrite_exprs(&mut plan, &raw, Form::Raw)?].concat()
         }
+        // The optimizer has yet to take a join's keys out of its condition.
         LogicalPlan::Filter(_) | LogicalPlan::Sort(_) | LogicalPlan::Limit(_) | LogicalPlan::Join(_) => {
             rewrite_exprs(&mut plan, &raw, Form::Raw)?;
             types(&plan, &raw)

@@ -27,10 +27,10 @@ use crate::error::{Result, SqlError};
 use crate::types::SparkType::{self, Binary};
 
 /// Functions that only move, compare, join or search the bytes of their strings.
-const OF_RAW: &str = "array array_append array_concat array_contains array_distinct array_item array_join array_max \
-    array_min coalesce collect_list collect_set concat concat_ws contains count count_elements element_at elt endswith \
-    field field_of_each first greatest lag last lead least listagg map map_item map_keys map_values max max_by min \
-    min_by mode named_struct normalize nth_value repeat slice sort_array startswith try_eval";
+const OF_RAW: &str = "array array_concat array_contains array_distinct array_insert array_item array_join array_max \
+    array_min coalesce collect_list collect_set concat concat_ws contains count count_elements element_at elt \
+    endswith field field_of_each first greatest lag last lead least listagg map map_item map_keys map_values max \
+    max_by min min_by mode named_struct normalize nth_value repeat slice sort_array startswith try_eval";
 /// Functions whose result for a string is that for its bytes.
 const OF_BYTES: &str = "bit_length hash hex is_valid_utf8 make_valid_utf8 octet_length validate_utf8 xxhash64";
 /// Functions for which Spark first makes a Java string.
@@ -83,6 +83,10 @@ pub(crate) fn rewrite(expr: Expr, raw: &RawColumns) -> Result<(Expr, Option<Spar
         operands.push(data_type);
         Ok(Transformed::yes(operand))
     })?;
+    // The keys of a window are only compared, and all functions of one operator must have the same.
+    if let Expr::WindowFunction(call) = &expr.data {
+        operands.truncate(call.params.args.len());
+    }
     let (expr, first) = match (expr.data, operands.iter().flatten().next()) {
         (expr, _) if is_cast_of_bytes(&expr) => {
             let Expr::ScalarFunction(mut call) = expr else { unreachable!("a cast is a call") };
@@ -96,7 +100,7 @@ pub(crate) fn rewrite(expr: Expr, raw: &RawColumns) -> Result<(Expr, Option<Spar
     let mut at = 0..;
     let converted = expr.map_children(|operand| {
         let at = at.next().unwrap_or_default();
-        Ok(Transformed::yes(match (&operands[at], types.get(at)) {
+        Ok(Transformed::yes(match (operands.get(at).and_then(Option::as_ref), types.get(at)) {
             (Some(data_type), _) => from_raw_to(form, operand, data_type)?,
             (None, Some(data_type)) if form == Form::Raw => made_raw(operand, data_type)?,
             (None, _) => operand,
@@ -150,7 +154,7 @@ fn form_taken(expr: &Expr, operands: &[Option<SparkType>]) -> Form {
         // The delimiter of `listagg` is among its options, and only ASCII is its own raw form.
         _ if let Some(call) = aggregation(expr) => raw_if(match name(call) {
             "listagg" => call.has_ascii_options(),
-            name => is_in(OF_RAW, name) || call.types.is_empty(),
+            name => is_in(OF_RAW, name),
         }),
         Expr::AggregateFunction(call) => raw_if(is_in(OF_RAW, call.func.name())),
         Expr::ScalarFunction(call) if let Some(binding) = binding_of(&call.func) => {
