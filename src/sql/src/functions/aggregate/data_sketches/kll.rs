@@ -229,7 +229,8 @@ fn merge<T: Number>(args: &Args) -> Result<ArrayRef> {
 fn lookup(mut call: Call, key: SparkType, value: SparkType) -> Result<TypedExpr> {
     call.constant(1)?;
     let (key, result) = match call.arg_type(1) {
-        Array(element) if element.is_numeric() && call.args[1].details.part(0).not_null => {
+        // Spark casts no array that may hold NULL. In one that needs no cast, it reads NULL as 0.
+        Array(element) if **element == key || (element.is_numeric() && call.args[1].details.part(0).not_null) => {
             (Array(key.into()), Array(value.into()))
         }
         _ => call.conform(1, NUMERIC).map(|()| (key, value))?,
