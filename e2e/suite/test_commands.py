@@ -1,29 +1,11 @@
 """`submit`, `logs`, `ui` and `kill`, with real drivers."""
 
 import json
-import sys
 from pathlib import Path
 
-from e2e.harness import spark
 from e2e.harness.application import ENDLESS_QUERY, HELLO_QUERY, HELLO_TABLE, Application, tables_in
-from e2e.harness.cluster import CLUSTER, find
-from e2e.harness.command import SUBMIT, firesteel, started
-from e2e.harness.process import run
-
-# The driver's server may come up a moment after its container.
-FETCH = """
-import sys, time, urllib.request
-for _ in range(1000):
-    try:
-        sys.exit(print(urllib.request.urlopen(sys.argv[1]).read().decode()))
-    except OSError:
-        time.sleep(0.2)
-"""
-
-
-def application_names(url: str) -> list[str]:
-    answer = run(CLUSTER, "exec", sys.executable, "-c", FETCH, f"{url.strip()}api/v1/applications").stdout
-    return [application["name"] for application in json.loads(answer)]
+from e2e.harness.cluster import find
+from e2e.harness.command import SUBMIT, application_names, firesteel, started
 
 
 def test_submit_prints_the_drivers_output_and_exits_with_its_result(tmp_path: Path) -> None:
@@ -66,18 +48,3 @@ def test_a_running_application_shows_its_page_and_an_executors_log_until_it_is_k
         assert firesteel("kill", "endless") == "endless deleted\n"
         assert find("pods", "--field-selector=metadata.name=endless-driver") == []
         assert all("endless was deleted" in process.communicate()[1] for process in (ui, logs))
-
-
-def test_a_jar_runs_on_apache_spark_and_shows_its_page(tmp_path: Path) -> None:
-    conf = {"container.image": spark.image(), "authenticate.driver.serviceAccountName": spark.ACCOUNT}
-    flags = [f"--conf=spark.kubernetes.{key}={value}" for key, value in conf.items()]
-    flags += ["--conf=spark.probe=seen", "--class=Probe", f"--jars={spark.build_jar(tmp_path)}", "--name=probe"]
-    with started(*SUBMIT, *flags, "spark-internal", "/dev/stdout", "argument") as submit:
-        name = submit.stderr.readline().partition(":")[0]
-        with started("ui", name, "--port=0") as ui:
-            url = ui.stdout.readline()
-            while not (names := application_names(url)):
-                pass  # Spark lists no application until its context has started.
-        output, states = submit.communicate()
-    assert (submit.returncode, names) == (0, ["probe"]), states
-    assert "\0argument\0seen" in output

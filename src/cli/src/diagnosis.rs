@@ -15,8 +15,10 @@ use k8s_openapi::api::core::v1::{Event, Pod};
 use kube::ResourceExt;
 use serde::Serialize;
 
-/// How long an operator may take to act before it is missed.
+/// How long a new application waits before its operator is looked for.
 const OPERATOR_PATIENCE: Duration = Duration::from_secs(5);
+/// How long an operator gets that is known to have been there. It, or a kubelet, may only be busy.
+const BUSY_PATIENCE: Duration = Duration::from_secs(60);
 /// The reasons of the operator's events about what it has passed over.
 const OMISSIONS: [&str; 2] = ["SparkApplicationFieldIgnored", "SparkApplicationObjectNotCreated"];
 /// The longest line of a log that is quoted, in bytes.
@@ -114,14 +116,14 @@ impl Facts {
 
     /// Whether an operator should have acted by now, and has not.
     pub fn is_unattended(&self) -> bool {
-        let due = match self.state() {
-            State::New => self.app.metadata.creation_timestamp.as_ref(),
-            state if state.is_active() => {
-                self.pods_of(Role::Driver).find_map(|pod| main_exit(pod, Role::Driver)?.finished_at.as_ref())
-            }
-            _ => None,
+        let is_served = self.operators.iter().flatten().any(|it| is_ready(it) && watches(it, self.app.namespace()));
+        let (created, state) = (self.app.metadata.creation_timestamp.as_ref(), self.state());
+        let ended = self.pods_of(Role::Driver).find_map(|pod| main_exit(pod, Role::Driver)?.finished_at.as_ref());
+        let (since, patience) = match state {
+            State::New => (created, if is_served { BUSY_PATIENCE } else { OPERATOR_PATIENCE }),
+            _ => (ended.filter(|_| state.is_active()), BUSY_PATIENCE),
         };
-        due.is_some_and(|time| self.has_passed(time.0, OPERATOR_PATIENCE))
+        since.is_some_and(|time| self.has_passed(time.0, patience))
     }
 
     /// Whether only the driver's log can tell the cause. The native engine puts its own errors in the status.
@@ -217,12 +219,7 @@ fn missing_operator(app: &Application, operators: Option<&[Deployment]>) -> Find
     let inspect = |operator: &Deployment, verb: &str| {
         format!("`kubectl -n {} {verb} deployment/{}`", operator.namespace().unwrap_or_default(), operator.name_any())
     };
-    let names_it = |operator: &&Deployment| match flag(operator, "--namespaces=") {
-        Some(names) => names.split(',').any(|name| name == namespace || name.is_empty()),
-        None => flag(operator, "--namespace-selector=").is_none(),
-    };
-    let is_ready = |operator: &Deployment| operator.status.as_ref().is_some_and(|it| it.ready_replicas > Some(0));
-    let (why, cure) = match operators.map(|all| (all.iter().find(names_it), all.first())) {
+    let (why, cure) = match operators.map(|all| (all.iter().find(|it| watches(it, namespace)), all.first())) {
         None => (String::new(), format!("check that Firesteel's chart is installed and its pod is ready, and {watch}")),
         Some((_, None)) => (": none is installed".to_owned(), "install Firesteel's chart".to_owned()),
         Some((Some(it), _)) if is_ready(it) => (String::new(), format!("read {}", inspect(it, "logs"))),
@@ -238,6 +235,18 @@ fn missing_operator(app: &Application, operators: Option<&[Deployment]>) -> Find
         },
     };
     Finding { cause: format!("no operator is acting on it{why}"), cure: Some(cure) }
+}
+
+/// Whether an operator watches `namespace` whatever its labels.
+fn watches(operator: &Deployment, namespace: &str) -> bool {
+    match flag(operator, "--namespaces=") {
+        Some(names) => names.split(',').any(|name| name == namespace || name.is_empty()),
+        None => flag(operator, "--namespace-selector=").is_none(),
+    }
+}
+
+fn is_ready(operator: &Deployment) -> bool {
+    operator.status.as_ref().is_some_and(|status| status.ready_replicas > Some(0))
 }
 
 /// What follows `prefix` in the arguments of an operator.

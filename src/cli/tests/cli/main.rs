@@ -106,10 +106,17 @@ fn a_missing_operator_is_told_from_one_that_looks_elsewhere() {
         (Some(vec![operator("--workers=1", 1)]), "kubectl -n ops logs deployment/controller"),
     ] {
         assert_eq!(problem(&Facts { operators: operators.clone(), ..facts("SQL", "", "", 1) }), "");
-        let said = problem(&Facts { operators, ..facts("SQL", "", "", 9) });
+        let is_only_busy = expected.contains("logs");
+        assert_eq!(
+            problem(&Facts { operators: operators.clone(), ..facts("SQL", "", "", 9) }).is_empty(),
+            is_only_busy
+        );
+        let said = problem(&Facts { operators, ..facts("SQL", "", "", 99) });
         assert!(said.contains(expected), "{said}");
     }
-    let mut stale = facts("SQL", "RUNNING", "", 9);
-    add_pod(&mut stale, "driver", json!({ "terminated": { "exitCode": 0, "finishedAt": START } }));
-    assert!(problem(&stale).starts_with("no operator is acting on it"));
+    for (seconds, is_missed) in [(9, false), (99, true)] {
+        let mut stale = facts("SQL", "RUNNING", "", seconds);
+        add_pod(&mut stale, "driver", json!({ "terminated": { "exitCode": 0, "finishedAt": START } }));
+        assert_eq!(problem(&stale).starts_with("no operator is acting on it"), is_missed);
+    }
 }
