@@ -20,6 +20,7 @@ SELECT s, hex(s), count(*) FROM t GROUP BY s ORDER BY s DESC;
 SELECT count(s), count(DISTINCT s), hex(min(s)), hex(max(s)), hex(max_by(s, i)), min_by(i, s), hex(listagg(s, ',') WITHIN GROUP (ORDER BY s)), sort_array(collect_set(s)) FROM t;
 SELECT i % 2, count(DISTINCT s), count(DISTINCT i), hex(max(s)) FROM t GROUP BY ROLLUP (i % 2);
 SELECT i, hex(lag(s, 1, 'é') OVER (ORDER BY i)), rank() OVER (ORDER BY s), count(*) OVER (PARTITION BY s), hex(max(s) OVER (ORDER BY i)) FROM t;
+SELECT i, sum(i) OVER w, approx_count_distinct('é' || i) OVER w, hex(min(s) OVER w), max('é' || i) OVER w FROM t WINDOW w AS (PARTITION BY s);
 SELECT a.i, c.i, a.s FROM t a JOIN t c USING (s);
 SELECT i, p, s FROM t FULL JOIN plain ON s = p;
 SELECT p, p IN (SELECT s FROM t) FROM plain;
@@ -30,6 +31,7 @@ SELECT /*+ REPARTITION(2) */ i, s FROM t;
 SELECT i, transform(array(b), x -> is_valid_utf8(x)), transform(array(1), x -> length(s) + x) FROM b JOIN t USING (i);
 -- What has no rule for such bytes still works for the rows that are valid.
 SELECT i, reverse(s), initcap(s), instr(s, 'b'), translate(s, 'é', 'e'), (SELECT max(s) FROM t WHERE i < 3) FROM t WHERE is_valid_utf8(s);
+SELECT i, approx_count_distinct(s) OVER w, count(*) OVER w FROM t WHERE i < 3 WINDOW w AS (PARTITION BY s);
 SELECT explode(array(s, 'ü')) FROM t WHERE i < 3;
 SELECT listagg(s, 'é') WITHIN GROUP (ORDER BY i) FROM t WHERE i < 3;
 --refused

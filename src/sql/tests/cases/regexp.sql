@@ -35,3 +35,4 @@ SELECT regexp_replace('a', 'a', 'b', length(s)) FROM pairs;
 SELECT n, split(',a,,b,', ',', n), split('aé😀', '', n), split('', '', n), split('ab', '(?=.)', n), split(12.5, '\\.', n) FROM VALUES (-1), (0), (1), (2), (9), (NULL) AS t(n);
 SELECT s, str_to_map(s), str_to_map(s, '[,;]', '=|:'), str_to_map(s, ';') FROM VALUES ('a:1,b:2:3,c'), ('a=1;b=;:'), (''), (NULL) AS t(s);
 SELECT str_to_map('a:1,a:2');
+SELECT p, s, split(s, p), regexp_replace(s, p, '<$0>'), regexp_count(s, p) FROM VALUES ('1234567'), ('aaébaa'), ('') AS t(s), VALUES ('(?<=\\G..)'), ('(?<=\\G.{3})'), ('\\G'), ('\\Ga*'), ('\\Ga|b*'), ('(?<=\\G\\d)\\d?') AS u(p);

@@ -26,3 +26,5 @@ SELECT approx_top_k(int(100 / (id * 7919 % 1009 + 1)), 4, 10), sort_array(approx
 SELECT approx_top_k_estimate(approx_top_k_combine(x), 3), approx_top_k_estimate(approx_top_k_combine(x, 7), 2) FROM (SELECT approx_top_k_accumulate(int(sqrt(i)), 20) AS x FROM t GROUP BY g);
 SELECT approx_top_k(i, 5, 4) FROM t;
 SELECT approx_top_k(array(i)) FROM t;
+SELECT approx_top_k(x), approx_top_k_estimate(approx_top_k_accumulate(x)) FROM (SELECT /*+ COALESCE(1) */ explode(array(0.25D, 0.5D, 0D, 1.005D)) AS x);
+SELECT kll_sketch_get_quantile_double(s, array(1D, NULL)), kll_sketch_get_rank_double(s, array(NULL, 2D)) FROM (SELECT kll_sketch_agg_double(double(id)) AS s FROM range(4));
