@@ -8,7 +8,7 @@ from datetime import datetime
 
 import yaml
 
-from bench.report import Checklist, duration, progress
+from bench.report import Checklist, duration, progress, ratio
 from e2e.harness.application import HELLO_TABLE, Application, tables_in
 from e2e.harness.cluster import (
     CLUSTER,
@@ -146,7 +146,7 @@ def measure(runs: int) -> Checklist:
     spark, bare, ours, start = (statistics.median(times) for times in zip(*turns[1:], strict=True))
 
     report = Checklist("A trivial job on kind")
-    figure = f"{spark:.1f} s against {ours:.2f} s, {spark / ours:.1f}x"
+    figure = f"{spark:.1f} s against {ours:.2f} s, {ratio(spark / ours)}"
     report.add("From submission to the end: Spark", figure, f"at least {OVER_SPARK}x", met=spark >= OVER_SPARK * ours)
     figure = f"{bare:.2f} s; the job takes {ours / bare:.1f}x the time"
     report.add("A bare pod", figure, f"at most {BESIDE_BARE_POD}x", met=ours <= BESIDE_BARE_POD * bare)
