@@ -23,7 +23,9 @@ def test_submit_prints_the_drivers_output_and_exits_with_its_result(tmp_path: Pa
         assert states.endswith(": COMPLETED\n")
         assert (exits.communicate()[0].splitlines()[0], exits.returncode) == ("['a b', '-n']", 7)
         cause, _, cure = raises.communicate()[1].partition("To fix:")
-        assert ("No module named 'helper'" in cause, "deps.pyFiles" in cure, raises.returncode) == (True, True, 1)
+        assert ("No module named 'helper'" in cause, "deps.pyFiles" in cure, raises.returncode) == (True, True, 1), (
+            cause
+        )
 
 
 def test_logs_waits_for_the_pod_and_follows_restarts() -> None:

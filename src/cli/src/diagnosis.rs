@@ -173,14 +173,15 @@ impl Facts {
 
     /// What keeps some executors from running, while others do.
     fn shortage_of_executors(&self, pods: &Pods) -> Option<String> {
-        let status = &self.app.status;
+        // Executors do not outlive their driver, and that is no fault of theirs.
+        let (status, driver) = (&self.app.status, current_driver(&self.app, pods).filter(|it| it.ending.is_none())?);
         let executors = || pods.of_attempt(Role::Executor, &status.submission_id);
         let failure = |pod: &PodView| match &pod.ending {
             Some(Ending::Failed(how)) => Some(format!("executor pod {}: {how}", pod.name)),
             _ => None,
         };
         let pending = executors().filter(|pod| pod.is_pending()).find_map(|pod| self.complaint(pod));
-        let refused = || Some(format!("at one time, {}", self.complaint(current_driver(&self.app, pods)?)?));
+        let refused = || Some(format!("at one time, {}", self.complaint(driver)?));
         pending.or_else(|| executors().find_map(failure)).or_else(refused).or_else(|| {
             let has_failures = status.executor_state.values().any(|state| *state == ExecutorState::Failed);
             has_failures.then(|| "executors have been lost: the driver's log says why".to_owned())

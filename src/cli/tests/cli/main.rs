@@ -70,6 +70,9 @@ fn trouble_with_executors_is_the_problem_until_one_runs_and_then_a_warning() {
     add_pod(&mut facts, "executor-2", json!({ "running": {} }));
     assert_eq!(problem(&facts), "");
     assert!(diagnose(&facts).warnings[0].cause.starts_with("executor pod executor-1 is pending: ErrImagePull"));
+    facts.pods.remove(0);
+    add_pod(&mut facts, "driver", json!({ "terminated": { "exitCode": 1 } }));
+    assert_eq!(diagnose(&facts), Default::default());
 }
 
 #[test]
