@@ -16,7 +16,7 @@ REGISTRY = "docker.io/library"
 
 
 def test_cargo_installs_from_git_a_command_that_runs_a_query(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    """It installs the last commit. Alone, the package has other features than in the workspace, and its own build."""
+    """It installs the last commit, and keeps what it compiled for the next time."""
     monkeypatch.chdir(tmp_path)
     places = ("--root", tmp_path, "--target-dir", CACHE / "install-target")
     run("cargo", "install", "--git", ROOT.as_uri(), "--locked", "--debug", *places, "firesteel", timeout=3600)
