@@ -25,6 +25,7 @@ def run_dag(tmp_path_factory: pytest.TempPathFactory) -> RunDag:
     variables = {
         "AIRFLOW_HOME": home,
         "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+        "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": TIMEOUT_SECONDS,
         "AIRFLOW_CONN_KUBERNETES_DEFAULT": json.dumps({"conn_type": "kubernetes"}),
     }
     airflow = [CLUSTER, "exec", "env", *(f"{name}={value}" for name, value in variables.items())]
