@@ -80,42 +80,52 @@ spec:
                     description: Settings for batchScheduler.
                     properties:
                       priorityClassName:
+                        description: The priority class of Volcano's PodGroup.
                         type: string
                       queue:
+                        description: The queue of Volcano or YuniKorn.
                         type: string
                       resources:
                         additionalProperties:
                           x-kubernetes-int-or-string: true
+                        description: What the PodGroup asks for. The default is what the driver and the initial executors request.
                         type: object
                     type: object
                   deps:
                     description: Jars, files and packages that the program needs.
                     properties:
                       archives:
+                        description: Archives to unpack in each executor's working folder, as --archives.
                         items:
                           type: string
                         type: array
                       excludePackages:
+                        description: Dependencies of those to leave out, as group:artifact.
                         items:
                           type: string
                         type: array
                       files:
+                        description: Files for each executor's working folder, as --files.
                         items:
                           type: string
                         type: array
                       jars:
+                        description: Jars for the class path, as spark-submit's --jars.
                         items:
                           type: string
                         type: array
                       packages:
+                        description: Maven coordinates of further jars, as --packages.
                         items:
                           type: string
                         type: array
                       pyFiles:
+                        description: Modules and .zip files that Python may import, as --py-files.
                         items:
                           type: string
                         type: array
                       repositories:
+                        description: Further Maven repositories to find them in.
                         items:
                           type: string
                         type: array
@@ -2458,8 +2468,10 @@ spec:
                         ingressAnnotations:
                           additionalProperties:
                             type: string
+                          description: Annotations for the Ingress, in place of the operator's.
                           type: object
                         ingressTLS:
+                          description: The TLS section of the Ingress, in place of the operator's.
                           items:
                             properties:
                               hosts:
@@ -2471,22 +2483,28 @@ spec:
                             type: object
                           type: array
                         ingressURLFormat:
+                          description: The Ingress's URL. It may hold {{$appName}}, {{$appNamespace}} and {{$appId}}.
                           type: string
                           maxLength: 1024
                         serviceAnnotations:
                           additionalProperties:
                             type: string
+                          description: Annotations for the Service.
                           type: object
                         serviceLabels:
                           additionalProperties:
                             type: string
+                          description: Labels for the Service.
                           type: object
                         servicePort:
+                          description: The Service's port.
                           format: int32
                           type: integer
                         servicePortName:
+                          description: That port's name.
                           type: string
                         serviceType:
+                          description: The Service's type. The default is ClusterIP.
                           type: string
                       type: object
                     type: array
@@ -2503,20 +2521,25 @@ spec:
                     description: Lets the number of executors follow the load.
                     properties:
                       enabled:
+                        description: The other fields count only if this is true.
                         type: boolean
                       initialExecutors:
+                        description: How many executors to start with.
                         format: int32
                         type: integer
                       maxExecutors:
+                        description: The most to ask for.
                         format: int32
                         type: integer
                       minExecutors:
+                        description: The fewest to keep.
                         format: int32
                         type: integer
                       shuffleTrackingEnabled:
+                        description: Whether an executor is kept for the shuffle output that it holds. The default is true.
                         type: boolean
                       shuffleTrackingTimeout:
-                        description: In milliseconds.
+                        description: For how many milliseconds an idle one is kept for that.
                         format: int64
                         type: integer
                     type: object
@@ -4897,28 +4920,37 @@ spec:
                     description: How metrics are exposed.
                     properties:
                       exposeDriverMetrics:
+                        description: Whether Prometheus is told to scrape the driver's metrics.
                         type: boolean
                       exposeExecutorMetrics:
+                        description: The same for the executors'.
                         type: boolean
                       metricsProperties:
+                        description: The text of Apache Spark's metrics.properties.
                         type: string
                       metricsPropertiesFile:
+                        description: The path of that file in the image, in place of the text.
                         type: string
                       prometheus:
                         description: The Prometheus JMX exporter. The native engine needs none, and takes only port and portName.
                         properties:
                           configFile:
+                            description: The path of the exporter's rules in the image, in place of configuration.
                             type: string
                           configuration:
+                            description: The text of the exporter's rules.
                             type: string
                           jmxExporterJar:
+                            description: The path of the exporter's jar in the image.
                             type: string
                           port:
+                            description: The port to serve on. The default is 8090, or 4040 on the native engine.
                             format: int32
                             maximum: 49151.0
                             minimum: 1024.0
                             type: integer
                           portName:
+                            description: That port's name.
                             type: string
                         type: object
                     required:
@@ -5028,8 +5060,10 @@ spec:
                       ingressAnnotations:
                         additionalProperties:
                           type: string
+                        description: Annotations for the Ingress, in place of the operator's.
                         type: object
                       ingressTLS:
+                        description: The TLS section of the Ingress, in place of the operator's.
                         items:
                           properties:
                             hosts:
@@ -5043,17 +5077,22 @@ spec:
                       serviceAnnotations:
                         additionalProperties:
                           type: string
+                        description: Annotations for the Service.
                         type: object
                       serviceLabels:
                         additionalProperties:
                           type: string
+                        description: Labels for the Service.
                         type: object
                       servicePort:
+                        description: The Service's port.
                         format: int32
                         type: integer
                       servicePortName:
+                        description: That port's name.
                         type: string
                       serviceType:
+                        description: The Service's type. The default is ClusterIP.
                         type: string
                     type: object
                   sparkVersion:

@@ -37,20 +37,25 @@ spec:
                 description: Lets the number of executors follow the load.
                 properties:
                   enabled:
+                    description: The other fields count only if this is true.
                     type: boolean
                   initialExecutors:
+                    description: How many executors to start with.
                     format: int32
                     type: integer
                   maxExecutors:
+                    description: The most to ask for.
                     format: int32
                     type: integer
                   minExecutors:
+                    description: The fewest to keep.
                     format: int32
                     type: integer
                   shuffleTrackingEnabled:
+                    description: Whether an executor is kept for the shuffle output that it holds. The default is true.
                     type: boolean
                   shuffleTrackingTimeout:
-                    description: In milliseconds.
+                    description: For how many milliseconds an idle one is kept for that.
                     format: int64
                     type: integer
                 type: object
