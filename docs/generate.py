@@ -77,7 +77,8 @@ def settings_in(path: Path) -> Iterator[tuple[str, str]]:
         own = re.search(rf"const fn {re.escape(declaration.split('(')[0].strip())}\(.*?^}}", source, re.M | re.S)
         unit = re.search(r"(?:Byte|Time)Unit::(\w+)", declaration + (own[0] if own else ""))
         rule = re.search(rf"\.check\(.*?,\s*{STRING},?\s*\)\s*\.d", declaration, re.S)
-        limit = f" It {rule[1]}." if rule and not re.match("must be (at least 1[a-z]*|positive)$", rule[1]) else ""
+        is_bound = rule and re.search(r"\d", rule[1]) and not re.fullmatch("must be at least 1[a-z]*", rule[1])
+        limit = f" It {rule[1]}." if rule and is_bound else ""
         label = f"`{key[1]}`" + (f" [{UNITS[unit[1]]}]" if unit else "")
         yield key[1], row(label, f"`{default}`" if default else "", doc + limit)
 
