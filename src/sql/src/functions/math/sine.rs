@@ -16,8 +16,11 @@ const UNIT: f64 = 1.0 / (1u128 << POINT) as f64;
 const STEP: i128 = 0x324_3F6A_8885_A308_D313_198A_2E03_7073 / (STEPS as i128 / 2);
 
 /// A step as a sum. The first two have 27 bits, so their products with a count of steps are exact.
-const STEP_PARTS: [f64; 3] =
-    [(STEP >> 88 << 88) as f64 * UNIT, (STEP % (1 << 88) >> 61 << 61) as f64 * UNIT, (STEP % (1 << 61)) as f64 * UNIT];
+const STEP_PARTS: [f64; 3] = [
+    (STEP >> 88 << 88) as f64 * UNIT,
+    ((STEP % (1 << 88)) >> 61 << 61) as f64 * UNIT,
+    (STEP % (1 << 61)) as f64 * UNIT,
+];
 
 /// The sine of each step, as a short part and the rest.
 static SINES: LazyLock<[[f64; 2]; STEPS]> = LazyLock::new(|| {
