@@ -144,7 +144,7 @@ struct Top {
     item: SparkType,
     /// Without this, the sketches that are combined must agree on it.
     tracked: Option<i32>,
-    /// Spark's `approx_top_k` does not write its final sketch. Reading one could move items, and so reorder equal counts.
+    /// Spark's `approx_top_k` never writes its last sketch. Reading one may move items, and reorder equal counts.
     keeps_slots: bool,
 }
 
