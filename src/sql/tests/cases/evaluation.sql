@@ -31,5 +31,4 @@ SELECT format_string('%s|%12S|%b', named_struct('a', 1, 'b', NULL, 'c', 1.50, 'd
 SELECT format_string('%s %s', X'C3A9');
 SELECT string(i * f) AS a, string(i + i) AS b, string(-i) AS c, hash(i) AS d, extract(MINUTE FROM i) AS e, TIMESTAMP_NTZ '2000-01-01' + i AS g FROM VALUES (make_interval(0, 1, 0, 1, 3000000, 1, 1.5), 2.5D), (CAST('-4000000 hours' AS INTERVAL), 1E30D) AS t(i, f);
 SELECT string(i + i) AS a FROM VALUES (make_interval(0, 0, 0, 0, 2000000000)) AS t(i);
---refused
 SELECT length(s) FROM VALUES (CAST(X'FF' AS STRING)) AS t(s);

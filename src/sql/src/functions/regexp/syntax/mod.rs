@@ -353,7 +353,9 @@ impl Parser<'_> {
         };
         self.at += 1;
         match letter {
-            'A' | 'G' | 'z' => self.emit(&format!(r"\{letter}")),
+            'A' | 'z' => self.emit(&format!(r"\{letter}")),
+            // The library gives up at a leading `\G` that fails, even one that looks behind, as in `(?<=\G..)`.
+            'G' => self.emit(r"(?!(?!\G))"),
             'Z' => self.anchor('$', false),
             'b' if self.chars[self.at..].starts_with(&['{', 'g']) => return Err(self.refusal(r"\b{g}")),
             'b' | 'B' => self.boundary(letter == 'b'),
