@@ -1,5 +1,7 @@
 //! Kernels that take many rows or many bytes at once agree with the plain libraries, at every length.
 
+use bigdecimal::BigDecimal;
+use bigdecimal::RoundingMode::HalfUp;
 use datafusion::arrow::array::{AsArray, BinaryViewArray, Float64Array, StringViewArray};
 use datafusion::arrow::datatypes::{Float64Type, Int32Type};
 use sha2::Digest;
@@ -103,6 +105,46 @@ fn groups_at_fixed_places_are_those_that_a_search_finds() {
                 let expected = regex.captures(text).and_then(|groups| groups.get(group)).map_or("", |it| it.as_str());
                 assert_eq!(found, Some(expected), "group {group} of {source} in {text:?}");
             }
+        }
+    }
+}
+
+/// Any bits, everyday numbers, short fractions, and values at which the algorithms change their path.
+fn numbers(seed: u64) -> Vec<f64> {
+    const TURNS: [u32; 8] = [0, 0x3_988F, 0x6_147A, 0x6_A09C, 0x6_B852, 0x8_0000, 0xB_B67A, 0xF_FFFE];
+    let mut random = fastrand::Rng::with_seed(seed);
+    let number = |_| match random.u8(..8) {
+        0 => f64::from_bits(random.u64(..)),
+        1 => random.choice([0.0, -0.0, 5e-324, f64::MAX, f64::INFINITY, f64::NAN]).unwrap(),
+        2 => f64::from(random.i32(-20..40)) / 4.0,
+        3 | 4 => {
+            let high = (random.u32(1020..1027) << 20) + random.choice(TURNS).unwrap() + random.u32(..3) - 1;
+            f64::from_bits(u64::from(high) << 32 | u64::from(random.u32(..) * random.u32(..2)))
+        }
+        _ => random.f64() * 10f64.powi(random.i32(-3..4)),
+    };
+    (0..50_000).map(number).collect()
+}
+
+#[test]
+fn logarithms_powers_and_roundings_have_the_bits_of_the_full_functions() {
+    let (x, y) = (numbers(1), numbers(2));
+    let doubles = |values: &[f64]| (SparkType::Double, array(Float64Array::from(values.to_vec())));
+    let bits = |value: f64| if value.is_nan() { u64::MAX } else { value.to_bits() };
+    let call = |name, columns: &[&[f64]], constants: &[TypedExpr]| -> Vec<_> {
+        let values = call_with(&Input::new(columns.iter().map(|column| doubles(column))), name, constants);
+        values.as_primitive::<Float64Type>().iter().map(|value| value.map(bits)).collect()
+    };
+    // A logarithm with a base has no short cut.
+    assert!(call("ln", &[&x], &[]) == call("log", &[&vec![std::f64::consts::E; x.len()], &x], &[]));
+    for ((x, y), power) in x.iter().zip(&y).zip(call("pow", &[&x, &y], &[])).filter(|((_, y), _)| y.is_finite()) {
+        assert_eq!(power, Some(bits(libm::pow(*x, *y))), "{x:e} to the {y:e}");
+    }
+    let everyday: Vec<_> = x.into_iter().filter(|x| (1.0..1e9).contains(&x.abs())).collect();
+    for scale in [0, 2, 7] {
+        for (x, rounded) in everyday.iter().zip(call("round", &[&everyday], &[TypedExpr::int(scale)])) {
+            let exact = x.to_string().parse::<BigDecimal>().unwrap().with_scale_round(scale.into(), HalfUp);
+            assert_eq!(rounded, Some(bits(exact.to_string().parse().unwrap())), "{x:e} to {scale} places");
         }
     }
 }
