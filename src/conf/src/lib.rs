@@ -7,10 +7,12 @@ mod entry;
 mod error;
 pub mod keys;
 pub mod properties;
+mod secrets;
 mod spark_conf;
 mod units;
 
 pub use entry::ConfigEntry;
 pub use error::ConfError;
+pub use secrets::is_secret;
 pub use spark_conf::SparkConf;
 pub use units::{ByteUnit, TimeUnit, UnitError, parse_size, parse_time};

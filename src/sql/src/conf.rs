@@ -1,7 +1,7 @@
 //! The settings that change what a query means.
 
-use firesteel_conf::{ConfError, ConfigEntry, SparkConf};
-use firesteel_core::status::{REDACTED, is_secret};
+use firesteel_conf::{ConfError, ConfigEntry, SparkConf, is_secret};
+use firesteel_core::status::REDACTED;
 use serde::{Deserialize, Serialize};
 
 use crate::datasource::keys::{COLUMN_NAME_OF_CORRUPT_RECORD, JSON_IGNORE_NULL_FIELDS};

@@ -1,5 +1,6 @@
 //! The environment of Spark's container.
 
+use firesteel_conf::is_secret;
 use k8s_openapi::api::core::v1::{EnvVar, EnvVarSource, ObjectFieldSelector, SecretKeySelector};
 
 use super::draft::{Draft, append};
@@ -59,26 +60,10 @@ pub fn add_all(attempt: &mut Attempt, pod: &mut Draft) -> Result<(), SpecError> 
     Ok(())
 }
 
-/// The words of Spark's default `spark.redaction.regex`, and those in the names of the stores' other credentials.
-const SECRET_WORDS: [&str; 11] = [
-    "secret",
-    "password",
-    "token",
-    "accesskey",
-    "accountkey",
-    "apikey",
-    "connectionstring",
-    "masterkey",
-    "privatekey",
-    "saskey",
-    "storagekey",
-];
-
 /// Whether the variable holds a credential, and does not only say where one is.
 fn looks_secret(name: &str) -> bool {
-    let name = name.to_ascii_lowercase().replace(['_', '.'], "");
-    SECRET_WORDS.iter().any(|word| name.contains(word))
-        && !["file", "location", "path"].iter().any(|word| name.ends_with(word))
+    let name = name.to_ascii_lowercase();
+    is_secret(&name) && !["file", "location", "path"].iter().any(|word| name.ends_with(word))
 }
 
 /// Kubernetes reads `$$` as `$`. That is left to happen only before `(`, where it is how a reference is escaped.

@@ -18,7 +18,7 @@ pub use self::data::{
 };
 pub use self::event::{ApplicationInfo, BlockSize, ListenerEvent, Operator, SQL_EXECUTION_ID, StartupStep};
 use self::record::Tables;
-pub use self::redaction::{REDACTED, Redactor, is_secret};
+pub use self::redaction::{REDACTED, Redactor};
 pub use self::tables::Tasks;
 use crate::{OperatorMetrics, StageId};
 

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use firesteel_conf::{ConfError, ConfigEntry, SparkConf};
+use firesteel_conf::{ConfError, ConfigEntry, SparkConf, is_secret};
 use parking_lot::RwLock;
 use regex::Regex;
 
@@ -11,26 +11,6 @@ use crate::conf::{REDACTION_REGEX, REDACTION_STRING_REGEX};
 
 /// What is shown in the place of a credential.
 pub const REDACTED: &str = "*********(redacted)";
-
-/// The words of Spark's default `spark.redaction.regex`, and those in the names of other credentials.
-const SECRET_WORDS: [&str; 16] = [
-    "secret",
-    "password",
-    "token",
-    "accesskey",
-    "accountkey",
-    "apikey",
-    "authorization",
-    "azuresas",
-    "connectionstring",
-    "encryptionkey",
-    "masterkey",
-    "passphrase",
-    "passwd",
-    "privatekey",
-    "saskey",
-    "storagekey",
-];
 
 /// Whole names of the parameters that sign a URL or log in to a database.
 const SECRET_PARAMETERS: [&str; 6] =
@@ -43,18 +23,6 @@ const MIN_KNOWN_BYTES: usize = 8;
 const MAX_LEARNED: usize = 32;
 
 const QUOTES: [char; 3] = ['\'', '"', '`'];
-
-/// Whether `name` speaks of a credential, in any case and however its words are joined.
-///
-/// It is no regular expression because compiling one would be a good part of a driver's start-up.
-pub fn is_secret(name: &str) -> bool {
-    if name.len() < "token".len() {
-        return false;
-    }
-    let mut letters = name.to_ascii_lowercase();
-    letters.retain(|ch| !matches!(ch, '.' | '_' | '-'));
-    SECRET_WORDS.iter().any(|word| letters.contains(word))
-}
 
 /// Knows what an application's credentials look like.
 pub struct Redactor {
