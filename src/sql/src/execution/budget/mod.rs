@@ -1,5 +1,6 @@
 //! Keeps the operators of a task within its memory, where DataFusion's own would fail or take what they like.
 
+mod grouping;
 mod join;
 mod pool;
 mod rollup;
@@ -15,7 +16,7 @@ use datafusion::common::utils::memory::RecordBatchMemoryCounter;
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::PhysicalExprRef;
-use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode};
+use datafusion::physical_plan::aggregates::AggregateExec;
 use datafusion::physical_plan::execution_plan::replace_children_if_necessary;
 use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::joins::HashJoinExec;
@@ -57,30 +58,28 @@ pub(super) fn within_budget(plan: Plan) -> Result<Plan> {
 }
 
 fn runner(operator: &Plan) -> Option<Runner> {
-    let spills = |step: &AggregateExec| *step.mode() != AggregateMode::Partial && !step.group_expr().is_empty();
     if operator.is::<HashJoinExec>() {
         Some(join::run)
     } else if operator.is::<WindowAggExec>() {
         Some(window::run)
     } else if operator.downcast_ref().is_some_and(rollup::applies) {
         Some(rollup::run)
+    } else if operator.downcast_ref::<AggregateExec>().is_some_and(|step| !step.group_expr().is_empty()) {
+        Some(grouping::run)
     } else if operator.is::<SortExec>() && operator.fetch().is_some() {
         Some(run_top_rows)
-    } else if operator.is::<SortExec>() || operator.downcast_ref().is_some_and(spills) {
-        Some(run_in_small_batches)
+    } else if operator.is::<SortExec>() {
+        Some(|sort, session| Ok(run_in_small_batches(Arc::clone(&sort), input_of(&sort, &session)?, session)))
     } else {
         None
     }
 }
 
 /// Runs an operator that spills and merges whole batches, with fewer rows in each if the rows are wide.
-fn run_in_small_batches(operator: Plan, session: Arc<TaskContext>) -> Result<Batches> {
-    let mut input = input_of(&operator, &session)?;
+fn run_in_small_batches(operator: Plan, mut input: Batches, session: Arc<TaskContext>) -> Batches {
     let start = async move {
         let first = input.try_next().await?;
-        let row_bytes = |batch: &RecordBatch| value_bytes(batch) / batch.num_rows().max(1);
-        let batch_bytes = RunningTask::of(&session)?.context.memory().limit() / BATCHES_IN_BUDGET;
-        let rows = (batch_bytes / first.as_ref().map_or(0, row_bytes).max(1)).clamp(1, BATCH_ROWS);
+        let rows = first.as_ref().map_or(Ok(BATCH_ROWS), |first| rows_that_fit(first, &session))?;
         let config = session.session_config().clone().with_batch_size(rows);
         let session = TaskContext::default().with_session_config(config).with_runtime(session.runtime_env());
         let mut input = stream::iter(first.map(Ok)).chain(input).boxed();
@@ -96,7 +95,13 @@ fn run_in_small_batches(operator: Plan, session: Arc<TaskContext>) -> Result<Bat
             None => as_it_is(input),
         }
     };
-    Ok(stream::once(start).try_flatten().boxed())
+    stream::once(start).try_flatten().boxed()
+}
+
+/// How many rows like those of `sample` a batch may have.
+fn rows_that_fit(sample: &RecordBatch, session: &TaskContext) -> Result<usize> {
+    let batch_bytes = RunningTask::of(session)?.context.memory().limit() / BATCHES_IN_BUDGET;
+    Ok((batch_bytes / (value_bytes(sample) / sample.num_rows().max(1)).max(1)).clamp(1, BATCH_ROWS))
 }
 
 /// Runs a sort with a limit on a run of the input at a time, after the best rows so far.

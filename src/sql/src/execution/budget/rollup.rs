@@ -13,7 +13,7 @@ use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode, Physic
 use datafusion::physical_plan::empty::EmptyExec;
 use futures::{StreamExt, TryStreamExt, stream};
 
-use super::{input_of, run_on};
+use super::{grouping, input_of, run_on};
 use crate::execution::Plan;
 use crate::execution::batch::with_columns;
 use crate::execution::exchange::columns_of;
@@ -59,10 +59,11 @@ pub(super) fn run(operator: Plan, session: Arc<TaskContext>) -> Result<Batches> 
                 evaluate_group_by(&of_finest, &groups)?.into_iter().map(with_states).collect();
             Result::<_>::Ok(stream::iter(batches))
         };
-        let copies = finest.execute(0, Arc::clone(&session))?.map(move |groups| in_each_set(groups?)).try_flatten();
+        let finest = grouping::run(Arc::new(finest), Arc::clone(&session))?;
+        let copies = finest.map(move |groups| in_each_set(groups?)).try_flatten();
         let merged =
             aggregate(AggregateMode::PartialReduce, sets.as_final(), vec![None; calls.len()], &like, copies.boxed())?;
-        Ok(merged.execute(0, session)?.boxed())
+        grouping::run(Arc::new(merged), session)
     };
     Ok(stream::once(start).try_flatten().boxed())
 }

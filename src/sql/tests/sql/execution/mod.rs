@@ -1,6 +1,7 @@
 //! Queries that are spread over tasks give the rows that one thread would.
 
 mod distinct;
+mod groups;
 mod join_order;
 mod joins;
 mod operators;
