@@ -107,3 +107,8 @@ def test_a_server_answers_only_a_client_with_its_token() -> None:
     log = kubectl("logs", "notebook")
     assert log.count("refused: True") == 1, log
     assert tables_of_show(log) == [HELLO_TABLE]
+
+
+@pytest.mark.usefixtures("server")
+def test_a_driver_declines_huge_pages() -> None:
+    assert "THP_enabled:\t0\n" in kubectl("exec", "lake-server", "--", "cat", "/proc/1/status")

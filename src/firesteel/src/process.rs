@@ -3,7 +3,8 @@
 use std::io::{self, IsTerminal, Write};
 
 use firesteel_conf::SparkConf;
-use firesteel_core::{SparkContext, SparkContextBuilder, executor_env};
+use firesteel_conf::keys::MASTER;
+use firesteel_core::{ExternalClusterManager, SparkContext, SparkContextBuilder, executor_env};
 use firesteel_ui::event_log::EventLog;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::level_filters::LevelFilter;
@@ -19,10 +20,24 @@ const TERMINATION_LOG_BYTES: usize = 4000;
 
 /// A builder of a context that knows all of Firesteel's masters, `k8s://` included, and serves the web page.
 pub fn context_builder(conf: &SparkConf) -> SparkContextBuilder {
-    let builder = SparkContext::builder(conf)
-        .cluster_manager(firesteel_kubernetes::KubernetesClusterManager::new())
-        .routes(firesteel_ui::routes);
+    let kubernetes = firesteel_kubernetes::KubernetesClusterManager::new();
+    if conf.get(&MASTER).is_ok_and(|master| kubernetes.can_create(&master)) {
+        decline_huge_pages();
+    }
+    let builder = SparkContext::builder(conf).cluster_manager(kubernetes).routes(firesteel_ui::routes);
     EventLog::new(conf, open_bucket).into_iter().fold(builder, SparkContextBuilder::listener)
+}
+
+/// Huge pages speed up the large tables of tasks. A driver that runs none has small and scattered objects, and would
+/// hold 2 MiB around each.
+fn decline_huge_pages() {
+    #[cfg(target_os = "linux")]
+    #[expect(unsafe_code, reason = "the standard library has no `prctl`")]
+    {
+        let (on, unused): (libc::c_ulong, libc::c_ulong) = (1, 0);
+        // SAFETY: this option takes only numbers. If the kernel refuses it, nothing has changed.
+        unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, on, unused, unused, unused) };
+    }
 }
 
 /// The clients of object stores are part of the SQL engine.
