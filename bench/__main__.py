@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import random
 import re
 import subprocess
 import sys
@@ -46,7 +47,7 @@ def machine() -> str:
 
 def main() -> int:
     parts: dict[str, Callable[[], Checklist | list[Checklist]]] = {
-        "tpch": lambda: queries.measure_tpch(args.profile),
+        "tpch": lambda: queries.measure_tpch(args.profile, args.seed),
         "untuned": lambda: queries.measure_untuned(args.profile, args.untuned_scale),
         "files": lambda: files.measure(args.profile, args.files_scale),
         "connect": lambda: connect.measure(args.profile, args.connect_scale),
@@ -63,6 +64,7 @@ def main() -> int:
     parser.add_argument("--only", nargs="+", choices=parts, metavar="PART", help=f"run some of: {', '.join(parts)}")
     parser.add_argument("--running-cluster", action="store_true", help="use the kind cluster that is up, and leave it")
     parser.add_argument("--page", type=Path, metavar="FILE", help="a copy of the performance page to write instead")
+    parser.add_argument("--seed", type=int, default=random.randrange(10_000), help="draws the parameters of TPC-H")
     trial = parser.add_argument_group("for a trial, whose figures stay off the performance page")
     trial_options = [
         trial.add_argument("--profile", choices=["release", "dev"], default="release", help="the binaries to time"),

@@ -10,11 +10,9 @@ from bench.peers import ENGINES, Failure, Peer
 from bench.report import Breakdown, Checklist, progress, ratio
 from bench.workloads import Workload
 from e2e.harness import tpcds
-from e2e.harness.paths import ROOT
 from e2e.harness.tpch import digest
 
 LIMIT_SECONDS = 120
-TPCH_ANSWERS = ROOT / "e2e/long/tpch_sf10.txt"
 OVER_SAIL, OVER_SAIL_CLUSTER, OVER_SPARK, OVER_SPARK_ON_TPCH = 1.4, 2, 4, 5
 # Ten times the rows may take this many times as long, which allows for sorting.
 GROWTH = 12
@@ -83,19 +81,22 @@ def add_ratio(report: Checklist, label: str, peer: Run, ours: Run, target: float
     report.add(label, figure, f"at least {target}x", met=theirs >= target * own)
 
 
-def measure_tpch(profile: str) -> list[Checklist]:
-    """Scale factor 1 on all three engines, and 10 beside Sail: in one process, and as a local cluster."""
-    report = Checklist("All 22 queries")
-    small = workloads.tpch(profile, 1)
+def measure_tpch(profile: str, seed: int) -> list[Checklist]:
+    """Scale factors 1 and 10 on all three engines, and 10 beside Sail as a local cluster too."""
+    report = Checklist(f"All 22 queries, with the parameters of seed {seed}")
+    small = workloads.tpch(profile, 1, seed)
     spark, sail, ours = (run(small, engine, profile) for engine in ENGINES)
     check(ours, spark.answers)
     add_ratio(report, "Scale factor 1: Spark", spark, ours, OVER_SPARK_ON_TPCH)
     add_ratio(report, "Scale factor 1: Sail", sail, ours, 1)
 
-    workload, tables = workloads.tpch(profile, 10), []
+    workload, tables = workloads.tpch(profile, 10, seed), []
+    spark = run(workload, "Spark", profile)
     for label, cluster, target in ("one process", False, OVER_SAIL), ("local cluster", True, OVER_SAIL_CLUSTER):
         sail, ours = runs = [run(workload, engine, profile, cluster) for engine in ENGINES[1:]]
-        check(ours, dict(zip(workload.queries, TPCH_ANSWERS.read_text().splitlines(), strict=True)))
+        check(ours, spark.answers)
+        if not cluster:
+            add_ratio(report, "Scale factor 10: Spark", spark, ours, OVER_SPARK_ON_TPCH)
         tables.append(by_query(f"Scale factor 10 by query, {label}", runs))
         add_ratio(report, f"Scale factor 10, {label}: Sail", sail, ours, target)
         memory = f"{sail.peak_memory >> 20:,} MiB against {ours.peak_memory >> 20:,} MiB"

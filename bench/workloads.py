@@ -58,10 +58,11 @@ class Workload:
     queries: dict[str, str]
 
 
-def tpch(profile: str, scale: int) -> Workload:
+def tpch(profile: str, scale: int, seed: int) -> Workload:
+    """The 22 queries, with the parameters that `seed` draws."""
     tool = Tpch(profile)
     folder = tool.tables(scale)
-    statements = with_ties_broken(tool.script(folder, scale)).split(";\n")[TABLES:-1]
+    statements = with_ties_broken(tool.script(folder, scale, seed=seed)).split(";\n")[TABLES:-1]
     return Workload(f"TPC-H {scale}", folder, {f"Q{n}": text for n, text in zip(QUERIES, statements, strict=True)})
 
 

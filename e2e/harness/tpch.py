@@ -35,9 +35,10 @@ class Tpch:
             partial.rename(folder)
         return folder
 
-    def script(self, folder: Path, scale: float = 1, queries: Iterable[int] = QUERIES) -> str:
-        """A script that makes a view of each table in `folder`, then runs `queries`."""
-        return self._run("script", folder, f"--scale={scale}", _numbers(queries))
+    def script(self, folder: Path, scale: float = 1, queries: Iterable[int] = QUERIES, seed: int | None = None) -> str:
+        """A script that makes a view of each table in `folder`, then runs `queries`. A `seed` draws parameters."""
+        drawn = [] if seed is None else [f"--seed={seed}"]
+        return self._run("script", folder, f"--scale={scale}", _numbers(queries), *drawn)
 
     def check(self, results: str, queries: Iterable[int] = QUERIES) -> None:
         """Raises CommandError unless `results`, CSV with empty lines between them, are the official answers."""

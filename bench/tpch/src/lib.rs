@@ -2,6 +2,7 @@
 
 mod answers;
 mod data;
+mod parameters;
 mod queries;
 mod tpcds;
 
@@ -9,6 +10,7 @@ use std::ops::RangeInclusive;
 
 pub use answers::{answer, check};
 pub use data::{TABLES, generate};
+pub use parameters::Parameters;
 pub use queries::{query, views};
 pub use tpcds::generate_tpcds;
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use firesteel_tpch::{QUERIES, check, generate, generate_tpcds, query, views};
+use firesteel_tpch::{Parameters, QUERIES, check, generate, generate_tpcds, query, views};
 
 /// TPC-H data, queries and official answers.
 #[derive(Parser)]
@@ -30,6 +30,9 @@ enum Command {
         /// The scale factor of the data.
         #[arg(long, default_value_t = 1.0)]
         scale: f64,
+        /// Draw the parameters with this seed. Without one they are those of the official answers.
+        #[arg(long)]
+        seed: Option<u64>,
         /// Only these queries, by number.
         #[arg(long, value_delimiter = ',')]
         queries: Vec<usize>,
@@ -47,8 +50,10 @@ fn main() -> Result<()> {
     match Command::parse() {
         Command::Generate { dir, scale } => generate(&dir, scale),
         Command::GenerateTpcds { dir, scale } => generate_tpcds(&dir, scale),
-        Command::Script { dir, scale, queries } => {
-            let queries = or_all(queries).into_iter().map(|number| query(number, scale)).collect::<Result<Vec<_>>>()?;
+        Command::Script { dir, scale, seed, queries } => {
+            let parameters = seed.map_or(Parameters::Validation, Parameters::Drawn);
+            let queries = or_all(queries).into_iter().map(|number| query(number, scale, parameters));
+            let queries = queries.collect::<Result<Vec<_>>>()?;
             for statement in views(&dir).iter().chain(&queries) {
                 writeln!(io::stdout(), "{statement};")?;
             }

@@ -1,37 +1,11 @@
-//! The queries, as Spark SQL with the specification's validation parameters.
+//! The queries, as Spark SQL.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use tpchgen::q_and_a::queries;
 
-use crate::{QUERIES, TABLES};
-
-/// Each query's validation parameters, in the order of the template's `:1`, `:2` and so on.
-const PARAMETERS: [&[&str]; 22] = [
-    &["90"],
-    &["15", "BRASS", "EUROPE"],
-    &["BUILDING", "1995-03-15"],
-    &["1993-07-01"],
-    &["ASIA", "1994-01-01"],
-    &["1994-01-01", "0.06", "24"],
-    &["FRANCE", "GERMANY"],
-    &["BRAZIL", "AMERICA", "ECONOMY ANODIZED STEEL"],
-    &["green"],
-    &["1993-10-01"],
-    &["GERMANY"], // and a fraction that depends on the scale factor
-    &["MAIL", "SHIP", "1994-01-01"],
-    &["special", "requests"],
-    &["1995-09-01"],
-    &["1996-01-01"],
-    &["Brand#45", "MEDIUM POLISHED", "49", "14", "23", "45", "19", "3", "36", "9"],
-    &["Brand#23", "MED BOX"],
-    &["300"],
-    &["Brand#12", "Brand#23", "Brand#34", "1", "10", "20"],
-    &["forest", "1994-01-01", "CANADA"],
-    &["SAUDI ARABIA"],
-    &["13", "31", "23", "29", "30", "18", "17"],
-];
+use crate::{Parameters, QUERIES, TABLES};
 
 /// The statements that make a temporary view of each table in `dir`, with no closing semicolons.
 pub fn views(dir: &Path) -> Vec<String> {
@@ -41,12 +15,12 @@ pub fn views(dir: &Path) -> Vec<String> {
 }
 
 /// Query `number`, for data of the given scale factor: one statement, with no closing semicolon.
-pub fn query(number: usize, scale: f64) -> Result<String> {
+pub fn query(number: usize, scale: f64, parameters: Parameters) -> Result<String> {
     ensure!(QUERIES.contains(&number), "TPC-H has no query {number}");
     let template = queries::query(number as i32).with_context(|| format!("no text for query {number}"))?;
     let mut text = template.trim().trim_end_matches(';').to_owned();
     // Last first, so that `:1` does not match the start of `:10`.
-    for (index, value) in PARAMETERS[number - 1].iter().enumerate().rev() {
+    for (index, value) in parameters.of(number).iter().enumerate().rev() {
         text = text.replace(&format!(":{}", index + 1), value);
     }
     Ok(match number {

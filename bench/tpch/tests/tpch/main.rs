@@ -1,11 +1,13 @@
 //! Tests of the TPC-H tool. That its queries give the official answers is shown by the benchmark, on Apache Spark.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
 use arrow::datatypes::DataType;
+use firesteel_tpch::Parameters::{Drawn, Validation};
 use firesteel_tpch::{QUERIES, TABLES, answer, check, generate, query, views};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::basic::Compression;
@@ -48,18 +50,37 @@ fn bad_arguments_are_refused() {
         assert!(generate(dir.path(), scale).unwrap_err().to_string().contains("scale factor"));
     }
     for number in [0, 23] {
-        assert!(query(number, 1.0).is_err() && answer(number).is_err());
+        assert!(query(number, 1.0, Validation).is_err() && answer(number).is_err());
     }
 }
 
 #[test]
 fn each_query_is_one_statement_with_every_parameter_filled_in() {
     for number in QUERIES {
-        let text = query(number, 1.0).unwrap();
-        assert!(!text.contains([':', ';']), "{text}");
+        for parameters in [Validation, Drawn(0), Drawn(u64::MAX)] {
+            let text = query(number, 1.0, parameters).unwrap();
+            assert!(!text.contains([':', ';']), "{text}");
+        }
     }
-    assert!(query(16, 1.0).unwrap().contains("(49, 14, 23, 45, 19, 3, 36, 9)"));
-    assert!(query(11, 0.01).unwrap().contains("* 0.0100000000"));
+    assert!(query(16, 1.0, Validation).unwrap().contains("(49, 14, 23, 45, 19, 3, 36, 9)"));
+    assert!(query(11, 0.01, Validation).unwrap().contains("* 0.0100000000"));
+}
+
+#[test]
+fn drawn_parameters_follow_the_seed() {
+    for number in QUERIES {
+        let texts = || (0..20).map(|seed| query(number, 1.0, Drawn(seed)).unwrap()).collect::<BTreeSet<_>>();
+        assert!(texts().len() > 2 && texts() == texts(), "query {number}");
+    }
+}
+
+#[test]
+fn query_8_gets_a_nation_with_its_own_region() {
+    let texts: Vec<_> = (0..500).map(|seed| query(8, 1.0, Drawn(seed)).unwrap()).collect();
+    for (nation, region) in [("'ALGERIA'", "'AFRICA'"), ("'JAPAN'", "'ASIA'"), ("'UNITED STATES'", "'AMERICA'")] {
+        let mut of_nation = texts.iter().filter(|text| text.contains(nation)).peekable();
+        assert!(of_nation.peek().is_some() && of_nation.all(|text| text.contains(region)), "{nation}");
+    }
 }
 
 #[test]

@@ -53,7 +53,8 @@ fn tpch_is_answered_alike_by_one_thread_and_by_executors_that_are_killed() {
     let dir = tempfile::tempdir().unwrap();
     firesteel_tpch::generate(dir.path(), SCALE).unwrap();
     let mut statements = firesteel_tpch::views(dir.path());
-    statements.extend(firesteel_tpch::QUERIES.map(|number| firesteel_tpch::query(number, SCALE).unwrap()));
+    let query = |number| firesteel_tpch::query(number, SCALE, firesteel_tpch::Parameters::Validation).unwrap();
+    statements.extend(firesteel_tpch::QUERIES.map(query));
     let script = statements.join(";\n");
     let (expected, _) = succeed(&["sql", "--master", "local", "--format", "csv", "-e", &script]);
     assert_eq!(expected.split("\n\n").count(), 22);

@@ -11,7 +11,10 @@ fn every_join_of_tpch_gets_keys_and_no_needless_outer_join_is_left() {
     firesteel_tpch::generate(dir.path(), 0.001).unwrap();
     let views = firesteel_tpch::views(dir.path()).join(";");
     for number in firesteel_tpch::QUERIES {
-        let script = format!("{views}; {}", firesteel_tpch::query(number, 0.001).unwrap());
+        let script = format!(
+            "{views}; {}",
+            firesteel_tpch::query(number, 0.001, firesteel_tpch::Parameters::Validation).unwrap()
+        );
         let plan = SessionContext::new().state().optimize(&analyze(&script).unwrap().unwrap().plan).unwrap();
         let check = |node: &LogicalPlan| {
             if let LogicalPlan::Join(join) = node {
