@@ -58,8 +58,8 @@ class Workload:
     queries: dict[str, str]
 
 
-def tpch(profile: str, scale: int, seed: int) -> Workload:
-    """The 22 queries, with the parameters that `seed` draws."""
+def tpch(profile: str, scale: int, seed: int | None = None) -> Workload:
+    """The 22 queries, with the parameters that `seed` draws, or else those of the official answers."""
     tool = Tpch(profile)
     folder = tool.tables(scale)
     statements = with_ties_broken(tool.script(folder, scale, seed=seed)).split(";\n")[TABLES:-1]

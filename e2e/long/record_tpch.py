@@ -3,12 +3,14 @@
 python -m e2e.long.record_tpch
 """
 
+from pathlib import Path
+
 from bench import queries, workloads
 
 
 def main() -> None:
     answers = queries.run(workloads.tpch("release", 10), "Spark", "release").answers
-    queries.TPCH_ANSWERS.write_text("".join(f"{line}\n" for line in answers.values()))
+    Path(__file__).with_name("tpch_sf10.txt").write_text("".join(f"{line}\n" for line in answers.values()))
 
 
 if __name__ == "__main__":
