@@ -36,3 +36,4 @@ SELECT n, split(',a,,b,', ',', n), split('aé😀', '', n), split('', '', n), sp
 SELECT s, str_to_map(s), str_to_map(s, '[,;]', '=|:'), str_to_map(s, ';') FROM VALUES ('a:1,b:2:3,c'), ('a=1;b=;:'), (''), (NULL) AS t(s);
 SELECT str_to_map('a:1,a:2');
 SELECT p, s, split(s, p), regexp_replace(s, p, '<$0>'), regexp_count(s, p) FROM VALUES ('1234567'), ('aaébaa'), ('') AS t(s), VALUES ('(?<=\\G..)'), ('(?<=\\G.{3})'), ('\\G'), ('\\Ga*'), ('\\Ga|b*'), ('(?<=\\G\\d)\\d?') AS u(p);
+SELECT p, s, s RLIKE p, split(s, p), regexp_replace(s, p, '<$0>'), regexp_instr(s, p) FROM VALUES ('  aA  aab.. '), ('ééa a😀b'), ('') AS t(s), VALUES (' +'), ('(a+)'), ('(a)+'), ('a+?'), ('(?i)a+'), ('\\.+'), ('é+'), ('(?:ab)+') AS u(p);

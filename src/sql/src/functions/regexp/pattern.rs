@@ -89,11 +89,17 @@ impl Engine {
             HirKind::Repetition(Repetition { min: 1, max: None, greedy: true, sub }) => (&**sub, true),
             _ => (tree, false),
         };
-        let HirKind::Class(Class::Unicode(set)) = tree.kind() else { return None };
-        let has = |byte| set.iter().any(|range| (range.start()..=range.end()).contains(&char::from(byte)));
-        let last = set.ranges().last()?;
-        let is_uniform = last.end().is_ascii() || (last.start() <= '\u{80}' && last.end() == char::MAX);
-        is_uniform.then(|| Self::Bytes { members: Box::new(std::array::from_fn(|byte| has(byte as u8))), is_run })
+        let members = match tree.kind() {
+            HirKind::Literal(text) if text.0.len() == 1 => std::array::from_fn(|byte| byte == usize::from(text.0[0])),
+            HirKind::Class(Class::Unicode(set)) => {
+                let has = |byte| set.iter().any(|range| (range.start()..=range.end()).contains(&char::from(byte)));
+                let last = set.ranges().last()?;
+                let is_uniform = last.end().is_ascii() || (last.start() <= '\u{80}' && last.end() == char::MAX);
+                is_uniform.then(|| std::array::from_fn(|byte| has(byte as u8)))?
+            }
+            _ => return None,
+        };
+        Some(Self::Bytes { members: Box::new(members), is_run })
     }
 
     /// The first match at or after `from`. It also fills `groups`, from group 1 on, with nothing for one left out.
